@@ -1,0 +1,19 @@
+"""Find the entities that two knowledge graphs share, and link them with owl:sameAs."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that `kglink --help` does not wait for the numeric libraries.
+_HOMES = {
+    "link": "kglink.pipeline.link",
+    "LinkResult": "kglink.pipeline.result",
+    "Settings": "kglink.settings",
+    "KglinkError": "kglink.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kglink' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,27 @@
+"""Links between two inputs, by name."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+LINK_COLUMNS = pl.Schema(
+    {
+        "source": pl.String,
+        "target": pl.String,
+        "probability": pl.Float64,
+        "source_label": pl.String,
+        "target_label": pl.String,
+        "predicate": pl.String,
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    table: pl.DataFrame  # LINK_COLUMNS, sorted by source and target; names are exactly as read
+    # Set for a side that is a table: RDF output mints its rows' IRIs under this base.
+    source_base: str | None = None
+    target_base: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.table)

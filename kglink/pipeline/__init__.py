@@ -1,0 +1,1 @@
+"""Jobs: the stages run in order."""

@@ -1,0 +1,1 @@
+"""Turning values as they were typed into forms that can be compared."""

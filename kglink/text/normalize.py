@@ -1,0 +1,34 @@
+"""Text folded to lower-case ASCII words, and the words that an IRI holds."""
+
+from urllib.parse import unquote
+
+import polars as pl
+from anyascii import anyascii
+
+MAX_TEXT_LENGTH = 1000  # what follows adds cost and hardly any evidence
+
+_WRITTEN_WITHOUT_SPACES = r"([\p{Han}\p{Hangul}])"
+
+
+def fold(texts: pl.Series) -> pl.Series:
+    """Transliterate, lower the case, and leave single spaces between runs of letters and digits."""
+    texts = texts.str.slice(0, MAX_TEXT_LENGTH).str.normalize("NFKC")
+    foreign = texts.str.extract_all(r"[^\x00-\x7f]").explode().drop_nulls().unique().to_list()
+    if foreign:
+        texts = texts.str.replace_all(_WRITTEN_WITHOUT_SPACES, " $1 ")
+        texts = texts.str.replace_many(foreign, [anyascii(character) for character in foreign])
+    return texts.str.to_lowercase().str.replace_all(r"['`]", "").str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()
+
+
+def local_names(iris: pl.Series) -> pl.Series:
+    """What follows each IRI's namespace, with percent-escapes decoded."""
+    names = iris.str.strip_chars_end("/#").str.extract(r"([^/#]*)$")
+    names = names.zip_with(iris.str.contains("[/#]"), iris.str.extract(r"([^:]*)$"))
+    escaped = names.filter(names.str.contains("%", literal=True)).unique()
+    return names.replace(escaped, [unquote(name) for name in escaped]) if len(escaped) else names
+
+
+def term_words(names: pl.Series) -> pl.Series:
+    """The folded words of property, class or column names: `ex:birthDate` gives `birth date`."""
+    names = local_names(names).zip_with(names.str.contains(r"^\w+:\S+$"), names)
+    return fold(names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))

@@ -1,0 +1,32 @@
+"""IRIs that the code names, and what the shipped ontologies say about common vocabularies."""
+
+from functools import cache
+from pathlib import Path
+
+import pyoxigraph as ox
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+KGLINK = "urn:kglink:"
+
+TYPE = RDF + "type"
+SAME_AS = OWL + "sameAs"
+EQUIVALENT_CLASS = OWL + "equivalentClass"
+STRING = XSD + "string"
+
+# A wheel holds the ontologies inside the package; a checkout holds them beside it.
+_PACKAGE = Path(__file__).parent
+ONTOLOGIES = _PACKAGE / "ontologies" if (_PACKAGE / "ontologies").is_dir() else _PACKAGE.parent / "ontologies"
+
+
+@cache
+def terms_with_role(role: str) -> list[str]:
+    """The IRIs to which `common-vocabularies.ttl` gives a role, such as `Name` or `Latitude`."""
+    quads = ox.parse(path=ONTOLOGIES / "common-vocabularies.ttl")
+    return sorted(
+        str(quad.object)[1:-1]
+        for quad in quads
+        if quad.subject == ox.NamedNode(KGLINK + role) and quad.predicate.value == KGLINK + "playedBy"
+    )
