@@ -15,3 +15,11 @@ class SettingsError(KglinkError):
 
 class OutputError(KglinkError):
     """A result could not be written. What was there before is still whole."""
+
+
+class ServerError(KglinkError):
+    """A server refused a request, or gave no answer that can be trusted to be complete."""
+
+
+class PublishError(KglinkError):
+    """Publishing stopped. The store holds the old links, the new ones or both, and another run finishes the job."""

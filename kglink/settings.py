@@ -3,51 +3,99 @@
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from kglink.errors import SettingsError
 
 Side = Literal["source", "target"]
 Cardinality = Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"]
+Iris = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
 
 
-class ReadOptions(BaseModel):
-    """How to read one input."""
-
+class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ServerSettings(_Strict):
+    """Servers"""
+
+    credentials: Path | None = Field(None, description="TOML file of users, passwords and tokens, by server URL.")
+    timeout: float = Field(300, gt=0, description="Seconds that one request may take.")
+    retries: int = Field(4, ge=0, description="How often a failed request is sent again.")
+
+
+class _BothInputs(ServerSettings):
+    context: Path | None = Field(None, description="Local copy of the context that a JSON-LD input names by URL.")
+    skip_bad_lines: bool = Field(False, description="Skip and count the bad lines of N-Triples and N-Quads files.")
+    page_size: int = Field(10_000, gt=0, description="Most triples to ask of an endpoint in one request.")
+    parallel: int = Field(2, gt=0, le=16, description="Most requests to one endpoint at a time.")
+    resume: Path | None = Field(None, description="Folder that keeps an endpoint's pages until the read is complete.")
+
+
+class ReadOptions(_BothInputs):
+    """How to read one input."""
 
     side: Side = "source"  # so that messages can name the right flag
     entity_class: str | None = None
     id_column: str | None = None
     input_format: str | None = None
-    context: Path | None = None
-    skip_bad_lines: bool = False
+    graphs: Iris = ()
+    where: str | None = None
 
 
-class Settings(BaseModel):
-    """Everything that can be set for a run. Names are the command line's flags with underscores."""
+class InputSettings(_BothInputs):
+    """Reading"""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    source_class: str | None = Field(None, description="Link only the source's entities of this class (an IRI).")
+    target_class: str | None = Field(None, description="The same for the target.")
+    source_graph: Iris = Field((), description="Read only this named graph of the source. Can be repeated.")
+    target_graph: Iris = Field((), description="The same for the target.")
+    source_where: str | None = Field(None, description="Link only what this SPARQL pattern binds to ?entity.")
+    target_where: str | None = Field(None, description="The same for the target.")
+    source_id: str | None = Field(None, description="Column that names the rows of a source table, if not 'id'.")
+    target_id: str | None = Field(None, description="The same for the target.")
+    source_format: str | None = Field(None, description="Format of the source, such as ttl, if not its extension.")
+    target_format: str | None = Field(None, description="The same for the target.")
 
-    source_class: str | None = None
-    target_class: str | None = None
-    source_id: str | None = None
-    target_id: str | None = None
-    source_format: str | None = None
-    target_format: str | None = None
-    context: Path | None = None
-    skip_bad_lines: bool = False
 
-    fast: bool = False
-    min_probability: float = Field(0.5, gt=0, le=1)
-    precision: float | None = Field(None, gt=0, lt=1)
-    cardinality: Cardinality | None = None
+class MatchSettings(_Strict):
+    """Matching"""
 
-    predicate: str | None = None
-    source_base: str | None = None
-    target_base: str | None = None
+    fast: bool = Field(False, description="Leave out the trained embeddings.")
+    min_probability: float = Field(0.5, gt=0, le=1, description="Keep the links that are at least this probable.")
+    precision: float | None = Field(None, gt=0, lt=1, description="Aim at this share of right links, such as 0.99.")
+    cardinality: Cardinality | None = Field(
+        None, description="How many partners an entity may have. Inferred if unset."
+    )
+
+
+class RdfSettings(_Strict):
+    """Links as RDF"""
+
+    predicate: str | None = Field(None, description="IRI to link with, in place of owl:sameAs.")
+    source_base: str | None = Field(None, description="IRI under which the rows of a source table are named.")
+    target_base: str | None = Field(None, description="The same for the target.")
+
+
+class PublishSettings(ServerSettings):
+    """Publishing"""
+
+    graph: str | None = Field(None, description="IRI of the named graph that holds the published links.")
+    query_url: str | None = Field(None, description="The store's query URL, if its update URL answers no queries.")
+    graph_store_url: str | None = Field(None, description="Add links through this Graph Store Protocol URL.")
+    max_removal: float = Field(0.2, ge=0, le=1, description="Stop before removing more than this share of the links.")
+    dry_run: bool = Field(False, description="Say what would change in the store, and change nothing.")
+
+
+class Settings(PublishSettings, RdfSettings, MatchSettings, InputSettings):
+    """Everything that can be set for a run. Names are the command line's flags with underscores.
+
+    Each base class is one group of flags, and its docstring is that group's title in `--help`.
+    """
+
+    publish: str | None = Field(None, description="Publish the links to this SPARQL Update URL or store folder.")
 
     @classmethod
     def load(cls, config: str | Path | None = None, **overrides: Any) -> Self:
@@ -71,8 +119,9 @@ class Settings(BaseModel):
             entity_class=getattr(self, f"{side}_class"),
             id_column=getattr(self, f"{side}_id"),
             input_format=getattr(self, f"{side}_format"),
-            context=self.context,
-            skip_bad_lines=self.skip_bad_lines,
+            graphs=getattr(self, f"{side}_graph"),
+            where=getattr(self, f"{side}_where"),
+            **self.model_dump(include=set(_BothInputs.model_fields)),
         )
 
 

@@ -1,0 +1,67 @@
+"""The command line. A command is a line of `COMMANDS` and a module of that name with a function `run`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import typer
+
+from kglink.errors import KglinkError
+
+COMMANDS = {
+    "link": "Link the entities that two inputs share.",
+    "publish": "Bring a graph of a triple store in line with a file of links.",
+    "evaluate": "Score links against known right ones.",
+    "demo": "Link two sample graphs and query them as one.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command, and exit with its status."""
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    try:
+        _app(arguments[0] if arguments else None)(arguments, prog_name="kglink")
+    except KglinkError as error:
+        from kglink.cli.display import say
+
+        say(f"Error: {error}")
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+
+
+def _app(chosen: str | None) -> typer.Typer:
+    """Only the chosen command is imported, and only its help is drawn by Rich: `kglink --help` waits for neither."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown" if chosen in COMMANDS else None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    app.callback()(_root)
+    for name, summary in COMMANDS.items():
+        run = import_module(f"kglink.cli.{name}").run if name == chosen else _listed_only
+        app.command(name, short_help=summary)(run)
+    return app
+
+
+def _listed_only() -> None:
+    raise typer.BadParameter("Put the command first: kglink COMMAND ...")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"kglink {version('kglink')}")
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version and exit."),
+) -> None:
+    """Find the entities that two knowledge graphs share, and link them with owl:sameAs."""

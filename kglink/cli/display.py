@@ -1,0 +1,87 @@
+"""What commands show on standard error: progress while they run, and a summary after."""
+
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from rich import progress as bars
+from rich.console import Console
+
+from kglink.progress import Progress
+
+if TYPE_CHECKING:
+    from kglink.pipeline.result import LinkResult
+
+# Messages quote users' data, which must not be read as markup.
+_console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(message: str) -> None:
+    """Show a line on standard error. Control characters in quoted data would drive the terminal."""
+    _console.print("".join(character if character.isprintable() or character == "\n" else " " for character in message))
+
+
+class ProgressBars(Progress):
+    """A bar for the current step, on a terminal only. Use it as a context manager."""
+
+    def __init__(self) -> None:
+        self._bars = bars.Progress(
+            bars.SpinnerColumn(),
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TimeElapsedColumn(),
+            console=_console,
+            transient=True,
+            redirect_stdout=False,
+            disable=not _console.is_terminal,
+        )
+        self._name = "Starting"
+        self._task = self._bars.add_task(self._name, total=None)
+
+    def __enter__(self) -> Self:
+        self._bars.start()
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        if not self._bars.disable:
+            self._bars.stop()
+
+    def step(self, name: str, done: int = 0, total: int | None = None) -> None:
+        if name != self._name:
+            self._bars.remove_task(self._task)
+            self._name, self._task = name, self._bars.add_task(name, total=total)
+        self._bars.update(self._task, completed=done, total=total)
+
+    def note(self, message: str) -> None:
+        say(f"Note: {message}")
+
+
+def summarize(result: "LinkResult") -> None:
+    report = result.report
+    say(
+        f"{_count(len(result), 'link')} between {report.source_entities:,} source "
+        f"and {report.target_entities:,} target entities."
+    )
+    if report.why_empty:
+        say(report.why_empty)
+    if len(result):
+        estimate = (
+            "" if report.estimated_precision is None else f", estimated precision {report.estimated_precision:.3f}"
+        )
+        rounds = _count(report.rounds, "round")
+        say(f"Matched {report.cardinality} in {rounds}: probability at least {report.threshold:.2f}{estimate}.")
+    counts = {
+        "Known links": report.known_links,
+        "IRIs that both inputs use, which need no link": report.shared_iris,
+        "Pairs withheld as tied or doubtful (--withheld FILE lists them)": len(result.withheld),
+        "Values that could not be read as their datatype": report.unreadable_values,
+    }
+    for what, count in counts.items():
+        if count:
+            say(f"{what}: {count:,}.")
+    if report.placeholders:
+        say(f"Ignored as placeholders: {', '.join(repr(text) for text in report.placeholders[:10])}.")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,59 @@
+"""`kglink link`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kglink.cli.display import ProgressBars, say, summarize
+from kglink.cli.options import Source, Target, with_settings
+from kglink.cli.outputs import refuse_overwriting
+from kglink.errors import OutputError
+from kglink.settings import Settings
+
+_TABLES = (".tsv", ".csv", ".parquet")
+
+
+@with_settings(Settings)
+def run(
+    source: Source,
+    target: Target,
+    output: Annotated[
+        list[Path] | None,
+        typer.Option("--output", "-o", help="File for the links: .ttl, .nt, .tsv, .csv or .parquet. Can be repeated."),
+    ] = None,
+    seeds: Annotated[Path | None, typer.Option(help="Known links: a table, or RDF with owl:sameAs.")] = None,
+    withheld: Annotated[Path | None, typer.Option(help="Table for the ties and doubtful pairs left unlinked.")] = None,
+    *,
+    settings: Settings,
+) -> None:
+    """Link the entities that SOURCE and TARGET share. With no -o and no --publish, Turtle goes to standard output."""
+    from kglink.pipeline.link import check_publishing, find_links
+    from kglink.write import check_destination, dump_turtle
+
+    outputs = output or []
+    files = [*outputs, withheld] if withheld else outputs
+    refuse_overwriting(files, [source, target, seeds, settings.context, settings.credentials])
+    if withheld and withheld.suffix.lower() not in _TABLES:
+        raise OutputError(f"--withheld {withheld} would assert doubtful pairs as links. Use {', '.join(_TABLES)}.")
+    for file in files:
+        check_destination(file)
+    check_publishing(settings.publish, settings)
+
+    with ProgressBars() as progress:
+        result = find_links(source, target, seeds, settings, progress)
+        progress.step("Writing")
+        result.write(*outputs)
+        if withheld:
+            result.write_withheld(withheld)
+    if not outputs and not settings.publish:
+        dump_turtle(result.links, sys.stdout.buffer)
+        sys.stdout.flush()
+    summarize(result)
+    for file in files:
+        say(f"Wrote {file}.")
+    if settings.publish:
+        with ProgressBars() as progress:
+            outcome = result.publish(settings.publish, progress=progress)
+        say(str(outcome))
