@@ -1,26 +1,70 @@
 """Read files and Python objects into a `Graph`."""
 
-import gzip
-from pathlib import Path
+import os
+from urllib.parse import quote
 
 import polars as pl
-import pyoxigraph as ox
 
+from kglink.errors import InputError
 from kglink.model.graph import Graph
 from kglink.progress import SILENT, Progress
-from kglink.read.statements import from_quads
+from kglink.read.blanks import name_blanks, scope_blanks
+from kglink.read.cells import Cells, as_frame, frame_cells, read_cells
+from kglink.read.files import STANDARD_INPUT, File, Finder
+from kglink.read.formats import TABLE_FORMATS
+from kglink.read.rdf import from_rdflib, is_rdflib, read_rdf
+from kglink.read.tables import entity_table, table_graph
 from kglink.settings import ReadOptions
-from kglink.vocabulary import STRING
+
+_DEFAULTS = ReadOptions()
 
 
-def read_local(data: object, options: ReadOptions = ReadOptions(), progress: Progress = SILENT) -> Graph:  # noqa: B008
-    path = Path(str(data))
-    extension = path.name.removesuffix(".gz").rpartition(".")[2]
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-        if extension != "csv":
-            quads = ox.parse(stream, ox.RdfFormat.from_extension(extension), base_iri="http://relative.invalid/")
-            return Graph.from_statements(str(path), from_quads(quads))
-        table = pl.read_csv(stream.read(), infer_schema=False).rename({options.id_column or "id": "subject"})
-    cells = table.unpivot(index="subject", variable_name="predicate", value_name="object").drop_nulls()
-    statements = cells.with_columns(datatype=pl.lit(STRING), language=pl.lit(""))
-    return Graph.from_statements(str(path), statements, rows=table["subject"])
+def read_local(
+    data: object, options: ReadOptions = _DEFAULTS, progress: Progress = SILENT, *, base: str | None = None
+) -> Graph:
+    """Read a file, a folder, a glob, standard input ("-"), an rdflib graph or dataset, or a data frame.
+
+    `base` resolves relative IRIs in files that state no base of their own.
+    """
+    if isinstance(data, str | os.PathLike):
+        return _read_files(os.fsdecode(data), options, progress, base)
+    if is_rdflib(data):
+        return _rdf_graph(f"the {options.side} graph", [from_rdflib(data)], options)
+    if (frame := as_frame(data)) is not None:
+        name = f"the {options.side} frame"
+        return table_graph(name, [entity_table([frame_cells(name, frame)], name, options, progress)], options, progress)
+    advice = "Give a path, an rdflib.Graph, or a polars or pandas frame."
+    raise InputError(f"Cannot read a {type(data).__name__} as the {options.side}. {advice}")
+
+
+def _read_files(location: str, options: ReadOptions, progress: Progress, base: str | None) -> Graph:
+    name = STANDARD_INPUT if location == "-" else location
+    finder = Finder(progress, f"Name it with --{options.side}-format.", options.input_format, context=options.context)
+    tables: list[Cells] = []
+    parts: list[pl.DataFrame] = []
+    for file in finder.files(location):
+        if file.format in TABLE_FORMATS:
+            tables.append(entity_table(read_cells(file, progress), file.name, options, progress))
+        else:
+            parts.append(_read_part(file, options, progress, base))
+        if tables and parts:
+            raise InputError(f"{name} holds both tables and RDF. Pick one kind with --{options.side}-format.")
+    return table_graph(name, tables, options, progress) if tables else _rdf_graph(name, parts, options)
+
+
+def _read_part(file: File, options: ReadOptions, progress: Progress, base: str | None) -> pl.DataFrame:
+    # A file's own address would put a local path into the links. One base for both sides would make `<#1>` one thing.
+    stand_in = f"https://{options.side}.invalid/"
+    statements = read_rdf(file, base or stand_in + quote(file.part), options, progress)
+    if statements.select(pl.col("subject").str.starts_with(stand_in).any()).item():
+        advice = "For links that others can use, state the base in the file (@base, or xml:base)."
+        progress.note(f"{file.name} has relative IRIs and no base, so they were placed under {stand_in}. {advice}")
+    return statements
+
+
+def _rdf_graph(name: str, parts: list[pl.DataFrame], options: ReadOptions) -> Graph:
+    statements = parts[0] if len(parts) == 1 else pl.concat(map(scope_blanks, parts, range(len(parts))))
+    if statements.is_empty():
+        advice = "Check that the export worked; plain JSON needs a JSON-LD context, given with --context."
+        raise InputError(f"{name} holds no triples. {advice}")
+    return Graph.from_statements(name, name_blanks(statements, options.side))

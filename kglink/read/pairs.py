@@ -1,10 +1,82 @@
-"""Read seeds, gold or links."""
+"""Read pairs of names: seeds, gold links, or links that kglink wrote."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
+from kglink.errors import InputError
+from kglink.model.graph import BLANK_PREFIX
+from kglink.model.links import Links
+from kglink.progress import SILENT
+from kglink.read.cells import Cells, as_frame, frame_cells, read_cells
+from kglink.read.files import File, Finder
+from kglink.read.formats import TABLE_FORMATS
+from kglink.read.pair_tables import DIFFERENT_FROM, EQUIVALENCES, pairs_in
+from kglink.read.rdf import from_rdflib, is_rdflib, read_rdf
+from kglink.settings import ReadOptions
+
+_NO_PAIRS = pl.DataFrame(schema={"source": pl.String, "target": pl.String})
+_CHOSEN_PREDICATE = re.compile(rb"^# link predicate: <([^>]+)>", re.MULTILINE)  # as `kglink.write.rdf` states it
+
 
 def read_pairs(data: object) -> pl.DataFrame:
-    table = pl.read_csv(str(data), separator="\t", has_header=False, infer_schema=False, raise_if_empty=False)
-    if table.is_empty():
-        return pl.DataFrame(schema={"source": pl.String, "target": pl.String})
-    return table.select(source=pl.nth(0), target=pl.nth(1)).filter(pl.col("source") != "source")
+    """The distinct links in a file, a frame, an rdflib graph, a result or an iterable of pairs.
+
+    The columns are `source` and `target`, then `probability` and `predicate` where the input has them.
+    Rows that the input marks as no match are left out. An empty input gives no rows.
+    """
+    return _read(data).unique(["source", "target"], keep="first", maintain_order=True)
+
+
+def _read(data: object) -> pl.DataFrame:
+    if isinstance(data, str | os.PathLike):
+        finder = Finder(SILENT, "End its name with one of these.", default_format="tsv")
+        return pl.concat([_from_file(file) for file in finder.files(os.fsdecode(data))], how="diagonal")
+    if is_rdflib(data):
+        return _from_statements("The graph", from_rdflib(data), [])
+    if isinstance(data, Links):
+        data = data.table
+    frame = as_frame(data.to_polars() if hasattr(data, "to_polars") else data)
+    if frame is not None:
+        return _from_table(frame_cells("the frame of pairs", frame), is_text=False)
+    if isinstance(data, Iterable):
+        return _from_table(_listed(data.items() if isinstance(data, Mapping) else data), is_text=False)
+    raise InputError(f"Cannot read pairs from a {type(data).__name__}. Give a path, a frame or a list of pairs.")
+
+
+def _from_file(file: File) -> pl.DataFrame:
+    if file.format not in TABLE_FORMATS:
+        chosen = [iri.decode(errors="replace") for iri in _CHOSEN_PREDICATE.findall(file.stream.peek()[:10_000])]
+        chosen = [iri for iri in chosen if iri != DIFFERENT_FROM]
+        return _from_statements(file.name, read_rdf(file, None, ReadOptions(), SILENT), chosen)
+    sheets = [sheet for sheet in read_cells(file, SILENT) if len(sheet)]
+    tables = [sheet for sheet in sheets if len(sheet.columns) > 1] or sheets  # the others are notes
+    if len(tables) > 1:
+        raise InputError(f"{file.name} has {len(tables)} sheets that could hold the pairs. Save the right one alone.")
+    return _from_table(tables[0], is_text=file.format in ("csv", "tsv")) if tables else _NO_PAIRS
+
+
+def _from_table(cells: Cells, *, is_text: bool) -> pl.DataFrame:
+    return pairs_in(cells, is_text=is_text) if len(cells) else _NO_PAIRS
+
+
+def _from_statements(name: str, statements: pl.DataFrame, chosen: list[str]) -> pl.DataFrame:
+    has_names = ~pl.any_horizontal(pl.col("subject", "object").str.starts_with(BLANK_PREFIX))
+    links = statements.filter(pl.col("predicate").is_in(EQUIVALENCES + chosen), pl.col("datatype").is_null(), has_names)
+    if links.is_empty() and len(statements):
+        found = ", ".join(statements["predicate"].unique().sort()[:5])
+        wanted = "owl:sameAs, owl:equivalentClass or skos:exactMatch"
+        raise InputError(f"{name} links no two IRIs by {wanted}; it uses {found}. Give the pairs as a table instead.")
+    return links.select(source="subject", target="object", predicate="predicate").sort(pl.all())
+
+
+def _listed(pairs: Iterable[object]) -> Cells:
+    rows = []
+    for pair in pairs:
+        pair = pair.tolist() if hasattr(pair, "tolist") else pair
+        if isinstance(pair, str | bytes) or not isinstance(pair, Sequence) or len(pair) != 2:
+            raise InputError(f"{pair!r} is not a pair. Give each as (source, target).")
+        rows.append([None if name is None else str(name) for name in pair])
+    return frame_cells("the list of pairs", pl.DataFrame(rows, _NO_PAIRS.schema, orient="row"))

@@ -23,7 +23,8 @@ def from_quads(quads: Iterable[ox.Quad | ox.Triple]) -> pl.DataFrame:
 
 def split_lines(text: bytes) -> pl.Series:
     """The lines of UTF-8 text."""
-    return pl.read_lines(text).to_series()
+    # The added line stops polars from taking the first bytes for a sign of compression.
+    return pl.read_lines(b"\n" + text).to_series()[1:]
 
 
 def from_lines(lines: pl.Series) -> pl.DataFrame:

@@ -20,7 +20,8 @@ def _defused(text: pl.Expr) -> pl.Expr:
 
 def _write_text(separator: str, frame: pl.DataFrame, stream: BinaryIO) -> None:
     header = pl.select(_defused(pl.lit(pl.Series(frame.columns, dtype=pl.String)))).to_series()
-    safe = frame.cast({cs.categorical() | cs.enum(): pl.String}).with_columns(_defused(cs.string()))
+    flat = frame.with_columns(cs.list().cast(pl.List(pl.String)).list.join("|"))
+    safe = flat.cast({cs.categorical() | cs.enum(): pl.String}).with_columns(_defused(cs.string()))
     safe.columns = header.to_list()
     safe.write_csv(stream, separator=separator)
 

@@ -1,0 +1,127 @@
+"""The cells of a table as text, from any format, before anything is known about their meaning."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import polars as pl
+import polars.selectors as cs
+
+from kglink.errors import InputError
+from kglink.progress import Progress
+from kglink.read.delimited import read_delimited
+from kglink.read.files import File
+from kglink.read.workbook import read_sheets
+
+_PADDING = " \t\r\n"  # not all of Unicode's spaces, since an IRI may end in one
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    name: str
+    header: list[str] | None  # None until it has been found among the rows
+    columns: list[pl.Series]  # String, or List(String) where a frame holds lists; empty cells are null
+    row_numbers: pl.Series  # as a spreadsheet shows them
+    guessed_encoding: bool = False
+    comments: str = ""  # lines above the table that start with #
+
+    @classmethod
+    def of(cls, name: str, header: list[str] | None, frame: pl.DataFrame) -> Self:
+        """Trim the cells, and drop the empty rows."""
+        frame = frame.with_columns(cs.string().str.strip_chars(_PADDING).replace("", None))
+        is_filled = frame.select(pl.any_horizontal(False, pl.all().is_not_null())).to_series()
+        numbers = is_filled.arg_true() + 1
+        return cls(name, header, frame[numbers - 1].get_columns(), numbers)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def row(self, index: int) -> list[str]:
+        return [cell if isinstance(cell := column[index], str) else "" for column in self.columns]
+
+    def take(self, rows: slice | pl.Series) -> Self:
+        return replace(self, columns=[column[rows] for column in self.columns], row_numbers=self.row_numbers[rows])
+
+    def below(self, header_index: int) -> Self:
+        return replace(self.take(slice(header_index + 1, None)), header=self.row(header_index))
+
+    def check_spelling(self, ids: pl.Series) -> None:
+        """A wrong guess at the encoding would write links between ids that do not exist."""
+        if self.guessed_encoding and len(doubtful := ids.filter(ids.str.contains(r"[^\x00-\x7F]"))):
+            problem = f"is not in UTF-8, so an id such as '{doubtful[0]}' may be misread"
+            raise InputError(f"{self.name} {problem}. Save it as 'CSV UTF-8', or as .xlsx.")
+
+
+def read_cells(file: File, progress: Progress) -> Iterator[Cells]:
+    """One table for each visible sheet of a workbook, or the only table of another format."""
+    data = file.stream.read()
+    if file.format == "xlsx":
+        for sheet, rows in read_sheets(file.name, data):
+            yield Cells.of(f"{file.name}, sheet '{sheet}'", None, rows)
+    elif file.format == "parquet":
+        try:
+            yield frame_cells(file.name, pl.read_parquet(data))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise InputError(f"{file.name} is not a whole Parquet file ({error}). Export it again.") from None
+    else:
+        table = read_delimited(file.name, data, file.format, progress)
+        cells = Cells.of(file.name, None, table.rows)
+        yield replace(cells, guessed_encoding=table.guessed_encoding, comments=table.comments)
+
+
+def as_frame(data: object) -> pl.DataFrame | None:
+    """`data` as a polars frame, if it is any kind of frame."""
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return data.lazy().collect()
+    pandas = sys.modules.get("pandas")  # whoever holds one of its frames has imported it
+    if pandas is None or not isinstance(data, pandas.DataFrame):
+        return None
+    if any(name is not None and name not in data.columns for name in data.index.names):
+        data = data.reset_index()
+    columns = [_from_pandas(str(name), column) for name, column in data.items()]
+    if len({column.name for column in columns}) < len(columns):
+        raise InputError("The data frame has two columns with the same name. Rename one of them.")
+    return pl.DataFrame(columns)
+
+
+def frame_cells(name: str, frame: pl.DataFrame) -> Cells:
+    columns = [text for column in frame for text in _as_text(column.name, column)]
+    numbered = pl.DataFrame([column.alias(str(position)) for position, column in enumerate(columns)])
+    return Cells.of(name, [column.name.strip() for column in columns], numbered)
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    """Through lists, since polars' own conversion needs pyarrow and fails on columns of mixed types."""
+    values: Sequence[Any] = column.astype(object).where(column.notna(), None).tolist()
+    try:
+        return pl.Series(name, values)
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        return pl.Series(name, [None if value is None else str(value) for value in values], pl.String)
+
+
+def _as_text(name: str, column: pl.Series) -> Iterator[pl.Series]:
+    if isinstance(column.dtype, pl.Struct):
+        for field in column.struct.unnest():
+            yield from _as_text(f"{name}.{field.name}", field)
+    elif isinstance(column.dtype, pl.List | pl.Array):
+        items = column.to_frame("item").with_row_index().explode("item")
+        for text in _as_text(name, items["item"]):
+            flat = items.with_columns(item=text)
+            flat = flat.explode("item") if text.dtype == pl.List else flat
+            yield flat.group_by("index", maintain_order=True).agg("item")["item"].alias(name)
+    else:
+        yield _plain_text(column).alias(name)
+
+
+def _plain_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():  # whole numbers become floats in pandas as soon as one is missing
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    if column.dtype == pl.Object:
+        return pl.Series([None if value is None else str(value) for value in column], dtype=pl.String)
+    try:
+        return column.cast(pl.String)
+    except pl.exceptions.PolarsError:  # bytes that are not text, such as UUIDs
+        return column.bin.encode("hex")

@@ -1,0 +1,43 @@
+"""The formats that kglink reads, and the names and extensions that stand for them."""
+
+from kglink.errors import InputError
+
+RDF_FORMATS = ("ttl", "nt", "nq", "trig", "n3", "rdf", "owl", "trix", "jsonld")
+TABLE_FORMATS = ("csv", "tsv", "parquet", "xlsx")
+
+_ALIASES = {
+    "turtle": "ttl",
+    "ntriples": "nt",
+    "nquads": "nq",
+    "rdfxml": "rdf",
+    "rdfs": "rdf",
+    "xml": "rdf",
+    "json": "jsonld",
+    "tab": "tsv",
+    "txt": "csv",
+    "xlsm": "xlsx",
+}
+_WRAPPERS = ("gz", "bz2", "xz", "zst", "zstd", "zip")
+_AMBIGUOUS = ("xml", "json", "txt")  # among the parts of a dump, these are more often notes and catalogues
+
+
+def format_of(file_name: str) -> str | None:
+    """The format that a file's extension names, under any compression."""
+    extension = _extension(file_name)
+    format = _ALIASES.get(extension, extension)
+    return format if format in RDF_FORMATS + TABLE_FORMATS else None
+
+
+def named_format(name: str) -> str:
+    """The format that the user named, as `ttl`, `Turtle`, `N-Triples` or `nt.gz`."""
+    if format := format_of(name.replace("-", "").replace("/", "")):
+        return format
+    raise InputError(f"Unknown input format '{name}'. Try one of: {', '.join(RDF_FORMATS + TABLE_FORMATS)}.")
+
+
+def is_surely_data(file_name: str) -> bool:
+    return format_of(file_name) is not None and _extension(file_name) not in _AMBIGUOUS
+
+
+def _extension(file_name: str) -> str:
+    return next((part for part in reversed(file_name.lower().split(".")) if part not in _WRAPPERS), "")

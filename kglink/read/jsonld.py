@@ -1,0 +1,68 @@
+"""Prepare JSON-LD for the parser, with the user's context file in place of any that would have to be fetched."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from kglink.errors import InputError
+from kglink.read.files import File
+from kglink.read.limits import NESTING, too_deep
+from kglink.read.streams import explained
+
+
+def self_contained(file: File, context_path: Path | None) -> bytes:
+    context = None if context_path is None else _read_context(context_path)
+    document = _load(file.name, file.stream.read(), context)
+    if context is not None:
+        for node in _listed(document):
+            if isinstance(node, dict):
+                node.setdefault("@context", context)
+    return json.dumps(document).encode()
+
+
+def _read_context(path: Path) -> list[Any]:
+    with explained(str(path)):
+        document = _load(str(path), path.read_bytes(), None)
+    if not isinstance(document, dict):
+        raise InputError(f"{path} is not a JSON-LD context. Give a JSON object with an @context.")
+    return _listed(document.get("@context", document))
+
+
+def _load(name: str, text: bytes, context: list[Any] | None) -> Any:
+    def stand_in(entry: Any) -> list[Any]:
+        address = entry.pop("@import", None) if isinstance(entry, dict) else entry
+        if not isinstance(address, str):
+            return [entry]
+        if context is None:
+            advice = "Download it and pass the file with --context; a context file must hold all of its own terms."
+            raise InputError(f"{name} needs the context {address}, and kglink fetches nothing for a file. {advice}")
+        return [*context, entry] if isinstance(entry, dict) else context
+
+    def resolve(node: dict[str, Any]) -> dict[str, Any]:
+        if "@context" in node:
+            node["@context"] = [resolved for entry in _listed(node["@context"]) for resolved in stand_in(entry)]
+        return node
+
+    try:
+        document = json.loads(text, object_hook=resolve)
+    except RecursionError:
+        raise too_deep(name) from None
+    except ValueError as error:
+        raise InputError(f"{name} is not valid JSON: {error}. Check that it is whole, and in UTF-8.") from None
+    _check_depth(name, document)
+    return document
+
+
+def _check_depth(name: str, document: Any) -> None:
+    level = [document]
+    for _ in range(NESTING + 1):
+        children = (
+            node.values() if isinstance(node, dict) else node for node in level if isinstance(node, dict | list)
+        )
+        level = [child for group in children for child in group]
+    if level:
+        raise too_deep(name)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,156 @@
+"""Find the pairs in a table, with or without a header, and leave out those that it marks as no match."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from kglink.errors import InputError
+from kglink.read.cells import Cells
+from kglink.read.tables import TITLE_ROWS
+from kglink.read.verdicts import VERDICT_NAMES, is_verdict, standing_rows
+from kglink.vocabulary import EQUIVALENT_CLASS, OWL, SAME_AS
+
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+DIFFERENT_FROM = OWL + "differentFrom"
+EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, OWL + "equivalentProperty", SKOS + "exactMatch"]
+
+# Column names, in lower case and without spaces or punctuation. The first pair that a header holds is used.
+_PAIR_NAMES = [
+    (source + suffix, target + suffix)
+    for suffix in ("id", "iri", "uri", "")
+    for source, target in (("source", "target"), ("subject", "object"), ("left", "right"), ("ltable", "rtable"))
+]
+_PAIR_NAMES += [("id1", "id2"), ("entity1", "entity2"), ("uri1", "uri2"), ("ida", "idb"), ("from", "to")]
+_PROBABILITY_NAMES = ("probability", "confidence", "score")
+_PREDICATE_NAMES = ("predicate", "predicateid", "relation")
+_LOOKS_OF_DATA = (r"^<?\w+:\S", r"^[0-9]+([.,][0-9]+)?$", r"[0-9]")
+_BUILT_IN_PREFIXES = {"owl": OWL, "skos": SKOS}
+_DEFUSED = r"""(^|[;\t\r\n])'('*[ "]*[=+\-@])"""  # the inverse of `kglink.write.tables`
+
+
+def pairs_in(cells: Cells, *, is_text: bool) -> pl.DataFrame:
+    """`source`, `target`, and any `probability` and `predicate`. `is_text` says that the table was CSV or TSV."""
+    if cells.header is None:
+        cells = _with_header(cells)
+    names = [_key(name) for name in cells.header or [""] * len(cells.columns)]
+    kept = [n for n, column in enumerate(cells.columns) if column.dtype == pl.String and (names[n] or column.count())]
+    source, target = _pair_positions(cells, names, kept)
+    others = {names[n] or f"column {n + 1}": cells.columns[n] for n in kept if n not in (source, target)}
+    pairs = pl.DataFrame({"source": cells.columns[source], "target": cells.columns[target], "row": cells.row_numbers})
+    if cells.header is None and others:
+        others = _named_by_content(others)
+    if (scores := _first(others, _PROBABILITY_NAMES)) is not None:
+        pairs = pairs.with_columns(probability=_numbers(scores))
+    if (predicates := _first(others, _PREDICATE_NAMES)) is not None:
+        pairs = pairs.with_columns(predicate=_expanded(predicates, _BUILT_IN_PREFIXES))
+    is_ours = names[:3] == ["source", "target", "probability"]
+    verdicts = {name: column for name, column in others.items() if name not in _PROBABILITY_NAMES}
+    pairs = pairs.filter(*standing_rows(cells.name, verdicts), *_asserts_link(pairs, is_ours))
+    pairs = _complete(cells, pairs)
+    if "subjectid" in names and "predicateid" in names:
+        return _from_sssom(cells, pairs)
+    ids = pl.col("source", "target")
+    if is_ours:
+        return pairs.with_columns(ids.str.replace_all(_DEFUSED, "$1$2")) if is_text else pairs
+    return pairs.with_columns(ids.str.replace(r"^<(\w+:[^<> ]+)>$", "$1"))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _first(columns: dict[str, pl.Series], names: tuple[str, ...]) -> pl.Series | None:
+    return next((columns[name] for name in names if name in columns), None)
+
+
+def _numbers(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
+def _named_pair(names: list[str]) -> tuple[int, int] | None:
+    known = [("source", "target"), *_PAIR_NAMES]
+    return next(((names.index(a), names.index(b)) for a, b in known if a in names and b in names), None)
+
+
+def _with_header(cells: Cells) -> Cells:
+    rows = [cells.row(index) for index in range(min(len(cells), TITLE_ROWS))]
+    for index, row in enumerate(rows):
+        if _named_pair([_key(cell) for cell in row]):
+            return cells.below(index)
+    titles = next((index for index, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    cells = cells.take(slice(titles, None))
+    return cells.below(0) if _starts_with_names(cells) else cells
+
+
+def _starts_with_names(cells: Cells) -> bool:
+    """Whether the first row lacks what all the others have: the look of an IRI or a number, or any digit."""
+    columns = [column for column in cells.columns if column[0] is not None and column[1:].count()]
+    looks = [[column.str.contains(pattern) for pattern in _LOOKS_OF_DATA] for column in columns]
+    stands_out = [any(not look[0] and look[1:].all() for look in column) for column in looks]
+    is_plain = not any(look[0] for column in looks for look in column)
+    return any(stands_out) and (is_plain or all(stands_out))
+
+
+def _pair_positions(cells: Cells, names: list[str], kept: list[int]) -> tuple[int, int]:
+    if (named := _named_pair(names)) and set(named) <= set(kept):
+        return named
+    extras = _PROBABILITY_NAMES + _PREDICATE_NAMES + VERDICT_NAMES
+    candidates = [n for n in kept if names[n] not in extras and not _is_predicate(cells.columns[n])]
+    if len(candidates) < 2 or (cells.header and len(candidates) > 2):
+        advice = "Name the two columns of ids 'source' and 'target'."
+        raise InputError(f"Cannot tell which columns of {cells.name} hold the pairs. {advice}")
+    return candidates[0], candidates[1]
+
+
+def _is_predicate(column: pl.Series) -> bool:
+    return column.count() > 0 and column.str.contains(f"^(owl:|skos:|{OWL}|{SKOS})[a-z]").all()
+
+
+def _named_by_content(others: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    """With no header, a column of fractions is the probability, and one of 0 and 1 a verdict."""
+
+    def name(column: pl.Series) -> str | None:
+        numbers = _numbers(column)
+        if numbers.count() == column.count() and numbers.is_between(0, 1).all():
+            return "label" if numbers.is_in([0.0, 1.0]).all() else "probability"
+        return "predicate" if _is_predicate(column) else "label" if is_verdict(column) else None
+
+    named: dict[str, pl.Series] = {}
+    for place, column in others.items():
+        named[place if (role := name(column)) is None or role in named else role] = column
+    return named
+
+
+def _asserts_link(pairs: pl.DataFrame, is_ours: bool) -> Iterator[pl.Expr]:
+    """kglink's own tables may hold any predicate that the user chose; elsewhere `skos:broadMatch` is no link."""
+    yield pl.col("probability").ne_missing(0) if "probability" in pairs.columns else pl.lit(True)
+    if "predicate" in pairs.columns:
+        predicate = pl.col("predicate").fill_null(SAME_AS)
+        yield predicate != DIFFERENT_FROM if is_ours else predicate.is_in([*EQUIVALENCES, "=", "sameAs", "exactMatch"])
+
+
+def _complete(cells: Cells, pairs: pl.DataFrame) -> pl.DataFrame:
+    halves = pairs.filter(pl.col("source").is_null() | pl.col("target").is_null())
+    if len(halves):
+        raise InputError(
+            f"{cells.name}, row {halves['row'][0]} lacks one of its two ids. Fill it in or remove the row."
+        )
+    cells.check_spelling(pl.concat([pairs["source"], pairs["target"]]))
+    return pairs.drop("row")
+
+
+def _from_sssom(cells: Cells, pairs: pl.DataFrame) -> pl.DataFrame:
+    """SSSOM abbreviates IRIs by the `curie_map` in its comments, and has a term for 'no partner'."""
+    block = re.search(r"^#( *)curie_map:\s*\n((?:#\1 .*\n)*)", cells.comments, re.MULTILINE)
+    prefixes = dict(
+        re.findall(r"""^#\s+["']?([\w.-]+)["']?:\s+["']?([^\s"']+)""", block[2] if block else "", re.MULTILINE)
+    )
+    pairs = pairs.filter(pl.all_horizontal(pl.col("source", "target") != "sssom:NoTermFound"))
+    return pairs.with_columns(_expanded(pairs[side], prefixes).alias(side) for side in ("source", "target"))
+
+
+def _expanded(names: pl.Series, prefixes: dict[str, str]) -> pl.Series:
+    parts = names.str.splitn(":", 2).struct.unnest()
+    namespaces = parts[:, 0].replace_strict(prefixes, default=None, return_dtype=pl.String)
+    return (namespaces + parts[:, 1]).fill_null(names)

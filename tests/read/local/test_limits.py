@@ -1,0 +1,62 @@
+"""Input past a limit is refused, in a process whose memory and time are capped."""
+
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+import xlsxwriter
+
+from kglink.vocabulary import RDF
+
+READ_UNDER_CAPS = """
+import json, resource, sys
+from kglink.errors import InputError
+from kglink.read.local import read_local
+resource.setrlimit(resource.RLIMIT_DATA, (1500 * 2**20,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+for path in sys.argv[1:]:
+    try:
+        print(json.dumps(f"read {len(read_local(path))}"), flush=True)
+    except InputError as error:
+        print(json.dumps(str(error)), flush=True)
+"""
+
+
+def xml(body, entities=""):
+    return f'<!DOCTYPE r [{entities}]><r:RDF xmlns:r="{RDF}" xmlns="a:"><r:Description>{body}</r:Description></r:RDF>'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+def test_input_past_a_limit_is_refused(save, tmp_path):
+    huge, deep = "x" * 18 * 2**20, 100_000
+    laughs = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+    cases = {
+        "long.ttl": (f'<a:s> <a:p> "{huge}" .', "16 MB"),
+        "long.nt": (f'<a:s> <a:p> "{huge}" .\n', "16 MB"),
+        "long.rdf": (xml(f"<p>{huge}</p>"), "16 MB"),
+        "long.jsonld": (json.dumps({"a:p": huge}), "16 MB"),
+        "long.csv": (f"id,text\n1,{huge}\n", "16 MB"),
+        "deep.nt": ("<a:s> <a:p> <<( " * deep + "<a:s> <a:p> <a:o>" + " )>>" * deep + " .\n", "200 levels"),
+        "deep.rdf": (xml('<p r:parseType="Resource">' * deep + "</p>" * deep), "200 levels"),
+        "deep.jsonld": ('{"a:p":' * deep + "1" + "}" * deep, "200 levels"),
+        "fairly-deep.jsonld": ('{"a:p":' * 300 + "1" + "}" * 300, "200 levels"),
+        "allowed.jsonld": ('{"a:p":' * 199 + "1" + "}" * 199, "read 199"),
+        "allowed.ttl": ("<a:s> <a:p> " + "[ <a:p> " * deep + "1" + "]" * deep + ".", f"read {deep + 1}"),
+        "laughs.rdf": (xml("<p>&e12;</p>", laughs), "100,000 characters"),
+        "laughs.trix": (xml("<p>&e12;</p>", laughs), "100,000 characters"),
+        "echoes.rdf": (xml("<p>" + "&e;" * deep + "</p>", f'<!ENTITY e "{"x" * 90_000}">'), "amplification"),
+        "bomb.ttl.gz": (gzip.compress(b" " * 2**24) * 600, "500 times"),
+        "bomb.csv.gz": (gzip.compress(b" " * 2**24) * 600, "500 times"),
+        "wide.csv": ("id,a\n" + "1,2\n" * 4000 + "," * 1_000_000 + "\n", "columns"),
+    }
+    expected = {save(name, content): message for name, (content, message) in cases.items()}
+    with xlsxwriter.Workbook(tmp_path / "stray.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "id")
+        sheet.write("XFD1048576", "x")
+    expected[tmp_path / "stray.xlsx"] = "stray cells"
+    run = subprocess.run([sys.executable, "-c", READ_UNDER_CAPS, *expected], capture_output=True, text=True)
+    answers = dict(zip(expected, map(json.loads, run.stdout.splitlines()), strict=False))
+    assert {path.name: answers.get(path) for path, text in expected.items() if text not in answers.get(path, "")} == {}

@@ -1,0 +1,167 @@
+import gzip
+from datetime import date, datetime
+
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+
+from kglink.errors import InputError
+from kglink.read.local import read_local
+from kglink.vocabulary import STRING
+
+CLEAN = 'id,name,born,height\n007,"Böhm, Karl",1894-08-28,1234.5\nNA,NA,1901-02-03,\n'
+VALUES = {
+    ("007", "name", "Böhm, Karl"),
+    ("007", "born", "1894-08-28"),
+    ("007", "height", "1234.5"),
+    ("NA", "name", "NA"),
+    ("NA", "born", "1901-02-03"),
+}
+EXPECTED = {(*value, STRING, "") for value in VALUES}
+TYPED = {
+    "id": ["007", "NA"],
+    "name": ["Böhm, Karl", "NA"],
+    "born": [date(1894, 8, 28), date(1901, 2, 3)],
+    "height": [1234.5, None],
+}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        gzip.compress(CLEAN.encode()),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("id,", "ID ,").rstrip(),
+        CLEAN.replace("\n", ",\n") + "\n,,,,\n",
+        "Conductors,,,\n\n" + CLEAN,
+        "# Exported: today, by hand\n# Source: catalogue, 2, 3, 4, 5\n" + CLEAN,
+        CLEAN + "Total,,,1234.5\n",
+        CLEAN.replace("NA,NA", "id,name,born,height\nNA,NA"),
+        ',id,name,born,height\n0,007,"Böhm, Karl",1894-08-28,1234.5\n1,NA,NA,1901-02-03,\n',
+        'id, name, born, height\n007, "Böhm, Karl", 8/28/1894, "1,234.5"\nNA, NA, 2/3/1901\n',
+        "sep=;\nid;name;born;height\n007;Böhm, Karl;28.08.1894;1.234,5\n\nNA;NA;03.02.1901;\n",
+        "id\tname\tborn\theight\n007\tBöhm, Karl\t28 Aug 1894\t1\u00a0234,5\nNA\tNA\tFebruary 3, 1901\t\n",
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_same_values(read, save, content):
+    assert read(save("a.csv", content)) == EXPECTED
+
+
+def test_typed_tables_give_the_same_values(read, tmp_path):
+    frame = pl.DataFrame(TYPED)
+    frame.write_parquet(tmp_path / "a.parquet")
+    pandas = pd.DataFrame(TYPED).astype({"born": "datetime64[s]"})
+    for data in (frame, frame.lazy(), tmp_path / "a.parquet", pandas, pandas.set_index("id")):
+        assert read(data) == EXPECTED
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_ids(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"default_date_format": "dd/mm/yy"}) as book:
+        book.add_worksheet("Read me").write("A1", "Exported today")
+        book.add_worksheet("Empty")
+        sheet = book.add_worksheet("People")
+        sheet.write("B2", "People")
+        sheet.write_row("B4", ["ID", "code", "born", "height"])
+        sheet.write_row("B5", [12345678901, "007", datetime(1994, 8, 2), 1.25])
+        sheet.write_row("B6", ["x", 8, datetime(1995, 1, 2, 10, 30), "NA"])
+    assert {row[:3] for row in read(tmp_path / "a.xlsx")} == {
+        ("12345678901", "code", "007"),
+        ("12345678901", "born", "1994-08-02"),
+        ("12345678901", "height", "1.25"),
+        ("x", "code", "8"),
+        ("x", "born", "1995-01-02T10:30:00"),
+        ("x", "height", "NA"),
+    }
+
+
+def test_frames_may_hold_lists_structs_and_gaps(read):
+    frame = pl.DataFrame({"id": [1, 2], "tags": [["a", "b"], []], "at": [{"lat": 1.5}, None], "n": [float("nan"), 3.0]})
+    assert {row[:3] for row in read(frame)} == {
+        ("1", "tags", "a"),
+        ("1", "tags", "b"),
+        ("1", "at.lat", "1.5"),
+        ("2", "n", "3"),
+    }
+    mixed = pd.DataFrame({"id": [1.0, 2.0], "value": [7, "seven"], 0: [None, None]})
+    assert {row[:3] for row in read(mixed)} == {("1", "value", "7"), ("2", "value", "seven")}
+
+
+def test_a_row_with_no_values_is_still_an_entity_and_parts_add_up(save, tmp_path):
+    save("a.csv", "id,name\n_:1,\n")
+    save("b.tsv", 'name\tid\n"Weird Al" Y.\t2\n')
+    graph = read_local(tmp_path)
+    assert graph.is_table
+    assert graph.nodes.to_list() == ["2", "_:1"]
+    assert graph.literals["text"].to_list() == ['"Weird Al" Y.']
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("12,5|1,234|n/a", "12.5|1.234|n/a"),
+        ("1,234,567|1,234", "1234567|1234"),
+        ("1.234.567|12.345", "1234567|12345"),
+        ("1.234|007", "1.234|007"),
+        ("−1,5|2", "-1.5|2"),
+        ("912 345 678|913 345 678", "912 345 678|913 345 678"),
+        ("1.2.3|1,2,3", "1.2.3|1,2,3"),
+        ("13/02/2024|01/02/2024|unknown", "2024-02-13|2024-02-01|unknown"),
+        ("2/13/2024 10:30|1/2/2024 9:05 PM", "2024-02-13T10:30:00|2024-01-02T21:05:00"),
+        ("01.02.2024|03.04.2024", "2024-02-01|2024-04-03"),
+        ("2024/1/2|2000-14-24", "2024-01-02|2000-14-24"),
+    ],
+)
+def test_numbers_and_dates_get_one_spelling(read, notes, typed, expected):
+    cells = typed.split("|")
+    assert [row[2] for row in sorted(read(pl.DataFrame({"id": range(len(cells)), "value": cells})))] == expected.split(
+        "|"
+    )
+    assert notes == []
+
+
+@pytest.mark.parametrize(
+    "cells", [["1,234", "5"], ["01/02/2024", "03/04/2024"], ["13/01/2024", "01/13/2024", "1/2/2024"]]
+)
+def test_a_column_with_two_readings_stays_as_typed_and_is_named(read, notes, cells):
+    assert [row[2] for row in sorted(read(pl.DataFrame({"id": range(len(cells)), "value": cells})))] == cells
+    assert "column 'value'" in notes[0]
+
+
+def test_a_guessed_encoding_is_reported(read, save, notes):
+    read(save("a.csv", CLEAN.encode("cp1252")))
+    assert "'Böhm'" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no rows"),
+        ("id,name\n", "no rows"),
+        ("key,state\n1,OR\n2,ID\n3,WA\n", "no column 'id'; it has 'key', 'state'.*--source-id"),
+        ("id,name\n1,a\n\n1,b\n", "'1' is used twice.*row 2.*row 4"),
+        ("id,name\n1,a\n,b\n", "row 3 has no id"),
+        ("id,id\n1,2\n", "more than one 'id'"),
+        ("id,name\n1,a\n2,Smith, J.\n", "row 3 has more cells"),
+        ('id,name\n1,"open\n2,b\n', "quoted cell"),
+        ("id,name,city\n1,a,b\n2,c,d\n3,e", "cut short"),
+        ("id,name\nBöhm,a\n".encode("cp1252"), "not in UTF-8"),
+    ],
+)
+def test_bad_tables_get_a_message(read, save, content, message):
+    with pytest.raises(InputError, match=message):
+        read(save("a.csv", content))
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "parquet"])
+def test_damaged_binary_tables_get_a_message(read, save, extension):
+    with pytest.raises(InputError, match=f"a.{extension} is not"):
+        read(save(f"a.{extension}", CLEAN))
+
+
+def test_another_column_may_name_the_rows(read, save):
+    assert ("Böhm, Karl", "id", "007", STRING, "") in read(save("a.csv", CLEAN), id_column="Name")
