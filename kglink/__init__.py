@@ -6,8 +6,11 @@ from typing import Any
 # Loaded on first use, so that `kglink --help` does not wait for the numeric libraries.
 _HOMES = {
     "link": "kglink.pipeline.link",
+    "publish_links": "kglink.pipeline.publish",
+    "read_graph": "kglink.read",
     "LinkResult": "kglink.pipeline.result",
     "Settings": "kglink.settings",
+    "ReadOptions": "kglink.settings",
     "KglinkError": "kglink.errors",
 }
 __all__ = list(_HOMES)

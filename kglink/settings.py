@@ -21,17 +21,25 @@ class _Strict(BaseModel):
 class ServerSettings(_Strict):
     """Servers"""
 
-    credentials: Path | None = Field(None, description="TOML file of users, passwords and tokens, by server URL.")
-    timeout: float = Field(300, gt=0, description="Seconds that one request may take.")
-    retries: int = Field(4, ge=0, description="How often a failed request is sent again.")
+    credentials: Path | None = Field(
+        default=None, description="TOML file of users, passwords and tokens, by server URL."
+    )
+    timeout: float = Field(default=300, gt=0, description="Seconds that one request may take.")
+    retries: int = Field(default=4, ge=0, description="How often a failed request is sent again.")
 
 
 class _BothInputs(ServerSettings):
-    context: Path | None = Field(None, description="Local copy of the context that a JSON-LD input names by URL.")
-    skip_bad_lines: bool = Field(False, description="Skip and count the bad lines of N-Triples and N-Quads files.")
-    page_size: int = Field(10_000, gt=0, description="Most triples to ask of an endpoint in one request.")
-    parallel: int = Field(2, gt=0, le=16, description="Most requests to one endpoint at a time.")
-    resume: Path | None = Field(None, description="Folder that keeps an endpoint's pages until the read is complete.")
+    context: Path | None = Field(
+        default=None, description="Local copy of the context that a JSON-LD input names by URL."
+    )
+    skip_bad_lines: bool = Field(
+        default=False, description="Skip and count the bad lines of N-Triples and N-Quads files."
+    )
+    page_size: int = Field(default=10_000, gt=0, description="Most triples to ask of an endpoint in one request.")
+    parallel: int = Field(default=2, gt=0, le=16, description="Most requests to one endpoint at a time.")
+    resume: Path | None = Field(
+        default=None, description="Folder that keeps an endpoint's pages until the read is complete."
+    )
 
 
 class ReadOptions(_BothInputs):
@@ -48,45 +56,61 @@ class ReadOptions(_BothInputs):
 class InputSettings(_BothInputs):
     """Reading"""
 
-    source_class: str | None = Field(None, description="Link only the source's entities of this class (an IRI).")
-    target_class: str | None = Field(None, description="The same for the target.")
-    source_graph: Iris = Field((), description="Read only this named graph of the source. Can be repeated.")
-    target_graph: Iris = Field((), description="The same for the target.")
-    source_where: str | None = Field(None, description="Link only what this SPARQL pattern binds to ?entity.")
-    target_where: str | None = Field(None, description="The same for the target.")
-    source_id: str | None = Field(None, description="Column that names the rows of a source table, if not 'id'.")
-    target_id: str | None = Field(None, description="The same for the target.")
-    source_format: str | None = Field(None, description="Format of the source, such as ttl, if not its extension.")
-    target_format: str | None = Field(None, description="The same for the target.")
+    source_class: str | None = Field(
+        default=None, description="Link only the source's entities of this class (an IRI)."
+    )
+    target_class: str | None = Field(default=None, description="The same for the target.")
+    source_graph: Iris = Field(default=(), description="Read only this named graph of the source. Can be repeated.")
+    target_graph: Iris = Field(default=(), description="The same for the target.")
+    source_where: str | None = Field(default=None, description="Link only what this SPARQL pattern binds to ?entity.")
+    target_where: str | None = Field(default=None, description="The same for the target.")
+    source_id: str | None = Field(
+        default=None, description="Column that names the rows of a source table, if not 'id'."
+    )
+    target_id: str | None = Field(default=None, description="The same for the target.")
+    source_format: str | None = Field(
+        default=None, description="Format of the source, such as ttl, if not its extension."
+    )
+    target_format: str | None = Field(default=None, description="The same for the target.")
 
 
 class MatchSettings(_Strict):
     """Matching"""
 
-    fast: bool = Field(False, description="Leave out the trained embeddings.")
-    min_probability: float = Field(0.5, gt=0, le=1, description="Keep the links that are at least this probable.")
-    precision: float | None = Field(None, gt=0, lt=1, description="Aim at this share of right links, such as 0.99.")
+    fast: bool = Field(default=False, description="Leave out the trained embeddings.")
+    min_probability: float = Field(
+        default=0.5, gt=0, le=1, description="Keep the links that are at least this probable."
+    )
+    precision: float | None = Field(
+        default=None, gt=0, lt=1, description="Aim at this share of right links, such as 0.99."
+    )
     cardinality: Cardinality | None = Field(
-        None, description="How many partners an entity may have. Inferred if unset."
+        default=None, description="How many partners an entity may have. Inferred if unset."
     )
 
 
 class RdfSettings(_Strict):
     """Links as RDF"""
 
-    predicate: str | None = Field(None, description="IRI to link with, in place of owl:sameAs.")
-    source_base: str | None = Field(None, description="IRI under which the rows of a source table are named.")
-    target_base: str | None = Field(None, description="The same for the target.")
+    predicate: str | None = Field(default=None, description="IRI to link with, in place of owl:sameAs.")
+    source_base: str | None = Field(default=None, description="IRI under which the rows of a source table are named.")
+    target_base: str | None = Field(default=None, description="The same for the target.")
 
 
 class PublishSettings(ServerSettings):
     """Publishing"""
 
-    graph: str | None = Field(None, description="IRI of the named graph that holds the published links.")
-    query_url: str | None = Field(None, description="The store's query URL, if its update URL answers no queries.")
-    graph_store_url: str | None = Field(None, description="Add links through this Graph Store Protocol URL.")
-    max_removal: float = Field(0.2, ge=0, le=1, description="Stop before removing more than this share of the links.")
-    dry_run: bool = Field(False, description="Say what would change in the store, and change nothing.")
+    graph: str | None = Field(default=None, description="IRI of the named graph that holds the published links.")
+    query_url: str | None = Field(
+        default=None, repr=False, description="The store's query URL, if its update URL answers no queries."
+    )
+    graph_store_url: str | None = Field(
+        default=None, repr=False, description="Add links through this Graph Store Protocol URL."
+    )
+    max_removal: float = Field(
+        default=0.2, ge=0, le=1, description="Stop before removing more than this share of the links."
+    )
+    dry_run: bool = Field(default=False, description="Say what would change in the store, and change nothing.")
 
 
 class Settings(PublishSettings, RdfSettings, MatchSettings, InputSettings):
@@ -95,7 +119,9 @@ class Settings(PublishSettings, RdfSettings, MatchSettings, InputSettings):
     Each base class is one group of flags, and its docstring is that group's title in `--help`.
     """
 
-    publish: str | None = Field(None, description="Publish the links to this SPARQL Update URL or store folder.")
+    publish: str | None = Field(
+        default=None, repr=False, description="Publish the links to this SPARQL Update URL or store folder."
+    )
 
     @classmethod
     def load(cls, config: str | Path | None = None, **overrides: Any) -> Self:

@@ -9,10 +9,7 @@ import typer
 from kglink.cli.display import ProgressBars, say, summarize
 from kglink.cli.options import Source, Target, with_settings
 from kglink.cli.outputs import refuse_overwriting
-from kglink.errors import OutputError
 from kglink.settings import Settings
-
-_TABLES = (".tsv", ".csv", ".parquet")
 
 
 @with_settings(Settings)
@@ -29,17 +26,18 @@ def run(
     settings: Settings,
 ) -> None:
     """Link the entities that SOURCE and TARGET share. With no -o and no --publish, Turtle goes to standard output."""
-    from kglink.pipeline.link import check_publishing, find_links
+    from kglink.pipeline.link import find_links
     from kglink.write import check_destination, dump_turtle
 
     outputs = output or []
     files = [*outputs, withheld] if withheld else outputs
     refuse_overwriting(files, [source, target, seeds, settings.context, settings.credentials])
-    if withheld and withheld.suffix.lower() not in _TABLES:
-        raise OutputError(f"--withheld {withheld} would assert doubtful pairs as links. Use {', '.join(_TABLES)}.")
     for file in files:
-        check_destination(file)
-    check_publishing(settings.publish, settings)
+        check_destination(file, table_only=file == withheld)  # RDF would assert the doubtful pairs
+    if settings.publish:
+        from kglink.pipeline.publish import check_store, publish
+
+        check_store(settings.publish, settings)
 
     with ProgressBars() as progress:
         result = find_links(source, target, seeds, settings, progress)
@@ -55,5 +53,5 @@ def run(
         say(f"Wrote {file}.")
     if settings.publish:
         with ProgressBars() as progress:
-            outcome = result.publish(settings.publish, progress=progress)
+            outcome = publish(result, settings.publish, settings, progress)
         say(str(outcome))

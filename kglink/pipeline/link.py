@@ -1,12 +1,14 @@
 """The main job: read two inputs and link them."""
 
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from kglink.errors import SettingsError
 from kglink.pipeline.graphs import link_graphs
 from kglink.pipeline.result import LinkResult
 from kglink.progress import SILENT, Progress
+from kglink.publish.origin import Origin
 from kglink.read import read_graph, read_pairs
 from kglink.settings import Settings
 
@@ -16,26 +18,33 @@ def link(
     target: object,
     *,
     seeds: object = None,
+    publish: object = None,
     config: str | Path | None = None,
     progress: Progress = SILENT,
     **options: Any,
 ) -> LinkResult:
     """Link the entities of `source` to those of `target` that are the same.
 
-    An input is a path, an `rdflib.Graph` or a data frame. `seeds` are known links: a file, a frame or pairs.
+    An input is a path, a URL, a `SPARQLWrapper`, a `pyoxigraph.Store`, an `rdflib.Graph` or a data frame.
+    `seeds` are known links: a file, a frame or pairs. `publish` is a store to publish to, in the graph `graph=`.
     `options` are the fields of `Settings`, and override those in the TOML file `config`.
     """
     settings = Settings.load(config, **options)
-    return find_links(source, target, seeds, settings, progress)
+    store = settings.publish if publish is None else publish
+    if store is None:
+        return find_links(source, target, seeds, settings, progress)
 
+    from kglink.pipeline import publish as publishing  # only now, since it loads the HTTP client
 
-def check_publishing(store: object, settings: Settings) -> None:
-    if store is not None:
-        raise SettingsError("Publishing is not available yet. Write the links to a file with -o.")
+    publishing.check_store(store, settings)
+    result = find_links(source, target, seeds, settings, progress)
+    return replace(result, published=publishing.publish(result, store, settings, progress))
 
 
 def find_links(source: object, target: object, seeds: object, settings: Settings, progress: Progress) -> LinkResult:
+    started = datetime.now(UTC)
     known = None if seeds is None else read_pairs(seeds)
     source_graph = read_graph(source, settings.reading("source"), progress)
     target_graph = read_graph(target, settings.reading("target"), progress)
-    return link_graphs(source_graph, target_graph, settings, known, progress)
+    result = link_graphs(source_graph, target_graph, settings, known, progress)
+    return replace(result, origin=Origin(source_graph, target_graph, settings, started))

@@ -1,17 +1,20 @@
 """What a run of linking gives its caller."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from kglink.model.links import Links
 from kglink.model.report import Report
+from kglink.publish.origin import Origin
 from kglink.write import to_rdflib, write_links
 
 if TYPE_CHECKING:
     import rdflib
+
+    from kglink.publish.sync import Outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,8 @@ class LinkResult:
     links: Links
     withheld: pl.DataFrame  # ties and doubtful pairs, with the columns of the links
     report: Report
+    origin: Origin | None = field(default=None, repr=False)  # for the provenance that is published with the links
+    published: "Outcome | None" = None  # if `link` was asked to publish
 
     def __len__(self) -> int:
         return len(self.links)
@@ -35,3 +40,9 @@ class LinkResult:
 
     def write_withheld(self, path: str | Path) -> None:
         write_links(replace(self.links, table=self.withheld), [Path(path)])
+
+    def publish(self, store: object, graph: str | None = None, **options: Any) -> "Outcome":
+        """Publish the links to a named graph. See `kglink.publish_links`."""
+        from kglink.pipeline.publish import publish_links
+
+        return publish_links(self, store, graph=graph, **options)

@@ -1,0 +1,82 @@
+"""The job of publishing links to a triple store."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kglink.errors import PublishError, ServerError, SettingsError
+from kglink.model.links import Links
+from kglink.pipeline.result import LinkResult
+from kglink.progress import SILENT, Progress
+from kglink.publish.sync import Outcome, synchronize
+from kglink.read import read_pairs
+from kglink.settings import Settings
+from kglink.sparql.connect import connect
+from kglink.sparql.faults import NotUnderstood
+from kglink.sparql.ledger import LEDGER_SUFFIX, PROVENANCE_SUFFIX, LinksGraph, whole_graph
+from kglink.sparql.paging import Pager
+from kglink.sparql.terms import iri
+from kglink.write import link_triples
+
+
+def publish_links(
+    links: object, store: object, *, config: str | Path | None = None, progress: Progress = SILENT, **options: Any
+) -> Outcome:
+    """Make `links` the ones that kglink has in the named graph `graph=` of `store`.
+
+    `links` are a `LinkResult`, a file or a frame. `store` is a SPARQL Update URL, a `SPARQLWrapper`, a
+    `pyoxigraph.Store` or its folder. `options` are fields of `Settings`, and override those in the file `config`.
+    """
+    settings = Settings.load(config, **options)
+    check_store(store, settings)
+    return publish(links, store, settings, progress)
+
+
+def check_store(store: object, settings: Settings) -> None:
+    """Fail before a long run if the store does not answer. Nothing is written, and no folder is made."""
+    target = _target(settings)
+    with connect(store, "store", settings.model_copy(update={"dry_run": True})) as opened:
+        try:
+            Pager(opened).count(whole_graph(target.provenance))
+        except NotUnderstood as error:
+            raise PublishError(f"{error} If the store answers queries at another URL, give --query-url.") from None
+
+
+def publish(links: object, store: object, settings: Settings, progress: Progress) -> Outcome:
+    target = _target(settings)
+    result = links if isinstance(links, LinkResult) else None
+    triples = link_triples(result.links if result is not None else _read_links(links, settings))
+    if settings.predicate:
+        iri(settings.predicate, "--predicate")
+        triples = triples.with_columns(predicate=pl.lit(settings.predicate))
+    with connect(store, "store", settings) as opened:
+        try:
+            return synchronize(
+                triples, opened, target, settings, result.origin if result is not None else None, progress
+            )
+        except ServerError as error:
+            raise PublishError(
+                f"Publishing stopped. {error} No link is lost, and another run finishes the job."
+            ) from None
+
+
+def _target(settings: Settings) -> LinksGraph:
+    if not settings.graph:
+        raise SettingsError("Publishing needs a named graph for the links. Give --graph IRI.")
+    iri(settings.graph, "--graph")
+    if settings.graph.endswith((LEDGER_SUFFIX, PROVENANCE_SUFFIX)):
+        raise SettingsError(f"kglink keeps its own records in graphs named like {settings.graph}. Choose another.")
+    return LinksGraph(settings.graph)
+
+
+def _read_links(data: object, settings: Settings) -> Links:
+    pairs = read_pairs(data)
+    if "predicate" not in pairs.columns:
+        pairs = pairs.with_columns(predicate=pl.lit(None, pl.String))
+
+    def base(side: str, given: str | None) -> str | None:
+        """Links that were written as RDF have their base already."""
+        return None if not given or pairs[side].str.starts_with(given).all() else given
+
+    return Links(pairs, base("source", settings.source_base), base("target", settings.target_base))

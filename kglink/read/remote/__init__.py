@@ -1,0 +1,1 @@
+"""Reading from SPARQL endpoints, embedded stores and the URLs of dumps."""

@@ -1,0 +1,33 @@
+"""Telling stores from other inputs."""
+
+import os
+import sys
+from pathlib import Path
+
+import pyoxigraph as ox
+
+
+def is_store(data: object) -> bool:
+    """Whether `data` is a URL, a `SPARQLWrapper`, a `pyoxigraph.Store` or the folder of one."""
+    return is_url(data) or is_wrapper(data) or isinstance(data, ox.Store) or is_store_folder(data)
+
+
+def is_url(data: object) -> bool:
+    return isinstance(data, str) and "://" in data
+
+
+def is_wrapper(data: object) -> bool:
+    """SPARQLWrapper is no dependency: whoever has such an object has imported it."""
+    module = sys.modules.get("SPARQLWrapper")
+    return module is not None and isinstance(data, module.SPARQLWrapper)
+
+
+def is_store_folder(data: object) -> bool:
+    if not isinstance(data, str | os.PathLike):
+        return False
+    folder = as_path(data)
+    return os.path.isfile(folder / "CURRENT") and any(folder.glob("MANIFEST-*"))  # noqa: PTH113  # never raises
+
+
+def as_path(name: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111  # Path's own raises on an unknown user
