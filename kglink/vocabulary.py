@@ -15,6 +15,8 @@ TYPE = RDF + "type"
 SAME_AS = OWL + "sameAs"
 EQUIVALENT_CLASS = OWL + "equivalentClass"
 STRING = XSD + "string"
+DIFFERENT_FROM = OWL + "differentFrom"
+IDENTITY_PREDICATES = [SAME_AS, EQUIVALENT_CLASS, DIFFERENT_FROM]
 
 # A wheel holds the ontologies inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).parent

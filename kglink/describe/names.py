@@ -1,0 +1,119 @@
+"""What each entity is called: from known properties, from properties that look like names, or from its IRI."""
+
+import polars as pl
+
+from kglink.model.records import PATH_STEP
+from kglink.text.normalize import fold, local_names, term_words
+from kglink.vocabulary import terms_with_role
+
+MAX_NAME_LENGTH = 250
+MAIN, ALIAS, GIVEN, FAMILY = range(4)
+
+_NAME_WORDS = r"\b(?:name|names|title|label|nom|titre|titel|nombre|titulo|nome|naam)\b"
+_NOT_A_NAME = (
+    r"\b(?:file|user|job|street|city|country|county|state|region|brand|company|leader|type|category|page|image|"
+    r"journal|book|series|author|publisher|middle|parent|id|code)\b"
+)
+_WORD_RULES = {
+    GIVEN: r"\b(?:given|first|fore) ?name$|^(?:prenom|vorname)$",
+    FAMILY: r"\b(?:family|last|sur) ?name$|^nachname$",
+    ALIAS: r"\b(?:alias|aliases|synonyms?|nickname)$|\b(?:alt|alternat\w+|other|birth|variant|short) (?:name|label|title)",
+}
+
+
+def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
+    """`property` and `role` for the properties that give names."""
+    steps = properties.str.split(PATH_STEP)
+    first = steps.list.first()
+    # `skosxl:prefLabel` then `skosxl:literalForm` is a name; an author's label is not the book's name.
+    is_direct = (steps.list.len() == 1) | (steps.list.len() == 2) & steps.list.last().is_in(terms_with_role("Text"))
+    words = pl.col("words")
+    role = pl.when(pl.col("first").is_in(terms_with_role("Name"))).then(MAIN)
+    role = role.when(pl.col("first").is_in(terms_with_role("Alias"))).then(ALIAS)
+    for value, pattern in _WORD_RULES.items():
+        role = role.when(words.str.contains(pattern)).then(value)
+    guessed = words.str.contains(_NAME_WORDS) & ~words.str.contains(_NOT_A_NAME)
+    usage = (
+        values.filter(pl.col("text").str.contains("[a-z]"))
+        .group_by("property")
+        .agg(
+            entities=pl.col("entity").n_unique(),
+            distinct=pl.col("text").n_unique() / pl.len(),
+            length=pl.col("text").str.len_bytes().median(),
+            wordy=(pl.col("text").str.count_matches("[a-z]") / pl.col("text").str.len_bytes()).mean(),
+        )
+    )
+    frame = (
+        pl.DataFrame({"first": first, "words": term_words(first)})
+        .with_row_index("property")
+        .filter(is_direct)
+        .join(usage, on="property")
+        .with_columns(role=role.when(guessed & (pl.col("distinct") > 0.3)).then(MAIN))
+    )
+    named = frame.drop_nulls("role")
+    described = values["entity"].n_unique()
+    if named["entities"].sum() < described / 4:  # no name goes by a familiar word, so take what behaves most like one
+        likely = frame.filter(
+            pl.col("entities") >= described / 2,
+            pl.col("distinct") > 0.5,
+            pl.col("length") <= 100,
+            pl.col("wordy") > 0.65,
+        )
+        merit = pl.col("entities") * pl.col("distinct") * pl.col("wordy")
+        best = likely.sort(merit, "property", descending=[True, False]).head(1)
+        named = pl.concat([named, best.with_columns(pl.col("role").fill_null(MAIN))])
+    return named.select("property", "role").unique()
+
+
+def stated_names(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
+    """`entity`, `raw`, `language` and `is_main` for the names that the values give."""
+    named = values.join(name_roles(properties, values), on="property")
+    role = pl.col("role")
+    whole = named.filter(role <= ALIAS).select("entity", "raw", "language", is_main=role == MAIN)
+    from_parts = (
+        named.filter(role >= GIVEN)
+        .sort("role", "raw")
+        .unique(["entity", "role"], keep="first", maintain_order=True)
+        .group_by("entity")
+        .agg(pl.col("raw").str.join(" "), language=pl.lit(""), is_main=pl.lit(True))
+    )
+    return pl.concat([whole, from_parts])
+
+
+def names_in_iris(iris: pl.Series) -> pl.Series:
+    """Each IRI's local name, or null where its namespace holds codes. One name cannot tell: `1984` may be a title."""
+    namespace, parent = pl.col("namespace"), pl.col("parent")
+    frame = pl.DataFrame({"iri": iris, "name": local_names(iris)}).with_columns(
+        namespace=pl.col("iri").str.strip_chars_end("/#").str.replace(r"[^/#:]*$", "")
+    )
+    sizes = frame.group_by("namespace").len()
+    frame = (
+        frame.with_columns(parent=namespace.str.replace(r"[^/]*[/:]$", ""))
+        .join(sizes, on="namespace", how="left", maintain_order="left")
+        .join(sizes.rename({"namespace": "parent", "len": "around"}), on="parent", how="left", maintain_order="left")
+        # A slash within a name, as in AC/DC, looks like a tiny namespace inside a large one.
+        .with_columns(nested=(pl.col("around") > 100 * pl.col("len")).fill_null(False))
+        .with_columns(
+            namespace=pl.when("nested").then(parent).otherwise(namespace),
+            name=pl.when("nested").then(namespace.str.strip_prefix(parent) + pl.col("name")).otherwise("name"),
+        )
+    )
+    name = pl.col("name")
+    is_code = name.str.contains(r"\d|^[a-zA-Z]?$")
+    siblings = pl.len().over("namespace")
+    # IRIs like /person/17/self give each entity a namespace of its own and all of them the same local name.
+    is_suffix = (siblings <= 3) & (pl.len().over("name") > 3)
+    readable = (is_code.mean().over("namespace") < 0.5) & ~is_suffix
+    return frame.select(pl.when(readable).then(name.str.replace_all("_", " "))).to_series()
+
+
+def comparable_names(names: pl.DataFrame) -> pl.DataFrame:
+    """Names folded, each also without a closing qualifier such as `(film)`, and the main ones first."""
+    bare = pl.col("raw").str.replace(r"\s*[(（][^()]*[)）]$", "")
+    names = pl.concat([names, names.filter(bare != pl.col("raw")).with_columns(bare, is_main=False)])
+    return (
+        names.select("entity", "language", "is_main", text=fold(names["raw"]).str.slice(0, MAX_NAME_LENGTH))
+        .filter(pl.col("text") != "")
+        .sort("entity", "is_main", "text", "language", descending=[False, True, False, False])
+        .unique(["entity", "text", "language"], keep="first", maintain_order=True)
+    )

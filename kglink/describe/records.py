@@ -1,0 +1,122 @@
+"""Builds the Records of one graph."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from kglink.describe import nodes
+from kglink.describe.names import comparable_names, names_in_iris, stated_names
+from kglink.describe.paths import attachments, extended, helper_paths, is_among, step
+from kglink.describe.placeholders import is_placeholder
+from kglink.describe.places import places
+from kglink.model.arrays import Flags
+from kglink.model.graph import Graph, positions
+from kglink.model.records import INVERSE_STEP, PATH_STEP, Records
+from kglink.settings import ReadOptions
+from kglink.text.values import parse_literals
+from kglink.vocabulary import IDENTITY_PREDICATES, TYPE, terms_with_role
+
+_VALUE_COLUMNS = ["entity", "property", "text", "language", "number", "year", "month", "day"]
+
+
+def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
+    """The entities of `graph`, each with what it and its helper nodes say."""
+    is_helper, is_bookkeeping = nodes.helpers(graph), nodes.bookkeeping(graph)
+    is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
+    linkable = is_entity & ~nodes.vocabulary(graph)
+    if options.entity_class:
+        linkable &= nodes.of_class(graph, options.entity_class, f"--{options.side}-class")
+    if graph.focus is not None:
+        linkable &= graph.nodes.is_in(graph.focus.implode()).to_numpy()
+
+    literals = parse_literals(graph.literals)
+    facts = _without_noise(graph, is_helper, is_bookkeeping, literals)
+    values, relations = _owned_facts(facts, is_helper)
+    values, relations = _renumbered(values, is_entity, "entity"), _renumbered(relations, is_entity, "subject", "object")
+    values = values.hstack(literals[values["literal"]])
+    values = values.with_columns(filler=values.rename({"path": "property"}).select(is_placeholder()).to_series())
+    fillers, values = values.filter("filler"), values.filter(~pl.col("filler"))
+
+    iris = graph.nodes.filter(is_entity)
+    names = _names(values, None if graph.is_table else iris)
+    is_named = np.zeros(len(iris), bool)
+    is_named[names["entity"].to_numpy()] = True
+    values = pl.concat([values, _attached_values(values, relations, is_named)])
+    properties = pl.concat([values["path"], relations["path"]]).unique().sort()
+    values, relations = (part.with_columns(property=positions("path", properties)) for part in (values, relations))
+
+    labels = names.sort("is_main", "language", "raw", descending=[True, False, False]).unique("entity", keep="first")
+    entities = (
+        pl.DataFrame({"node": iris, "linkable": linkable[is_entity], "is_class": nodes.classes(graph)[is_entity]})
+        .with_row_index("entity")
+        .join(labels.select("entity", label="raw"), on="entity", how="left", maintain_order="left")
+        .join(places(properties, values), on="entity", how="left", maintain_order="left")
+    )
+    is_type = pl.col("path").is_in(terms_with_role("Type"))
+    return Records(
+        entities=entities.drop("entity"),
+        properties=properties,
+        values=values.select(_VALUE_COLUMNS).unique().sort(_VALUE_COLUMNS),
+        names=comparable_names(names),
+        relations=relations.select("subject", "property", "object").unique().sort(pl.all()),
+        types=relations.filter(is_type).select(entity="subject", type="object").unique().sort(pl.all()),
+        placeholders=tuple(fillers["raw"].unique().sort()),
+        unreadable_values=int(literals["unreadable"].sum()),
+    )
+
+
+def _without_noise(graph: Graph, is_helper: Flags, is_bookkeeping: Flags, literals: pl.DataFrame) -> Graph:
+    """The graph less empty values, bookkeeping, helpers' types, and statements of identity, which are read apart."""
+    about_the_world = ~is_among("subject", is_bookkeeping)
+    predicate = pl.lit(graph.predicates)
+    return replace(
+        graph,
+        attributes=graph.attributes.filter(about_the_world, pl.lit(literals["text"] != "").gather("literal")),
+        relations=graph.relations.filter(
+            about_the_world & ~is_among("object", is_bookkeeping) & (pl.col("subject") != pl.col("object")),
+            ~predicate.is_in(IDENTITY_PREDICATES).gather("predicate"),
+            ~((predicate == TYPE).gather("predicate") & is_among("subject", is_helper)),
+        ),
+    )
+
+
+def _owned_facts(graph: Graph, is_helper: Flags) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Values (entity, path, literal) and relations (subject, path, object), with helper nodes folded into the path."""
+    paths = helper_paths(graph.relations, graph.predicates, is_helper)
+
+    def owned(facts: pl.DataFrame, end: str) -> pl.DataFrame:
+        own = facts.filter(~is_among("subject", is_helper)).select(
+            "subject", end, path=pl.lit(graph.predicates).gather("predicate")
+        )
+        lent = paths.join(facts, left_on="node", right_on="subject")
+        return pl.concat([own, lent.select(pl.col("owner").alias("subject"), end, extended(step(graph.predicates)))])
+
+    relations = owned(graph.relations.filter(~is_among("object", is_helper)), "object")
+    values = owned(graph.attributes, "literal").rename({"subject": "entity"})
+    return values, relations.filter(pl.col("subject") != pl.col("object"))
+
+
+def _renumbered(frame: pl.DataFrame, is_entity: Flags, *columns: str) -> pl.DataFrame:
+    ids = pl.lit(pl.Series(np.cumsum(is_entity) - is_entity, dtype=pl.UInt32))
+    return frame.with_columns(ids.gather(column).alias(column) for column in columns)
+
+
+def _names(values: pl.DataFrame, iris: pl.Series | None) -> pl.DataFrame:
+    paths = values["path"].unique().sort()
+    names = stated_names(paths, values.with_columns(property=positions("path", paths)))
+    if iris is None:
+        return names
+    from_iris = names_in_iris(iris).to_frame("raw").with_row_index("entity").drop_nulls()
+    unnamed = from_iris.join(names.filter("is_main"), on="entity", how="anti")
+    return pl.concat([names, unnamed.with_columns(language=pl.lit(""), is_main=True)])
+
+
+def _attached_values(values: pl.DataFrame, relations: pl.DataFrame, is_named: Flags) -> pl.DataFrame:
+    if is_named.all():
+        return values.clear()
+    outward = relations.select("path", owner="subject", node="object")
+    inward = relations.select(path=INVERSE_STEP + pl.col("path"), owner="object", node="subject")
+    lenders = attachments(pl.concat([outward, inward]), is_named).rename({"path": "via"})
+    lent = values.join(lenders, left_on="entity", right_on="node")
+    return lent.with_columns(entity="owner", path=pl.col("via") + PATH_STEP + pl.col("path")).select(values.columns)

@@ -1,0 +1,1 @@
+"""Features, the classifier and the assignment: from candidate pairs to links."""

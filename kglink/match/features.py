@@ -1,0 +1,107 @@
+"""EAGER's fusion: embedding similarities beside attribute similarities, and each one's margin over the rivals."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from kglink.match.attributes import Attributes
+from kglink.match.fields import Field
+from kglink.match.habits import habit_features
+from kglink.match.overlap import view_features
+from kglink.model.arrays import Features, Flags, Floats
+from kglink.model.pairs import NO_PAIRS, Pairs, best_rival
+from kglink.model.records import Records
+from kglink.model.views import Terms, Views
+
+# The scores for which it matters how a pair compares with the other pairs of its two entities.
+CONTESTED = (
+    *("name.cosine", "name_grams.cosine", "name_words.cosine", "words.cosine", "grams.cosine", "codes.cosine"),
+    *("values.cosine", "context.cosine", "neighbours.cosine", "names.dice", "names.main", "place.nearness"),
+    *("value_facts.surprise", "word_facts.surprise", "neighbour_facts.surprise", "neighbour_facts.strength"),
+    *("propagated.cosine", "spelling.cosine", "kind.cosine", "gnn.cosine", "translational.cosine"),
+    *("fields.balance", "habits.balance"),
+)
+# The scores whose usual level among links differs from one pair of inputs to the next.
+_HABITUAL = (
+    *("name_grams.cosine", "words.cosine", "grams.cosine", "codes.cosine", "values.cosine", "context.cosine"),
+    *("neighbours.cosine", "names.dice", "place.nearness", "propagated.cosine", "spelling.cosine", "kind.cosine"),
+)
+
+
+class Remembered:
+    """Features that never change for a pair, computed only for the pairs that the last call did not have."""
+
+    def __init__(self, compute: Callable[[Pairs], Features]) -> None:
+        self._compute, self._pairs = compute, NO_PAIRS
+        self._features: Features = {}
+
+    def __call__(self, pairs: Pairs) -> Features:
+        places, seen = self._pairs.locate(pairs)
+        fresh = self._compute(pairs[~seen])
+        places[~seen] = len(self._pairs) + np.arange(len(pairs) - seen.sum())
+        nothing = np.empty(0, np.float32)
+        self._features = {
+            name: np.append(self._features.get(name, nothing), new)[places] for name, new in fresh.items()
+        }
+        self._pairs = pairs
+        return dict(self._features)
+
+
+class Comparer:
+    """Computes the features of pairs between two inputs."""
+
+    def __init__(self, source: Records, target: Records, text: dict[str, Terms]) -> None:
+        self._source, self._target = source, target
+        attributes = Attributes(source, target)
+        self._fixed = Remembered(lambda pairs: view_features(Views(text, {}, {}), pairs) | attributes.features(pairs))
+        self._fields: dict[tuple[int, int], Remembered] = {}
+
+    def features(self, pairs: Pairs, views: Views, fields: list[tuple[int, int]], sure: Pairs) -> Features:
+        """What can be said of each pair alone. `fields` are corresponding properties; `sure` are the links so far."""
+        features = self._fixed(pairs) | view_features(views, pairs)
+        if len(sure):
+            is_link = pairs.within(sure)
+            is_rival = ~is_link & (np.isin(pairs.source, sure.source) | np.isin(pairs.target, sure.target))
+            habitual = (_or_unknown(features, name) for name in _HABITUAL if name in features)
+            by_field = (self._field(properties)(pairs)["similarity"] for properties in fields)
+            for group, scores in (("habits", habitual), ("fields", by_field)):
+                features |= {f"{group}.{n}": column for n, column in habit_features(scores, is_link, is_rival).items()}
+        linked = len(sure) / max(1, min(self._source.size, self._target.size))
+        run = {"run.has_links": len(sure) / (len(sure) + 20), "run.linked": min(linked, 1)}
+        return features | {name: np.full(len(pairs), value, np.float32) for name, value in run.items()}
+
+    def _field(self, properties: tuple[int, int]) -> Remembered:
+        if properties not in self._fields:
+            self._fields[properties] = Remembered(partial(_similarity, Field(self._source, self._target, properties)))
+        return self._fields[properties]
+
+
+def _similarity(field: Field, pairs: Pairs) -> Features:
+    return {"similarity": field.similarity(pairs)}
+
+
+def _or_unknown(features: Features, name: str) -> Floats:
+    known: Flags = features[name.split(".")[0] + ".known"] > 0
+    return np.where(known, np.maximum(features[name], 0), -1)
+
+
+def margins(features: Features, pairs: Pairs, exclusive: tuple[bool, bool] = (True, True)) -> Features:
+    """Each contested score less that of the best rival, for the entity where that is lower and where it is higher.
+
+    `exclusive` says whether a source, and whether a target, has one partner at most. Only those have rivals.
+    """
+    ends = [end for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True) if counts]
+    found = {}
+    for name in CONTESTED:
+        if name in features:
+            score = features[name]
+            leads = [score - best_rival(end, score) for end in ends]
+            found[f"{name}.least_lead"] = _stretched(np.minimum(leads[0], leads[-1]))
+            found[f"{name}.most_lead"] = _stretched(np.maximum(leads[0], leads[-1]))
+    return found
+
+
+def _stretched(lead: Floats) -> Floats:
+    """A narrow lead differs more from a tie than a wide lead from a wider one."""
+    return lead / (np.abs(lead) + np.float32(0.15))

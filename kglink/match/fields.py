@@ -1,0 +1,58 @@
+"""Corresponding properties compared one by one, each with the measure that suits its kind."""
+
+import numpy as np
+import polars as pl
+
+from kglink.match import similarities
+from kglink.match.similarities import Groups, best_of, combinations
+from kglink.model.arrays import Floats
+from kglink.model.pairs import Pairs
+from kglink.model.records import Records
+
+MAX_VALUES = 4
+MAX_LENGTH = 120
+MOSTLY = 0.8
+
+
+class _Column:
+    def __init__(self, records: Records, property_id: int) -> None:
+        self.rows = records.values.filter(pl.col("property") == property_id)
+        number = pl.col("number")
+        self.rows = self.rows.with_columns(
+            pl.coalesce("year", pl.when(number.is_between(1000, 2100)).then(number // 1))
+        )
+        self.size = len(records)
+
+    def mostly(self, kind: str) -> bool:
+        return self.rows[kind].count() >= MOSTLY * len(self.rows)
+
+    def values(self, kind: str) -> tuple[Groups, Floats]:
+        if kind == "text":  # several texts are one sorted set, whichever order they came in
+            joined = pl.col("text").str.join(" ").str.slice(0, MAX_LENGTH)
+            rows = self.rows.group_by("entity", maintain_order=True).agg(joined)
+            return Groups(rows["entity"], self.size, 1), rows["text"].to_numpy()
+        rows = self.rows.drop_nulls(kind)
+        values = rows.select("year", "month", "day").cast(pl.Float64) if kind == "year" else rows["number"]
+        return Groups(rows["entity"], self.size, MAX_VALUES), values.to_numpy()
+
+
+def _texts(left: similarities.Texts, right: similarities.Texts) -> Floats:
+    return (similarities.word_set(left, right) + similarities.dice(left, right)) / 2
+
+
+_MEASURES = {"year": similarities.dates, "number": similarities.numbers, "text": _texts}
+
+
+class Field:
+    """A source property and the target property that corresponds to it."""
+
+    def __init__(self, source: Records, target: Records, properties: tuple[int, int]) -> None:
+        left, right = _Column(source, properties[0]), _Column(target, properties[1])
+        self.kind = next(kind for kind in _MEASURES if left.mostly(kind) and right.mostly(kind))
+        self._source, self._target = left.values(self.kind), right.values(self.kind)
+
+    def similarity(self, pairs: Pairs) -> Floats:
+        """From 0 to 1, and -1 where either entity lacks the property."""
+        pair, ours, theirs = combinations(self._source[0], self._target[0], pairs)
+        scores = _MEASURES[self.kind](self._source[1][ours], self._target[1][theirs])  # type: ignore[operator]
+        return best_of(pair, scores, len(pairs), missing=-1)

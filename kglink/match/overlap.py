@@ -1,0 +1,69 @@
+"""Features from views: how much the two entities of a pair share. Each is the same with the sides swapped."""
+
+import numpy as np
+
+from kglink.engine import in_chunks
+from kglink.model.arrays import Features, Floats, Sparse, ratio
+from kglink.model.pairs import Pairs
+from kglink.model.views import Embeddings, Evidence, Terms, Views
+
+
+def view_features(views: Views, pairs: Pairs) -> Features:
+    found = {name: term_features(view, pairs) for name, view in views.terms.items()}
+    found |= {name: evidence_features(view, pairs) for name, view in views.evidence.items()}
+    found |= {name: embedding_features(view, pairs) for name, view in views.embeddings.items()}
+    return {f"{view}.{name}": column for view, features in found.items() for name, column in features.items()}
+
+
+def term_features(view: Terms, pairs: Pairs) -> Features:
+    if not view.is_shared.any():
+        return {}
+    shared, rarity = _shared(view.source, view.target, pairs, view.weight, view.rarity)
+    left, right = view.mass[0][pairs.source], view.mass[1][pairs.target]
+    # Terms that the other input never uses cannot agree, which matters where the two differ in language or detail.
+    findable = view.weight * view.is_shared
+    left_findable, right_findable = (view.source @ findable)[pairs.source], (view.target @ findable)[pairs.target]
+    least, most = np.minimum(left_findable, right_findable), np.maximum(left_findable, right_findable)
+    unit = view.weight.max()
+    return {
+        "known": (least > 0).astype(np.float32),
+        "cosine": ratio(shared, np.sqrt(left * right)),
+        "contained": ratio(shared, np.minimum(left, right)),
+        "covered": ratio(shared, most),
+        "amount": squash(shared / unit),
+        "missed": squash(np.maximum(least - shared, 0) / unit),
+        "rarity": squash(rarity),
+    }
+
+
+def evidence_features(view: Evidence, pairs: Pairs) -> Features:
+    strength, surprise, met = _shared(view.source, view.target, pairs, view.strength, view.surprise, view.expected)
+    (demanded,) = _shared(*view.demands, pairs, np.ones(view.demands[0].shape[1], np.float32))
+    return {
+        "strength": squash(strength),
+        "surprise": squash(np.maximum(surprise, 0) / 5),
+        "conflict": squash(np.maximum(demanded - met, 0) / 3),
+        "met": np.minimum(ratio(met, demanded + 1), 1),
+    }
+
+
+def embedding_features(view: Embeddings, pairs: Pairs) -> Features:
+    def cosines(rows: slice) -> Floats:
+        products: Floats = np.einsum("ij,ij->i", view.source[pairs.source[rows]], view.target[pairs.target[rows]])
+        return products
+
+    cosine = in_chunks(cosines, len(pairs))
+    return {"known": (cosine != 0).astype(np.float32), "cosine": cosine}
+
+
+def squash(amount: Floats) -> Floats:
+    """From 0 towards 1, ever more slowly, so that no input takes the classifier outside the range that it knows."""
+    logarithm = np.log1p(amount)
+    squashed: Floats = (logarithm / np.sqrt(1 + logarithm**2)).astype(np.float32)
+    return squashed
+
+
+def _shared(source: Sparse, target: Sparse, pairs: Pairs, *weights: Floats) -> Floats:
+    """For each of `weights`, its sum over the columns that each pair shares."""
+    table = np.column_stack(weights).astype(np.float32)
+    return in_chunks(lambda rows: source[pairs.source[rows]].multiply(target[pairs.target[rows]]) @ table, len(pairs)).T

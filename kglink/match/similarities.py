@@ -1,0 +1,115 @@
+"""Attribute similarities, each from 0 to 1, over two equally long columns of values."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel, JaroWinkler, Levenshtein
+from rapidfuzz.process import cpdist
+
+from kglink.engine import CORES
+from kglink.model.arrays import Floats, Ids, ratio
+from kglink.model.pairs import Pairs
+
+Texts = NDArray[np.object_]
+SAME_WORD = 0.88  # Jaro-Winkler similarity from which generalised Jaccard takes two words for one
+MAX_WORDS = 8
+THREADED_FROM = 2000
+
+
+def _scores(left: Texts, right: Texts, scorer: Callable[..., float], **options: Any) -> Floats:
+    workers = CORES if len(left) >= THREADED_FROM else 1
+    scores: Floats = cpdist(left, right, scorer=scorer, dtype=np.float32, workers=workers, **options)  # type: ignore
+    return scores
+
+
+def levenshtein(left: Texts, right: Texts) -> Floats:
+    return _scores(left, right, Levenshtein.normalized_similarity)
+
+
+def dice(left: Texts, right: Texts) -> Floats:
+    """Twice the characters that both have in the same order, over the sum of their lengths."""
+    return _scores(left, right, Indel.normalized_similarity)
+
+
+def word_set(left: Texts, right: Texts) -> Floats:
+    """High where the words of one text are among those of the other."""
+    return _scores(left, right, fuzz.token_set_ratio) / 100
+
+
+class Groups:
+    """Rows that are sorted by their owner, such as the names of each entity."""
+
+    def __init__(self, owners: Ids | pl.Series, size: int, most: int) -> None:
+        counts = np.bincount(np.asarray(owners), minlength=size)
+        self.starts, self.counts = np.cumsum(counts) - counts, np.minimum(counts, most)
+
+
+def combinations(left: Groups, right: Groups, pairs: Pairs) -> tuple[Ids, Ids, Ids]:
+    """For each pair, each of its left rows with each of its right rows: the pair's position and the two rows."""
+    across = right.counts[pairs.target]
+    counts = left.counts[pairs.source] * across
+    pair = np.repeat(np.arange(len(pairs)), counts)
+    down, along = np.divmod(np.arange(len(pair)) - (np.cumsum(counts) - counts)[pair], across[pair])
+    return pair, left.starts[pairs.source][pair] + down, right.starts[pairs.target][pair] + along
+
+
+def best_of(pair: Ids, scores: Floats, size: int, missing: float = 0.0) -> Floats:
+    best = np.full(size, missing, np.float32)
+    np.maximum.at(best, pair, scores.astype(np.float32))
+    return best
+
+
+class Words:
+    """The words of each of some texts."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        split = texts.str.split(" ").to_frame("word").with_row_index().explode("word")
+        self.words = split["word"].to_numpy()
+        self.is_number = split["word"].str.contains(r"\d").to_numpy()
+        self.groups = Groups(split["index"], len(texts), MAX_WORDS)
+
+
+def generalised_jaccard(left: Words, right: Words, rows: Pairs) -> Floats:
+    """Jaccard's index of the words, where a nearly equal word counts as much as it is similar."""
+    pair, ours, theirs = combinations(left.groups, right.groups, rows)
+    similar = _scores(left.words[ours], right.words[theirs], JaroWinkler.normalized_similarity, score_cutoff=SAME_WORD)
+    close = np.flatnonzero(np.where(left.is_number[ours], similar == 1, similar > 0))
+    pair, similar = pair[close], similar[close]
+
+    def matched(word: Ids, groups: Groups, texts: Ids) -> Floats:
+        slot = pair * MAX_WORDS + word[close] - groups.starts[texts][pair]
+        total: Floats = best_of(slot, similar, len(rows) * MAX_WORDS).reshape(-1, MAX_WORDS).sum(axis=1)
+        return total
+
+    shared = np.minimum(matched(ours, left.groups, rows.source), matched(theirs, right.groups, rows.target))
+    return ratio(shared, left.groups.counts[rows.source] + right.groups.counts[rows.target] - shared)
+
+
+def numbers(left: Floats, right: Floats) -> Floats:
+    """1 when equal; then less with each tenfold growth of the relative difference."""
+    difference = ratio(np.abs(left - right), np.maximum(np.abs(left), np.abs(right)))
+    return np.where(left == right, 1, np.clip(-np.log10(difference + 1e-9) / 3, 0, 0.85))
+
+
+def dates(left: Floats, right: Floats) -> Floats:
+    """Rows of year, month and day, NaN where not given. Dates that agree as far as both go are compatible."""
+    years = np.abs(left[:, 0] - right[:, 0])
+    is_new_year = (left[:, 1:] == 1).all(axis=1) | (right[:, 1:] == 1).all(axis=1)  # often means the year alone
+    clashes = (np.abs(left - right) > 0).any(axis=1)
+    is_equal = ((left == right) | np.isnan(left) & np.isnan(right)).all(axis=1)
+    compatible = (years == 0) & (~clashes | is_new_year)
+    return np.select([is_equal, compatible, years == 0, years == 1, years <= 5], [1.0, 0.85, 0.6, 0.4, 0.2], 0.0)
+
+
+def nearness(left: Floats, right: Floats) -> Floats:
+    """Rows of latitude and longitude: 1 within ten metres, falling to 0 at a thousand kilometres."""
+    (north, east), (other_north, other_east) = np.radians(left).T, np.radians(right).T
+    haversine = np.sin((north - other_north) / 2) ** 2
+    haversine += np.cos(north) * np.cos(other_north) * np.sin((east - other_east) / 2) ** 2
+    kilometres = 2 * 6371 * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
+    near: Floats = np.clip((3 - np.log10(kilometres + 1e-9)) / 5, 0, 1).astype(np.float32)
+    return near

@@ -1,0 +1,88 @@
+"""Pairs of a source and a target entity."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from kglink.model.arrays import Flags, Floats, Ids
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Distinct pairs, sorted by source and then target."""
+
+    source: Ids
+    target: Ids
+
+    @classmethod
+    def of(cls, source: Ids | pl.Series, target: Ids | pl.Series) -> Self:
+        keys = pl.Series(np.asarray(source, np.int64) << 32 | np.asarray(target, np.int64)).sort().unique().to_numpy()
+        return cls(keys >> 32, keys & 0xFFFFFFFF)
+
+    @classmethod
+    def union(cls, *parts: "Pairs") -> Self:
+        nothing = np.empty(0, np.int64)
+        return cls.of(
+            np.concatenate([nothing, *(part.source for part in parts)]),
+            np.concatenate([nothing, *(part.target for part in parts)]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, which: Flags | Ids | slice) -> "Pairs":
+        return Pairs(self.source[which], self.target[which])
+
+    @cached_property
+    def keys(self) -> Ids:
+        return self.source << 32 | self.target
+
+    def locate(self, others: "Pairs") -> tuple[Ids, Flags]:
+        """Where each of `others` stands among these pairs, and whether it is here at all."""
+        places = np.searchsorted(self.keys, others.keys)
+        return places, np.append(self.keys, -1)[places] == others.keys
+
+    def within(self, others: "Pairs") -> Flags:
+        return others.locate(self)[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Pairs with the probability that each is a link."""
+
+    pairs: Pairs
+    probability: Floats
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __getitem__(self, which: Flags | Ids | slice) -> "Scored":
+        return Scored(self.pairs[which], self.probability[which])
+
+    def above(self, threshold: float) -> "Scored":
+        return self[self.probability > threshold]
+
+    def with_certain(self, known: Pairs) -> "Scored":
+        pairs = Pairs.union(self.pairs, known)
+        probability = np.ones(len(pairs), np.float32)
+        unknown = self[~self.pairs.within(known)]
+        probability[pairs.locate(unknown.pairs)[0]] = unknown.probability
+        return Scored(pairs, probability)
+
+
+NO_PAIRS = Pairs.union()
+NOTHING_SCORED = Scored(NO_PAIRS, np.empty(0, np.float32))
+
+
+def best_rival(entities: Ids, scores: Floats, floor: float = 0.0) -> Floats:
+    """For each pair, the best score among the other pairs of the same entity."""
+    size = int(entities.max(initial=0)) + 1
+    best, second = np.full((2, size), floor, scores.dtype)
+    np.maximum.at(best, entities, scores)
+    leads = scores == best[entities]
+    np.maximum.at(second, entities, np.where(leads, scores.dtype.type(floor), scores))
+    tied = np.bincount(entities[leads], minlength=size) > 1
+    return np.where(leads, np.where(tied, best, second)[entities], best[entities])

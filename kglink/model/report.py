@@ -1,0 +1,18 @@
+"""What a run found, besides the links."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Report:
+    source_entities: int
+    target_entities: int
+    known_links: int
+    shared_iris: int
+    rounds: int
+    cardinality: str
+    threshold: float
+    estimated_precision: float | None
+    placeholders: tuple[str, ...]
+    unreadable_values: int
+    why_empty: str | None

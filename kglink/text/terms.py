@@ -1,0 +1,75 @@
+"""The terms that texts and values are compared by. A term is a 64-bit code, the same in any input."""
+
+import numpy as np
+import polars as pl
+
+from kglink.text.values import spell_date
+
+GRAM_TEXT_LENGTH = 160  # the start of a long text is enough for spelling
+GRAINS = 6  # exact, year, month, and three roundings
+
+
+def words(rows: pl.DataFrame) -> pl.DataFrame:
+    """`rows` with one row for each word of `text`, in `term`."""
+    return _exploded(rows, pl.col("text").str.split(" "))
+
+
+def codes(rows: pl.DataFrame) -> pl.DataFrame:
+    """What looks like an identifier: words with digits, also joined with their neighbours, and long runs of digits."""
+    text = pl.col("text")
+    rows = rows.filter(text.str.contains(r"\d"))
+    digits = text.str.extract_all(r"[1-9]\d{3,}")
+    mixed = text.str.extract_all(r"[a-z]*\d[a-z\d]*")
+    prefixed = text.str.extract_all(r"\b[a-z]{1,4} [a-z]*\d[a-z\d]*")
+    suffixed = text.str.extract_all(r"[a-z]*\d[a-z\d]* (?:[a-z]{1,3}\b|[a-z]*\d[a-z\d]*)")
+    return pl.concat(
+        _exploded(rows, found.list.eval(pl.element().str.replace(" ", "", literal=True)))
+        for found in (digits, mixed, prefixed, suffixed)
+    )
+
+
+def grams(rows: pl.DataFrame, size: int, *, spaces: bool) -> pl.DataFrame:
+    """`entity` and `term` for each run of `size` characters. Folded text is ASCII, so a byte is a character."""
+    text = pl.col("text").str.slice(0, GRAM_TEXT_LENGTH)
+    texts = rows.select(" " + (text if spaces else text.str.replace_all(" ", "", literal=True)) + " ").to_series()
+    characters = np.frombuffer((texts.str.join("\0").item() + "\0" * size).encode("ascii"), np.uint8)
+    starts = len(characters) - size
+    terms, whole = np.zeros(starts, np.uint64), np.ones(starts, bool)
+    for offset in range(size):
+        terms = terms << np.uint64(8) | characters[offset : offset + starts]
+        whole &= characters[offset : offset + starts] > 0
+    owners = np.repeat(rows["entity"].to_numpy(), texts.str.len_bytes().to_numpy() + 1)[:starts]
+    return pl.DataFrame({"entity": owners[whole], "term": terms[whole]})
+
+
+def name_keys(names: pl.DataFrame) -> pl.DataFrame:
+    """Whole names, whatever the order of their words and the spaces between them."""
+    text = pl.col("text")
+    spellings = (text.str.split(" ").list.sort().list.join(""), text.str.replace_all(" ", "", literal=True))
+    return pl.concat(names.select("entity", term=spelling.hash()) for spelling in spellings)
+
+
+def value_keys(values: pl.DataFrame) -> pl.DataFrame:
+    """`entity`, `property`, `grain` and `term`: each value exactly, and dates and numbers also more coarsely."""
+    number = pl.col("number")
+    may_be_year = number.is_between(1000, 2100)
+    year = pl.coalesce("year", pl.when(may_be_year).then(number.floor().cast(pl.Int32, strict=False)))
+    is_measure = ~may_be_year & ((number != number.floor()) | (number.abs() >= 1000))
+    keys = [
+        pl.when(pl.col("year").is_null() | pl.col("day").is_not_null()).then("text"),
+        year.cast(pl.String),
+        pl.when(pl.col("month").is_not_null()).then(spell_date("year", "month")),
+        *(pl.when(is_measure).then(f"~{n} " + number.round_sig_figs(n).cast(pl.String)) for n in (5, 3, 2)),
+    ]
+    keys[0] = pl.when(~may_be_year.fill_null(False) | (number != number.floor())).then(keys[0])
+    return pl.concat(
+        values.select("entity", "property", grain=pl.lit(grain, pl.UInt32), term=key)
+        .drop_nulls("term")
+        .with_columns(pl.col("term").hash())
+        for grain, key in enumerate(keys)
+    )
+
+
+def _exploded(rows: pl.DataFrame, lists: pl.Expr) -> pl.DataFrame:
+    terms = rows.select(pl.col("^(entity|property)$"), term=lists).explode("term").drop_nulls("term")
+    return terms.with_columns(pl.col("term").hash())
