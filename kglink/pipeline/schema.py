@@ -1,0 +1,159 @@
+"""The schema job: which properties and classes of two inputs correspond, and users' edited tables of them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kglink.errors import InputError, OutputError
+from kglink.model.graph import Graph
+from kglink.model.links import Links
+from kglink.pipeline.tables import edited_numbers, read_any, read_edited, refuse_rows
+from kglink.progress import SILENT, Progress
+from kglink.read import read_pairs
+from kglink.schema import PROPERTY_COLUMNS, align_classes, align_properties, plot
+from kglink.schema.encoder import ColumnEncoder
+from kglink.schema.ontology import EQUIVALENT, EQUIVALENT_PROPERTY, INVERSE_OF, declared_properties
+from kglink.settings import Settings
+from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK
+from kglink.write import write_links, write_table
+from kglink.write.atomic import check_replaceable, replace_files
+from kglink.write.rdf import RDF_WRITERS
+
+MATCH = 0.5
+_LISTED = 0.01  # doubtful pairs are listed too, for the user to accept
+_YES, _NO = ("true", "yes", "1", "x"), ("false", "no", "0")
+
+
+@dataclass(frozen=True, eq=False)
+class SchemaResult:
+    properties: pl.DataFrame  # source, target, probability, inverse
+    classes: pl.DataFrame  # source, target, probability
+    source: Graph
+    target: Graph
+    settings: Settings
+    encoder: ColumnEncoder
+
+    @property
+    def matches(self) -> pl.DataFrame:
+        return self.properties.filter(pl.col("probability") >= MATCH)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """`properties`, without the column `inverse` where both inputs are tables."""
+        return self.properties.drop("inverse") if self.source.is_table and self.target.is_table else self.properties
+
+    def write(self, path: str | Path) -> None:
+        """Write the properties as a table, or as owl:equivalentProperty and owl:inverseOf."""
+        narrower = declared_properties(self.source, self.target).filter(pl.col("probability") < EQUIVALENT)
+        predicate = pl.when("inverse").then(pl.lit(INVERSE_OF)).otherwise(pl.lit(EQUIVALENT_PROPERTY))
+        axioms = _one_to_one(self.matches.join(narrower, on=["source", "target"], how="anti", maintain_order="left"))
+        self._write(self.table, axioms.with_columns(predicate=predicate), Path(path))
+
+    def write_classes(self, path: str | Path) -> None:
+        """Write the classes as a table, or as owl:equivalentClass."""
+        axioms = _one_to_one(self.classes.filter(pl.col("probability") >= MATCH))
+        self._write(self.classes, axioms.with_columns(predicate=pl.lit(EQUIVALENT_CLASS)), Path(path))
+
+    def plot(self, path: str | Path) -> None:
+        """Draw the columns' embeddings as .svg, .png or .pdf."""
+        path = Path(path)
+        check_plot(path)
+        points = plot.column_map(self.source, self.target, self.encoder)
+        replace_files({path: partial(plot.draw, points, self.matches, path.suffix[1:].lower())})
+
+    def _write(self, table: pl.DataFrame, axioms: pl.DataFrame, path: Path) -> None:
+        if path.suffix.lower() not in RDF_WRITERS:
+            write_table(table, path)
+            return
+        source_base = (self.settings.source_base or KGLINK + "source:") if self.source.is_table else None
+        target_base = (self.settings.target_base or KGLINK + "target:") if self.target.is_table else None
+        write_links(Links(axioms, source_base, target_base), [path])
+
+
+def match_schemas(
+    source: object,
+    target: object,
+    *,
+    links: object = None,
+    weights: str | Path | None = None,
+    config: str | Path | None = None,
+    progress: Progress = SILENT,
+    **options: Any,
+) -> SchemaResult:
+    """Find the properties and classes of `source` and `target` that correspond. A table needs no ids.
+
+    `links` are entities known to be the same. Without them, graphs are first linked as with `fast=True`.
+    `weights` is a file from `train_columns`. `options` are the reading fields of `Settings`.
+    """
+    return find_schema(source, target, links, weights, Settings.load(config, **options), progress)
+
+
+def find_schema(
+    source: object, target: object, links: object, weights: str | Path | None, settings: Settings, progress: Progress
+) -> SchemaResult:
+    encoder = ColumnEncoder.load(weights)
+    known = None if links is None else read_pairs(links)
+    one, other = (
+        read_any(source, settings.reading("source"), progress),
+        read_any(target, settings.reading("target"), progress),
+    )
+    if known is None:
+        known = pl.DataFrame(schema={"source": pl.String, "target": pl.String})
+        # Tables are matched well by the rows that share rare values; relations and classes need real links.
+        if not (one.is_table and other.is_table):
+            from kglink.pipeline.graphs import link_graphs
+
+            known = link_graphs(one, other, settings.model_copy(update={"fast": True}), None, progress).links.table
+    elif (
+        len(known)
+        and not (known["source"].is_in(one.nodes.implode()) & known["target"].is_in(other.nodes.implode())).any()
+    ):
+        advice = "Check the order of the two, and for tables --source-id and --target-id."
+        raise InputError(f"None of the links joins an entity of {one.name} to one of {other.name}. {advice}")
+    progress.step("Matching the properties")
+    properties = align_properties(one, other, known, min_probability=_LISTED, encoder=encoder)
+    return SchemaResult(properties, align_classes(one, other, known), one, other, settings, encoder)
+
+
+def check_plot(path: Path) -> None:
+    if path.suffix.lower() not in plot.PLOT_FORMATS:
+        raise OutputError(f"Cannot tell how to draw {path}. End its name with one of {', '.join(plot.PLOT_FORMATS)}.")
+    plot.check_plotting()
+    check_replaceable(path)
+
+
+def read_properties(data: object, source: Graph, target: Graph) -> pl.DataFrame:
+    """A user's table or frame of aligned properties, as `align_properties` gives them, but only the matches.
+
+    A row with no probability is certain. A row below 0.5 is left out.
+    """
+    name, rows = read_edited(data, ["source", "target"], ["probability", "inverse"])
+    inverse = pl.col("inverse").str.to_lowercase()
+    rows = rows.with_columns(edited_numbers(name, rows, "probability").fill_null(1.0))
+    refuse_rows(
+        name, rows.filter(~pl.col("probability").is_between(0, 1)), "has a probability outside 0 to 1. Correct it"
+    )
+    refuse_rows(name, rows.filter(~inverse.is_in(_YES + _NO)), "has an unclear 'inverse'. Write true or false")
+    rows = rows.filter(pl.col("probability") >= MATCH).with_columns(inverse.is_in(_YES).fill_null(False))
+    for side, graph in (("source", source), ("target", target)):
+        check_property_names(name, rows, side, graph.name, graph.predicates.to_list())
+    return rows.select(*PROPERTY_COLUMNS).unique(["source", "target"], keep="first", maintain_order=True)
+
+
+def check_property_names(table: str, rows: pl.DataFrame, column: str, owner: str, known: Collection[str]) -> None:
+    unknown = rows.filter(~pl.col(column).is_in(list(known)))
+    if len(unknown):
+        near = get_close_matches(unknown[column][0], known, 3) or list(known)[:10]
+        refuse_rows(
+            table, unknown, f"names '{unknown[column][0]}', which {owner} has no values for. Try: {', '.join(near)}"
+        )
+
+
+def _one_to_one(matches: pl.DataFrame) -> pl.DataFrame:
+    """Equivalence is transitive: given name and family name, both asserted to be the full name, would become one."""
+    return matches.filter(pl.col("source").is_unique(), pl.col("target").is_unique())

@@ -1,0 +1,100 @@
+"""Tables that need not have ids: those whose columns are to be matched, and those that users edit."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from kglink.errors import InputError
+from kglink.model.graph import Graph
+from kglink.progress import SILENT, Progress
+from kglink.read import read_graph
+from kglink.read.cells import Cells, as_frame, frame_cells, read_cells
+from kglink.read.files import Finder
+from kglink.read.formats import TABLE_FORMATS, format_of, named_format
+from kglink.read.pair_tables import _DEFUSED
+from kglink.read.tables import TITLE_ROWS, entity_table, table_graph
+from kglink.settings import ReadOptions
+from kglink.sparql.kinds import is_store
+
+_ROW_NUMBER = "\0row"  # no real column has this name
+
+
+def read_any(data: object, options: ReadOptions, progress: Progress = SILENT) -> Graph:
+    """As `read_graph`, except that a table with no id column has its rows numbered."""
+    if options.id_column or options.where or not _is_table(data, options):
+        return read_graph(data, options, progress)
+    table = next(each_table(data, progress, options.input_format))
+    ids = [column for name, column in zip(table.header or [], table.columns, strict=True) if name.casefold() == "id"]
+    if len(ids) == 1 and not ids[0].null_count() and ids[0].is_unique().all():
+        return table_graph(table.name, [entity_table([table], table.name, options, progress)], options, progress)
+    return numbered_graph(table, progress)
+
+
+def each_table(data: object, progress: Progress = SILENT, format: str | None = None) -> Iterator[Cells]:
+    """The tables in a frame, a file, a folder or a glob, each with its header found."""
+    if (frame := as_frame(data)) is not None:
+        yield frame_cells("the frame", frame)
+        return
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"Cannot read a {type(data).__name__} as a table. Give a path or a data frame.")
+    advice = f"Give a table: {', '.join(TABLE_FORMATS)}."
+    for file in Finder(progress, advice, format).files(os.fsdecode(data)):
+        if file.format not in TABLE_FORMATS:
+            raise InputError(f"{file.name} is not a table. {advice}")
+        sheet = next((sheet for sheet in read_cells(file, progress) if len(sheet) or sheet.header), None)
+        if sheet is None:
+            raise InputError(f"{file.name} has no rows. Check that the export worked.")
+        yield sheet if sheet.header is not None else sheet.below(_header_row(sheet))
+
+
+def numbered_graph(table: Cells, progress: Progress = SILENT) -> Graph:
+    """Every column is a property, and a row's name is its number."""
+    header, columns = [_ROW_NUMBER, *(table.header or [])], [table.row_numbers.cast(pl.String), *table.columns]
+    options = ReadOptions(id_column=_ROW_NUMBER)
+    numbered = entity_table([replace(table, header=header, columns=columns)], table.name, options, progress)
+    return table_graph(table.name, [numbered], options, progress)
+
+
+def read_edited(data: object, required: Sequence[str], optional: Sequence[str]) -> tuple[str, pl.DataFrame]:
+    """The name of a table that a user may have edited, and its `row` numbers and the wanted columns as text."""
+    table = next(each_table(data))
+    found = {name.casefold(): column for name, column in zip(table.header or [], table.columns, strict=True)}
+    if missing := [name for name in required if name not in found]:
+        advice = f"Its first row must name the columns {', '.join(required)}."
+        raise InputError(f"{table.name} has no column '{missing[0]}'. {advice}")
+    nothing = pl.repeat(None, len(table), dtype=pl.String, eager=True)
+    frame = pl.DataFrame({name: found.get(name, nothing) for name in (*required, *optional)})
+    frame = frame.select(pl.all().str.replace_all(_DEFUSED, "$1$2"), row=table.row_numbers)
+    for name in required:
+        refuse_rows(table.name, frame.filter(pl.col(name).is_null()), f"has no '{name}'. Fill it in or remove the row")
+    return table.name, frame
+
+
+def edited_numbers(name: str, frame: pl.DataFrame, column: str) -> pl.Series:
+    """A column of numbers, with a decimal point or comma. Empty cells are null."""
+    numbers = frame[column].str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    unreadable = frame[column].is_not_null() & ~numbers.is_finite().fill_null(False)
+    refuse_rows(name, frame.filter(unreadable), f"has a '{column}' that is no number. Correct it or leave it empty")
+    return numbers
+
+
+def refuse_rows(name: str, rows: pl.DataFrame, problem: str) -> None:
+    if len(rows):
+        raise InputError(f"{name}, row {rows['row'][0]} {problem}.")
+
+
+def _is_table(data: object, options: ReadOptions) -> bool:
+    if not isinstance(data, str | os.PathLike):
+        return as_frame(data) is not None
+    if is_store(data) or not (data == "-" or Path(data).is_file()):
+        return False
+    return (named_format(options.input_format) if options.input_format else format_of(str(data))) in TABLE_FORMATS
+
+
+def _header_row(sheet: Cells) -> int:
+    """The first row that is no title, which would be a single cell above a wider table."""
+    widths = [sum(map(bool, sheet.row(index))) for index in range(min(len(sheet), TITLE_ROWS))]
+    return next(index for index, width in enumerate(widths) if width > 1 or max(widths) <= 2)

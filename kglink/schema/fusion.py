@@ -1,0 +1,60 @@
+"""Turn the evidence on pairs of columns into probabilities: boosted trees, then a contest among rival pairs."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.special import expit
+
+from kglink.model.arrays import Features, Floats, Ids
+from kglink.model.pairs import best_rival
+from kglink.schema.encoder import WEIGHTS
+from kglink.schema.evidence import Evidence
+
+FUSION_FILE = WEIGHTS / "fusion.npz"
+_NO_RIVAL = -12.0
+_PAIRS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Fusion:
+    """The nodes of all trees, end to end. A leaf is its own two children."""
+
+    names: np.ndarray  # of the features
+    roots: Ids
+    feature: Ids
+    threshold: Floats
+    children: Ids  # (nodes, 2): at most the threshold, and above it
+    value: Floats
+    depth: int
+    contest: Floats  # weights of the `contest_terms`
+
+    def scores(self, features: Features) -> Floats:
+        """Log odds from each pair's own evidence."""
+        table = np.column_stack([features[name] for name in self.names]).astype(np.float32)
+        parts = []
+        for rows in np.split(table, range(_PAIRS_AT_ONCE, len(table), _PAIRS_AT_ONCE)):
+            nodes = np.tile(self.roots, (len(rows), 1))
+            starts = np.arange(len(rows))[:, None] * rows.shape[1]
+            for _ in range(self.depth):
+                above = rows.take(starts + self.feature.take(nodes)) > self.threshold.take(nodes)
+                nodes = self.children.take(2 * nodes + above)
+            parts.append(self.value.take(nodes).sum(axis=1))
+        return np.concatenate(parts)
+
+    def probabilities(self, evidence: Evidence) -> Floats:
+        return np.asarray(expit(contest_terms(evidence, self.scores(evidence.features)) @ self.contest))
+
+
+def contest_terms(evidence: Evidence, scores: Floats) -> Floats:
+    """(pairs, 3): the score, how far each column's best other pair is ahead, and a constant."""
+    behind = [
+        np.logaddexp(0, best_rival(ids, scores, _NO_RIVAL) - scores) for ids in (evidence.source, evidence.target)
+    ]
+    return np.column_stack([scores, behind[0] + behind[1], np.ones_like(scores)])
+
+
+@cache
+def shipped_fusion() -> Fusion:
+    with np.load(FUSION_FILE, allow_pickle=False) as arrays:
+        return Fusion(**arrays)

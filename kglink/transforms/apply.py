@@ -1,0 +1,47 @@
+"""Rewrite text so that the two spellings of each rule become one."""
+
+from collections import Counter
+
+import polars as pl
+
+
+def apply_transformations(texts: pl.Series, rules: pl.DataFrame) -> pl.Series:
+    """Rewrite whole words and phrases of folded `texts`. Apply the same rules to BOTH inputs.
+
+    `from` becomes `to`, unless `from` has more partners, as `asian` has in `chinese` and `thai`: then they become it.
+    The column `property` is not read, so filter the rules first to keep them to one property.
+    """
+    rewrites = _rewrites(rules)
+    if not rewrites:
+        return texts
+    # Longest first, and a final spelling maps to itself, so that `new york city` does not gain a second `city`.
+    phrases = pl.Series(sorted(rewrites, key=lambda phrase: (-len(phrase), phrase)))
+    results = bracketed(pl.Series([rewrites[phrase] for phrase in phrases]))
+    rewritten = bracketed(texts).str.replace_many(bracketed(phrases), results, leftmost=True)
+    return rewritten.str.replace_all("><", " ", literal=True).str.strip_chars("<>").rename(texts.name)
+
+
+def bracketed(texts: pl.Series) -> pl.Series:
+    """`<new><york>`: in this form a plain search for a phrase finds whole words only."""
+    return "<" + texts.str.replace_all(" ", "><", literal=True) + ">"
+
+
+def _rewrites(rules: pl.DataFrame) -> dict[str, str]:
+    if "score" in rules.columns:
+        rules = rules.sort("score", "from", "to", descending=True)
+    pairs = rules.select("from", "to").unique(maintain_order=True).rows()
+    partners = Counter(phrase for pair in {frozenset(pair) for pair in pairs} for phrase in pair)
+    results = {to for _, to in pairs}
+
+    def generality(phrase: str) -> tuple[int, bool, str]:
+        return partners[phrase], phrase in results, phrase
+
+    wider: dict[str, str] = {}
+    for pair in pairs:
+        narrow, wide = sorted(pair, key=generality)
+        if narrow != wide:
+            wider.setdefault(narrow, wide)
+    final: dict[str, str] = {}
+    for phrase in sorted(partners, key=generality, reverse=True):
+        final[phrase] = final[wider[phrase]] if phrase in wider else phrase
+    return final
