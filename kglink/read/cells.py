@@ -105,11 +105,12 @@ def _as_text(name: str, column: pl.Series) -> Iterator[pl.Series]:
         for field in column.struct.unnest():
             yield from _as_text(f"{name}.{field.name}", field)
     elif isinstance(column.dtype, pl.List | pl.Array):
-        items = column.to_frame("item").with_row_index().explode("item")
+        rows = column.to_frame("item").with_row_index()
+        items = rows.explode("item")
         for text in _as_text(name, items["item"]):
             flat = items.with_columns(item=text)
-            flat = flat.explode("item") if text.dtype == pl.List else flat
-            yield flat.group_by("index", maintain_order=True).agg("item")["item"].alias(name)
+            lists = (flat.explode("item") if text.dtype == pl.List else flat).group_by("index").agg("item")
+            yield rows.drop("item").join(lists, on="index", how="left", maintain_order="left")["item"].alias(name)
     else:
         yield _plain_text(column).alias(name)
 

@@ -5,6 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 from itertools import islice, zip_longest
+from typing import Literal
 
 import polars as pl
 
@@ -66,14 +67,14 @@ def _separator(text: str, format: str) -> str:
         return "\t"
     import clevercsv
 
-    dialect = clevercsv.Sniffer().detect("\n".join(lines) + "\n", _SEPARATORS)
+    dialect = clevercsv.Sniffer().detect("\n".join(lines).replace("\0", "") + "\n", _SEPARATORS)
     return (dialect and dialect.delimiter) or ("\t" if format == "tsv" else ",")
 
 
 def _rows(name: str, text: str, separator: str, *, quoted: bool) -> pl.DataFrame:
     """Python's reader, since polars' takes neither rows of differing length nor a quote inside a bare cell."""
     csv.field_size_limit(max(csv.field_size_limit(), LITERAL_BYTES))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     lines = io.StringIO(text, newline=None)
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     batches: list[pl.DataFrame] = []
@@ -81,7 +82,7 @@ def _rows(name: str, text: str, separator: str, *, quoted: bool) -> pl.DataFrame
         while batch := list(islice(reader, _BATCH)):
             if max(map(len, batch)) > COLUMNS:
                 raise InputError(f"{name} has more than the limit of {COLUMNS:,} columns. Check that it is a table.")
-            columns = list(zip_longest(*batch)) or [[None] * len(batch)]
+            columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
             batches.append(pl.DataFrame([pl.Series(str(n), cells, pl.String) for n, cells in enumerate(columns)]))
     except csv.Error as error:
         where = f"{name}, line {reader.line_num}"

@@ -1,6 +1,11 @@
 """Read N-Triples and N-Quads, where each line stands alone and so a bad one can be skipped."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
 
 import polars as pl
 import pyoxigraph as ox
@@ -11,8 +16,10 @@ from kglink.progress import Progress
 from kglink.read.files import File
 from kglink.read.limits import LITERAL_BYTES, MEGABYTE, too_long
 from kglink.read.statements import from_lines, from_quads, split_lines
+from kglink.read.streams import chunks_of, stream_of
 
-_BLOCK = 8 * MEGABYTE
+_BLOCK = 4 * MEGABYTE
+_MAX_WORKERS = 8
 
 # Most lines of a dump are already as the parser would write them back. These patterns take a narrow, surely valid
 # part of the grammar (RFC 3987 for IRIs), which polars checks faster than the parser can; it gets all other lines.
@@ -25,35 +32,78 @@ _PLAIN_LINE = {"nt": rf"^{_TRIPLE} \.$", "nq": rf"^{_TRIPLE}(?: {_NODE})? \.$"}
 _SYNTAX = {"nt": ox.RdfFormat.N_TRIPLES, "nq": ox.RdfFormat.N_QUADS}
 
 
+class _Block(NamedTuple):
+    first_line: int
+    text: bytes
+
+    @property
+    def ends_inside_a_line(self) -> bool:
+        return len(self.text) == _BLOCK + LITERAL_BYTES and not self.text.endswith(b"\n")
+
+
 def read_lines(file: File, skip_bad_lines: bool, progress: Progress) -> pl.DataFrame:
-    frames, first_line = [STATEMENTS.to_frame()], 1
+    frames = [STATEMENTS.to_frame()]
     skipped: list[int] = []
-    while block := file.stream.read(_BLOCK):
-        block += (end := file.stream.readline(LITERAL_BYTES))
-        lines = block.count(b"\n")
-        if len(end) == LITERAL_BYTES:
-            raise too_long(f"{file.name}, line {first_line + lines}")
-        try:
-            frames.append(_read_block(block, file.format))
-        except (SyntaxError, MemoryError, pl.exceptions.ComputeError):
-            frames.append(from_quads(_line_by_line(file, block, first_line, skipped if skip_bad_lines else None)))
-        first_line += lines
+    for block, frame in chain.from_iterable(_read_blocks(file, file.format)):
+        if block.ends_inside_a_line:
+            raise too_long(f"{file.name}, line {block.first_line + len(block.text.splitlines()) - 1}")
+        if frame is None:
+            frame = from_quads(_line_by_line(file, block, skipped if skip_bad_lines else None))
+        frames.append(frame)
     if skipped:
         numbers = ", ".join(map(str, skipped[:10])) + (", ..." if len(skipped) > 10 else "")
         progress.note(f"Skipped {len(skipped)} bad line(s) in {file.name}: line {numbers}.")
     return pl.concat(frames)
 
 
-def _read_block(block: bytes, format: str) -> pl.DataFrame:
-    lines = split_lines(block)
-    is_plain = lines.str.contains(_PLAIN_LINE[format]) & (lines.str.len_bytes() < MEGABYTE)
-    others = lines.filter(~is_plain).str.join("\n").item()
-    return pl.concat([from_lines(lines.filter(is_plain)), from_quads(ox.parse(others, _SYNTAX[format]))])
+def read_leading_lines(file: File) -> tuple[pl.DataFrame, File]:
+    """Many Turtle dumps are one triple a line. Gives the statements up to where that ends, and the rest of the file."""
+    frames = [STATEMENTS.to_frame()]
+    rest: list[bytes] = []
+    for group in _read_blocks(file, "nt"):
+        for block, frame in group:
+            if frame is not None and not rest:
+                frames.append(frame)
+            else:  # empty lines stand for those already read, so that the parser's line numbers are right
+                rest += [block.text] if rest else [b"\n" * (block.first_line - 1), block.text]
+        if rest:
+            break
+    return pl.concat(frames), replace(file, stream=stream_of(chain(rest, chunks_of(file.stream))))
 
 
-def _line_by_line(file: File, block: bytes, first_line: int, skipped: list[int] | None) -> Iterator[ox.Quad]:
+def _read_blocks(file: File, format: str) -> Iterator[list[tuple[_Block, pl.DataFrame | None]]]:
+    """A few blocks at a time, read in parallel, each with its statements or with None if it has a bad line."""
+    blocks, workers = _blocks(file), min(pl.thread_pool_size(), _MAX_WORKERS)
+    with ThreadPoolExecutor(workers) as pool:
+        while group := list(islice(blocks, 2 * workers)):
+            yield list(zip(group, pool.map(partial(_read_block, format), group), strict=True))
+
+
+def _blocks(file: File) -> Iterator[_Block]:
+    first_line = 1
+    while text := file.stream.read(_BLOCK):
+        text += file.stream.readline(LITERAL_BYTES)
+        yield _Block(first_line, text)
+        first_line += text.count(b"\n")
+
+
+def _read_block(format: str, block: _Block) -> pl.DataFrame | None:
+    if block.ends_inside_a_line:
+        return None
+    try:
+        lines = split_lines(block.text)
+        is_plain = lines.str.contains(_PLAIN_LINE[format]) & (lines.str.len_bytes() < MEGABYTE)
+        if is_plain.all():
+            return from_lines(lines)
+        others = from_quads(ox.parse(lines.filter(~is_plain).str.join("\n").item(), _SYNTAX[format]))
+    except (SyntaxError, MemoryError, pl.exceptions.ComputeError):
+        return None
+    return pl.concat([from_lines(lines.filter(is_plain)), others])
+
+
+def _line_by_line(file: File, block: _Block, skipped: list[int] | None) -> Iterator[ox.Quad]:
     """A parser that goes on after an error swallows good lines, so each line gets a parser of its own."""
-    for number, line in enumerate(block.splitlines(keepends=True), first_line):
+    for number, line in enumerate(block.text.splitlines(keepends=True), block.first_line):
         where = f"{file.name}, line {number}"
         try:
             yield from list(ox.parse(line, _SYNTAX[file.format]))

@@ -56,7 +56,7 @@ def _read_part(file: File, options: ReadOptions, progress: Progress, base: str |
     # A file's own address would put a local path into the links. One base for both sides would make `<#1>` one thing.
     stand_in = f"https://{options.side}.invalid/"
     statements = read_rdf(file, base or stand_in + quote(file.part), options, progress)
-    if statements.select(pl.col("subject").str.starts_with(stand_in).any()).item():
+    if any(statements[end].str.starts_with(stand_in).any() for end in ("subject", "object")):
         advice = "For links that others can use, state the base in the file (@base, or xml:base)."
         progress.note(f"{file.name} has relative IRIs and no base, so they were placed under {stand_in}. {advice}")
     return statements

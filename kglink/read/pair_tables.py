@@ -65,7 +65,7 @@ def _first(columns: dict[str, pl.Series], names: tuple[str, ...]) -> pl.Series |
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
-    return cells.str.replace(",", ".").cast(pl.Float64, strict=False)
+    return cells.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
 
 
 def _named_pair(names: list[str]) -> tuple[int, int] | None:

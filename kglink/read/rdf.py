@@ -16,7 +16,7 @@ from kglink.progress import Progress
 from kglink.read.files import File
 from kglink.read.jsonld import self_contained
 from kglink.read.limits import NESTING, too_deep, too_long
-from kglink.read.lines import parser_reason, read_lines
+from kglink.read.lines import parser_reason, read_leading_lines, read_lines
 from kglink.read.statements import LANG_STRING, from_quads
 from kglink.read.streams import chunks_of, stream_of
 from kglink.read.xml import checked_xml
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import rdflib
 
 _TURTLE_START = re.compile(rb"\s*(#|@prefix|@base|prefix\s|base\s|<\w+://)", re.IGNORECASE)
+_HAS_PREFIXES = re.compile(rb"^@?prefix\s", re.IGNORECASE | re.MULTILINE)
 _TRIPLE_TERM_MARK = re.compile(rb"<<\(|\)>>|\s\.\s*\n")
 
 
@@ -45,8 +46,11 @@ def read_rdf(file: File, base: str | None, options: ReadOptions, progress: Progr
         file = replace(file, stream=stream_of(_shallow_triple_terms(file)))
     if file.format in ("nt", "nq"):
         return read_lines(file, options.skip_bad_lines, progress)
+    leading = STATEMENTS.to_frame()
+    if file.format == "ttl" and not _HAS_PREFIXES.search(head):
+        leading, file = read_leading_lines(file)
     try:
-        return from_quads(_parse(file, base, options))
+        return pl.concat([leading, from_quads(_parse(file, base, options))])
     except MemoryError as error:
         if "buffer" not in str(error):
             raise

@@ -15,7 +15,7 @@ _BATCH = 50_000
 
 
 def from_quads(quads: Iterable[ox.Quad | ox.Triple]) -> pl.DataFrame:
-    """The statements of all graphs together. The terms must be valid, as a strict parser gives them."""
+    """The statements of all graphs together, in no set order. The terms must come from a strict parser."""
     with ThreadPoolExecutor(1) as pool:  # polars splits one batch while the parser, which holds the GIL, fills the next
         jobs = [pool.submit(lambda text: from_lines(split_lines(text)), text) for text in _serialized(iter(quads))]
     return pl.concat([STATEMENTS.to_frame(), *(job.result() for job in jobs)])
@@ -29,42 +29,40 @@ def split_lines(text: bytes) -> pl.Series:
 
 def from_lines(lines: pl.Series) -> pl.DataFrame:
     """Split valid N-Quads lines that have one space between terms and no escapes but JSON's, all inside literals."""
-    rest, tail = pl.col("rest"), pl.col("tail")
-    is_literal = rest.str.starts_with('"')
-    after_last_quote = pl.when(is_literal).then(rest).str.split('"').list.last()
-    parts = (
-        lines.to_frame("line")
-        .lazy()
-        .select(pl.col("line").str.splitn(" ", 3).struct.rename_fields(["subject", "predicate", "rest"]))
-        .unnest("line")
-        .with_columns(tail=after_last_quote)
-        .with_columns(word=_first_word(pl.coalesce(tail, rest)))
+    terms = lines.str.splitn(" ", 3).struct.rename_fields(["subject", "predicate", "object"]).struct.unnest()
+    terms = terms.with_columns(pl.col("subject", "predicate").str.strip_chars("<>"))
+    is_literal = terms["object"].str.starts_with('"')
+    return pl.concat([_relations(terms.filter(~is_literal)), _attributes(terms.filter(is_literal))])
+
+
+def _relations(terms: pl.DataFrame) -> pl.DataFrame:
+    nodes = _first_word(terms["object"]).str.strip_chars("<>")
+    quoted = terms["object"].str.starts_with("<<(").arg_true()
+    if len(quoted):  # a triple term asserts nothing, so it stands as a blank node
+        nodes.scatter(quoted, BLANK_PREFIX + terms["object"][quoted].str.replace(r">>( \S+)? \.$", ">>"))
+    return terms.with_columns(object=nodes, datatype=pl.lit(None, pl.String), language=pl.lit(None, pl.String))
+
+
+def _attributes(terms: pl.DataFrame) -> pl.DataFrame:
+    tails = terms["object"].str.split('"').list.last()
+    texts = terms["object"].str.strip_suffix(tails)  # still in quotes
+    escaped = texts.str.contains("\\", literal=True).arg_true()
+    plain = texts.str.slice(1).str.head(-1)
+    if len(escaped):
+        plain.scatter(escaped, texts[escaped].str.json_decode(pl.String))
+    marks = _first_word(tails)  # `^^<datatype>`, `@language` or nothing
+    kinds = {mark: _datatype_and_language(mark) for mark in marks.unique()}
+    datatypes, languages = (
+        marks.replace_strict({mark: kind[part] for mark, kind in kinds.items()}, return_dtype=pl.String)
+        for part in (0, 1)
     )
-    word = pl.col("word")  # a node, or what follows a literal's text: `^^<datatype>`, `@language` or nothing
-    is_tagged = word.str.starts_with("@")
-    frame = parts.select(
-        _bare(pl.col("subject")),
-        _bare(pl.col("predicate")),
-        object=pl.when(is_literal)
-        .then(rest.str.strip_suffix(tail).str.strip_prefix('"').str.strip_suffix('"'))
-        .when(word == "<<(")
-        .then(BLANK_PREFIX + pl.when(word == "<<(").then(rest).str.replace(r">>( \S+)? \.$", ">>"))
-        .otherwise(_bare(word)),
-        datatype=pl.when(is_tagged)
-        .then(pl.lit(LANG_STRING))
-        .when(word == "")
-        .then(pl.lit(STRING))
-        .when(is_literal)
-        .then(_bare(word.str.strip_prefix("^^"))),
-        language=pl.when(is_tagged)
-        .then(word)
-        .str.strip_prefix("@")
-        .str.strip_suffix("--ltr")
-        .str.strip_suffix("--rtl")
-        .str.to_lowercase()
-        .fill_null(""),
-    ).collect()
-    return _unescaped(frame)
+    return terms.with_columns(object=plain, datatype=datatypes, language=languages)
+
+
+def _datatype_and_language(mark: str) -> tuple[str, str]:
+    if mark.startswith("@"):
+        return LANG_STRING, mark[1:].partition("--")[0].lower()  # what follows -- is the direction of writing
+    return mark[3:-1] or STRING, ""
 
 
 def _serialized(quads: Iterator[ox.Quad | ox.Triple]) -> Iterator[bytes]:
@@ -72,16 +70,5 @@ def _serialized(quads: Iterator[ox.Quad | ox.Triple]) -> Iterator[bytes]:
         yield text
 
 
-def _first_word(text: pl.Expr) -> pl.Expr:
-    return text.str.split_exact(" ", 1).struct.field("field_0")
-
-
-def _bare(term: pl.Expr) -> pl.Expr:
-    return term.str.strip_prefix("<").str.strip_suffix(">")
-
-
-def _unescaped(frame: pl.DataFrame) -> pl.DataFrame:
-    text = pl.col("object")
-    is_escaped = text.str.contains("\\", literal=True) & pl.col("datatype").is_not_null()
-    decoded = pl.when(is_escaped).then('"' + text + '"').str.json_decode(pl.String)
-    return frame.with_columns(object=pl.coalesce(decoded, text)) if frame.select(is_escaped.any()).item() else frame
+def _first_word(text: pl.Series) -> pl.Series:
+    return text.str.split_exact(" ", 0).struct.field("field_0")

@@ -58,7 +58,9 @@ def table_graph(name: str, tables: Sequence[Cells], options: ReadOptions, progre
 def _statements(name: str, column: str, values: pl.DataFrame, progress: Progress) -> pl.DataFrame:
     values = values.filter(pl.col("object") != "")
     text = plain_values(
-        values["object"], lambda doubt: progress.note(f"{name}, column '{column}' is compared as text: {doubt}.")
+        column,
+        values["object"],
+        lambda doubt: progress.note(f"{name}, column '{column}' is compared as text: {doubt}."),
     )
     return values.select("subject", predicate=pl.lit(column), object=text, datatype=pl.lit(STRING), language=pl.lit(""))
 

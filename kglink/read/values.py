@@ -1,5 +1,6 @@
 """Bring a column's numbers and dates to one spelling, where the column allows only one reading."""
 
+import re
 from collections.abc import Callable
 
 import polars as pl
@@ -20,14 +21,18 @@ _DATE_LIKE = (
     r"|[0-9]{1,2}[/. -](?:[0-9]{1,2}|[A-Za-z]{3,9})[/. -][0-9]{4}"
     r"|[A-Za-z]{3,9}\.? [0-9]{1,2},? [0-9]{4})$"
 )
+_DATE_COLUMN = re.compile(r"(?<![a-z])(date|born|died|dob)|date$", re.IGNORECASE)
+_DAY_COUNT = r"^[1-5][0-9]{4}(\.[0-9]+)?$"
 _SURE_DATES = ("%Y %m %d", "%d %B %Y", "%B %d %Y")
 
 
-def plain_values(cells: pl.Series, doubt: Doubt) -> pl.Series:
+def plain_values(column: str, cells: pl.Series, doubt: Doubt) -> pl.Series:
     """The cells with numbers as `-1234.5` and dates as ISO 8601. Where two readings fit, as typed, with a `doubt`."""
     filled = cells.drop_nulls()
     if filled.str.contains("[0-9]").sum() <= _MAJORITY * len(filled):
         return cells
+    if _DATE_COLUMN.search(column) and filled.str.contains(_DAY_COUNT).sum() > _MAJORITY * len(filled):
+        doubt("it seems to hold a spreadsheet's counts of days. Format it as dates and save it again")
     return _plain_dates(_plain_numbers(cells, doubt), doubt)
 
 

@@ -57,7 +57,7 @@ def _dump_ntriples(links: Links, stream: BinaryIO) -> None:
 
 def _document(links: Links, head: str, abbreviations: dict[str, str]) -> str:
     triples = link_triples(links)
-    # Nothing else says that a predicate of the user's choice marks links, so `kglink.read.pairs` looks for this comment.
+    # Nothing else says that the user's own predicate marks links, so `kglink.read.pairs` looks for this comment.
     chosen = sorted(set(triples["predicate"].unique()) - {SAME_AS, EQUIVALENT_CLASS})
     comments = "".join(f"# link predicate: <{predicate}>\n" for predicate in chosen)
     predicate = pl.format("<{}>", "predicate").replace(abbreviations)

@@ -248,3 +248,14 @@ def test_missing_and_unknown_inputs_get_a_message(read, save, tmp_path):
 def test_a_five_megabyte_literal_is_kept(read, save, extension):
     (row,) = read(save(f"a.{extension}", f'<{E}a> <{E}p> "{"ACGT" * 1_300_000}" .\n'))
     assert len(row[2]) == 5_200_000
+
+
+def test_turtle_may_start_with_one_triple_a_line_and_go_on_otherwise(read, save, monkeypatch):
+    monkeypatch.setattr("kglink.read.lines._BLOCK", 500)
+    lines = b"".join(numbered_lines(200)).decode()
+    text = f'_:b <{E}p> "first" .\n{lines}_:b <{E}q> """\n{lines * 3}""" .\n'
+    rows = read(save("a.ttl", text))
+    assert rows == read(save("b.ttl", f"@prefix : <{E}> .\n{text}"))
+    assert len(rows) == 202
+    with pytest.raises(InputError, match="line 804"):
+        read(save("c.ttl", text + "oops oops ."))

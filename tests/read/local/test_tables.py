@@ -165,3 +165,13 @@ def test_damaged_binary_tables_get_a_message(read, save, extension):
 
 def test_another_column_may_name_the_rows(read, save):
     assert ("Böhm, Karl", "id", "007", STRING, "") in read(save("a.csv", CLEAN), id_column="Name")
+
+
+def test_counts_of_days_are_named_since_their_epoch_is_unknown(read, notes):
+    read(pl.DataFrame({"id": [1], "birth_date": [36526], "update count": [36526]}))
+    assert len(notes) == 1
+    assert "'birth_date'" in notes[0]
+
+
+def test_control_characters_stay_in_their_cell(read, save):
+    assert [row[2] for row in read(save("a.csv", "id,name\n1,a\0b\n"))] == ["a\0b"]
