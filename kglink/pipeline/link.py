@@ -11,6 +11,7 @@ from kglink.progress import SILENT, Progress
 from kglink.publish.origin import Origin
 from kglink.read import read_graph, read_pairs
 from kglink.settings import Settings
+from kglink.sparql.terms import iri
 
 
 def link(
@@ -43,6 +44,9 @@ def link(
 
 def find_links(source: object, target: object, seeds: object, settings: Settings, progress: Progress) -> LinkResult:
     started = datetime.now(UTC)
+    for name in ("predicate", "source_base", "target_base"):  # or the run would fail only when it writes
+        if value := getattr(settings, name):
+            iri(value, "--" + name.replace("_", "-"))
     known = None if seeds is None else read_pairs(seeds)
     source_graph = read_graph(source, settings.reading("source"), progress)
     target_graph = read_graph(target, settings.reading("target"), progress)

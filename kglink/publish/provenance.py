@@ -51,11 +51,12 @@ def record(stored: StoredGraph, graph: LinksGraph, triples: pl.DataFrame, origin
     digests = stored.lines.filter(term_at(stored.lines, 1) == f"<{_LINKS_DIGEST}>")
     numbers = digests.str.extract(r"^\S+/(\d+)/run> ").drop_nulls().cast(pl.Int64).to_list()
     latest, digest = _Revision(graph, max(numbers, default=0)), ox.Literal(_digest(triples))
+    unfinished = _Revision(graph, latest.number + 1)  # of a run that was killed
+    stored.remove(stored.lines.filter(unfinished.among(stored.lines)))
 
     if not _lines((latest["run"], _LINKS_DIGEST, digest)).is_in(digests.implode()).all():
-        previous, latest = latest, _Revision(graph, latest.number + 1)
+        previous, latest = latest, unfinished
         earlier = stored.lines.filter(previous.among(stored.lines)).str.extract(r"^<(\S+/links-\d+)> ").drop_nulls()
-        stored.remove(stored.lines.filter(latest.among(stored.lines)))  # left by a run that was killed
         stored.add(_lines(*_description(latest, triples, sorted(set(earlier)), origin)))
         stored.add(_lines((latest["run"], _LINKS_DIGEST, digest)))  # last, since it marks the revision as whole
 

@@ -24,7 +24,7 @@ class Checkpoint:
         return Page(frame["line"], frame["identity"])
 
     def save(self, key: str, page: Page) -> None:
-        if page.invalid or page.has_blank_nodes():  # whose labels need not outlast a restart of the server
+        if page.invalid or len(page.with_blank_nodes()):  # whose labels need not outlast a restart of the server
             return
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)

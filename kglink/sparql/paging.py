@@ -20,13 +20,17 @@ from kglink.sparql.store import Page, Store
 from kglink.sparql.terms import iris_among, term_at
 
 _SMALLEST_PAGE = 2  # the row of overlap, and a new one
-ALL_AT_ONCE = 10**9
+_ALL_AT_ONCE = 10**9
 _ADVICE = "Narrow the read to a class or a pattern, raise the server's limits, or use a dump."
 
 
 class Changed(ServerError):
     def __init__(self, store: Store) -> None:
         super().__init__(f"The data in {store.name} changed while it was read. Run again when nobody writes to it.")
+
+
+class Unaccounted(ServerError):
+    """The pages do not add up to the count."""
 
 
 class Pager:
@@ -40,10 +44,10 @@ class Pager:
         resume: Path | None = None,
     ) -> None:
         self.store = store
-        self.page_size = max(page_size, _SMALLEST_PAGE) if store.is_remote else ALL_AT_ONCE  # shrinks to what works
+        self.page_size = max(page_size, _SMALLEST_PAGE) if store.is_remote else _ALL_AT_ONCE  # shrinks to what works
         self.checkpoint = Checkpoint(resume, store.name) if resume and store.is_remote else None
         self.skipped: set[str] = set()  # invalid triples
-        self.pages_with_blank_nodes = 0
+        self.blank_node_predicates: list[pl.Series] = []  # of each answer that had blank nodes
         self._parallel = parallel
         self._skip_invalid = skip_invalid
 
@@ -78,7 +82,11 @@ class Pager:
                 raise Changed(self.store)
             if not pages:
                 break
-        raise ServerError(f"The read would be incomplete: {problem} {_ADVICE}")
+        raise Unaccounted(f"The read would be incomplete: {problem} {_ADVICE}")
+
+    def read_in_one_answer(self, selection: Selection) -> pl.Series:
+        rows = self.count(selection)
+        return self._accept([self._page(selection.page(0, rows + 1, unrounded=self._rounds_numbers), rows, None)])
 
     def _tally(self, selection: Selection, checksum: str | None) -> tuple[int, str | None]:
         try:
@@ -116,6 +124,8 @@ class Pager:
         for _ in range(2):  # one short page is no reason to make all further pages small
             page = self.store.construct(query)
             if len(page.identities) == expected:
+                if len(with_blanks := page.with_blank_nodes()):
+                    self.blank_node_predicates.append(iris_among(term_at(with_blanks, 1)))
                 if checkpoint:
                     checkpoint.save(f"{version} {expected} {query}", page)
                 return page
@@ -129,7 +139,6 @@ class Pager:
                     "Mend it, or leave such triples out with --skip-bad-lines."
                 )
             self.skipped.update(page.invalid)
-            self.pages_with_blank_nodes += page.has_blank_nodes()
         return pl.concat(page.lines for page in pages).unique(maintain_order=True)
 
     @cached_property

@@ -10,7 +10,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kglink.sparql.faults import NotUnderstood, Refused
-from kglink.sparql.terms import HAS_BLANK_NODE, to_lines
+from kglink.sparql.terms import to_lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +21,8 @@ class Page:
     identities: pl.Series  # a hash of each triple as sent: a store may hold apart "a" and "a"^^xsd:string
     invalid: tuple[str, ...] = ()  # the others, as sent
 
-    def has_blank_nodes(self) -> bool:
-        return bool(self.lines.str.contains(HAS_BLANK_NODE).any())
+    def with_blank_nodes(self) -> pl.Series:
+        return self.lines.filter(self.lines.str.contains(r"^(\S+ \S+ )?_:"))
 
 
 class Store(Protocol):

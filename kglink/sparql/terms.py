@@ -7,7 +7,6 @@ import pyoxigraph as ox
 
 from kglink.errors import InputError
 
-HAS_BLANK_NODE = r"^(\S+ \S+ )?_:"  # of a line
 BATCH = 500  # names or triples in one request; Virtuoso refuses 1,500
 
 

@@ -11,7 +11,7 @@ from kglink.read.remote.scopes import Scope, merged
 from kglink.settings import ReadOptions
 from kglink.sparql.faults import Incomplete
 from kglink.sparql.paging import Pager
-from kglink.sparql.selection import LISTED
+from kglink.sparql.selection import LISTED, Selection
 from kglink.sparql.terms import batches, iri, iris_among, split, term_at, values, without
 from kglink.text.normalize import local_names
 from kglink.vocabulary import OWL, RDF, RDFS, XSD, terms_with_role
@@ -29,12 +29,13 @@ def find_focus(pager: Pager, scopes: list[Scope], options: ReadOptions) -> tuple
     if options.entity_class:
         classes, hierarchy = _subclasses(pager, scopes, _class_named(pager, scopes, options))
         patterns = [f"{values('?class', batch)} {_typed('?entity', '?class')}" for batch in batches(classes)]
-        selected.append(_names(pager, scopes, "?entity", patterns))
+        selected.append(_names(pager, "?entity", _in_each(scopes, patterns)))
         if selected[0].is_empty():
             raise _no_such_class(pager, scopes, options, ambiguous=False)
     if options.where:
         prologue, pattern = _split_pattern(options.where, f"--{side}-where")
-        selected.append(_names(pager, scopes, "?entity", [pattern], prologue))
+        matches = [replace(scope.matching_across(pattern), prologue=prologue) for scope in scopes]
+        selected.append(_names(pager, "?entity", matches))
     focus = selected[0].filter(selected[0].is_in(selected[-1].implode()))
     if focus.is_empty():
         of_class = f" of the class {options.entity_class}" if options.entity_class else ""
@@ -43,7 +44,7 @@ def find_focus(pager: Pager, scopes: list[Scope], options: ReadOptions) -> tuple
 
 
 def _split_pattern(where: str, flag: str) -> tuple[str, str]:
-    """A pattern's PREFIX lines, and the rest as a subquery, which keeps its variables apart from kglink's."""
+    """A pattern's PREFIX lines, and the rest as a group."""
     pattern = _DECLARATIONS.sub("", where, count=1)
     prologue = where.removesuffix(pattern)
     if not re.search(r"[?$]entity\b", pattern):
@@ -53,12 +54,16 @@ def _split_pattern(where: str, flag: str) -> tuple[str, str]:
     for prefix, namespace in _USUAL_PREFIXES.items():
         if f"{prefix}:" in pattern and not re.search(rf"\s{prefix}:", prologue):
             prologue += f" PREFIX {prefix}: <{namespace}>"
-    return prologue, f"{{ SELECT ?entity WHERE {{ {pattern}\n}} }}"
+    return prologue, f"{{ {pattern}\n}}"
 
 
-def _names(pager: Pager, scopes: list[Scope], variable: str, patterns: list[str], prologue: str = "") -> pl.Series:
-    selections = [scope.matching(f"{pattern} FILTER(isIRI({variable}))") for scope in scopes for pattern in patterns]
-    found = pager.read_each([(replace(one.listing(variable), prologue=prologue), None) for one in selections])
+def _in_each(scopes: list[Scope], patterns: list[str]) -> list[Selection]:
+    return [scope.matching(pattern) for scope in scopes for pattern in patterns]
+
+
+def _names(pager: Pager, variable: str, selections: list[Selection]) -> pl.Series:
+    named = [replace(one, pattern=f"{one.pattern} FILTER(isIRI({variable}))") for one in selections]
+    found = pager.read_each([(selection.listing(variable), None) for selection in named])
     return iris_among(term_at(pl.concat([split(b""), *found]), 0))
 
 
@@ -72,7 +77,8 @@ def _class_named(pager: Pager, scopes: list[Scope], options: ReadOptions) -> str
     if ":" in wanted:
         iri(wanted, f"--{options.side}-class")
         return wanted
-    classes = _names(pager, scopes, "?class", [_typed("?entity", "?class"), f"?subclass {_SUBCLASS} ?class"])
+    patterns = [_typed("?entity", "?class"), f"?subclass {_SUBCLASS} ?class"]
+    classes = _names(pager, "?class", _in_each(scopes, patterns))
     found = classes.filter(local_names(classes) == wanted)
     if len(found) != 1:
         raise _no_such_class(pager, scopes, options, ambiguous=len(found) > 1)
@@ -85,8 +91,8 @@ def _subclasses(pager: Pager, scopes: list[Scope], root: str) -> tuple[pl.Series
     hierarchy = split(b"")
     while len(newest):
         patterns = [f"{values('?o', batch)} ?s {_SUBCLASS} ?o FILTER(isIRI(?s))" for batch in batches(newest)]
-        selections = [scope.matching(pattern) for scope in scopes for pattern in patterns]
-        found = pager.read_each([(replace(one, template=f"?s {_SUBCLASS} ?o"), None) for one in selections])
+        selections = [replace(one, template=f"?s {_SUBCLASS} ?o") for one in _in_each(scopes, patterns)]
+        found = pager.read_each([(selection, None) for selection in selections])
         hierarchy = pl.concat([hierarchy, *found])
         newest = without(iris_among(term_at(hierarchy, 0)), classes)
         classes = pl.concat([classes, newest])
@@ -100,7 +106,7 @@ def _no_such_class(pager: Pager, scopes: list[Scope], options: ReadOptions, *, a
     for scope in scopes:
         typed = scope.matching(_typed("?entity", "?class"))
         tally = f"SELECT ?class (COUNT(*) AS ?n) WHERE {{ {typed.pattern} }} GROUP BY ?class ORDER BY DESC(?n)"
-        query = f"CONSTRUCT {{ ?class {LISTED} ?n }} {typed.dataset} WHERE {{ {{ {tally} LIMIT {_CLASSES_LISTED} }} }}"
+        query = f"CONSTRUCT {{ ?class {LISTED} ?n }} WHERE {{ {{ {tally} LIMIT {_CLASSES_LISTED} }} }}"
         with suppress(Incomplete):  # a huge endpoint cannot count them, and the message is still of use
             commonest += iris_among(term_at(pager.store.construct(query).lines, 0)).to_list()
     listed = "".join(f"\n  {name}" for name in dict.fromkeys(commonest))

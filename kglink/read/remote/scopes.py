@@ -31,21 +31,28 @@ _IN_ANY_GRAPH = "GRAPH ?any { ?s ?p ?o }"
 class Scope:
     """A part of a store that one query can address."""
 
-    graphs: tuple[str, ...] = ()  # these merged; without any, the default graph
-    all_named_but: tuple[str, ...] | None = None  # or else each named graph except these
-    only_unnamed: bool = False  # less what the default graph merely repeats from named ones
+    graphs: tuple[str, ...] = ()  # each of these; without any, the default graph
+    all_but: bool = False  # or else each named graph except these
+    condition: str = ""  # filters on ?s ?p ?o
     published: pl.Series = field(default_factory=lambda: split(b""))  # kglink's own links in here
 
     def matching(self, pattern: str) -> Selection:
-        dataset = " ".join(f"FROM {iri(graph)}" for graph in self.graphs)
-        if self.all_named_but is None:
-            return Selection(pattern, dataset, repeats=len(self.graphs) > 1)
-        left_out = ", ".join(map(iri, self.all_named_but))
-        return Selection(f"GRAPH ?in {{ {pattern} }} FILTER(?in NOT IN ({left_out}))", repeats=True)
+        """By GRAPH and not by FROM, which Oxigraph ignores when told to make its default graph the union."""
+        names = ", ".join(map(iri, self.graphs))
+        if len(self.graphs) > 1:
+            among = f"FILTER(?kglinkGraph {'NOT IN' if self.all_but else 'IN'} ({names}))"
+            return Selection(f"GRAPH ?kglinkGraph {{ {pattern} }} {among}", repeats=True)
+        return Selection(f"GRAPH {names} {{ {pattern} }}" if names else pattern)
+
+    def matching_across(self, pattern: str) -> Selection:
+        """Like `matching`, but the triples of one match may lie in different graphs."""
+        if self.all_but or len(self.graphs) < 2:
+            return self.matching(pattern)
+        return Selection(pattern, " ".join(f"FROM {iri(graph)}" for graph in self.graphs), repeats=True)
 
     def triples(self, pattern: str = "?s ?p ?o", *, repeats: bool = False) -> Selection:
         """The triples that `pattern` binds to ?s ?p ?o."""
-        selection = self.matching(pattern + f" FILTER NOT EXISTS {{ {_IN_ANY_GRAPH} }}" * self.only_unnamed)
+        selection = self.matching(f"{pattern} {self.condition}")
         return replace(selection, repeats=selection.repeats or repeats)
 
     def data_among(self, lines: pl.Series) -> pl.Series:
@@ -53,8 +60,9 @@ class Scope:
 
 
 def merged(scopes: list[Scope], *, for_matching: bool = False) -> list[Scope]:
-    """As few scopes as possible, so that patterns can span graphs. To be read, one with published links stays apart."""
-    joined = [scope for scope in scopes if scope.graphs and (for_matching or scope.published.is_empty())]
+    """As few scopes as possible, to save requests. For reading, one that holds published links stays apart."""
+    listed = [scope for scope in scopes if scope.graphs and not scope.all_but]
+    joined = [scope for scope in listed if for_matching or scope.published.is_empty()]
     union = [Scope(tuple(graph for scope in joined for graph in scope.graphs))] if joined else []
     return union + [scope for scope in scopes if scope not in joined]
 
@@ -80,7 +88,7 @@ def data_scopes(pager: Pager, chosen: list[str], flag: str) -> list[Scope]:
     special = [name for graph in own for name in (graph.name, graph.ledger, graph.provenance)]
     names = chosen or _listed(pager)
     if names is None:
-        named = [Scope(all_named_but=(*_SYSTEM_GRAPHS, *special))]
+        named = [Scope((*_SYSTEM_GRAPHS, *special), all_but=True)]
     else:
         named = [Scope((name,)) for name in dict.fromkeys(names) if name not in special]
     return named + beside_links + ([] if chosen else _default_graph(pager))
@@ -114,7 +122,7 @@ def _default_graph(pager: Pager) -> list[Scope]:
         return [Scope()] if _exists(pager, "?s ?p ?o") else []
     if _exists(pager, f"GRAPH {iri(_VIRTUOSO)} {{ ?s ?p ?o }}"):
         return []  # Virtuoso has named graphs only, and proving that would scan them all
-    scope = Scope(only_unnamed=True)
+    scope = Scope(condition=f"FILTER NOT EXISTS {{ {_IN_ANY_GRAPH} }}")  # the union repeats the named graphs
     try:
         return [scope] if _exists(pager, scope.triples().pattern) else []
     except Incomplete:

@@ -8,7 +8,7 @@ from kglink.errors import InputError
 from kglink.model.graph import Graph
 from kglink.progress import Progress
 from kglink.read.blanks import name_blanks
-from kglink.read.remote.blank_nodes import labels_last, reread_in_one_answer, unstable_labels
+from kglink.read.remote.blank_nodes import if_labels_last, read_around_labels, relabelled
 from kglink.read.remote.focus import find_focus
 from kglink.read.remote.scopes import Scope, data_scopes, merged
 from kglink.read.remote.surroundings import Surroundings
@@ -32,9 +32,7 @@ def read_store(data: object, options: ReadOptions, progress: Progress) -> Graph:
         if options.entity_class or options.where:
             lines, focus = _narrowed(pager, scopes, options, progress)
         else:
-            lines, focus = read_whole(pager, scopes, progress), None
-            if not labels_last(pager, scopes, lines):
-                lines = reread_in_one_answer(pager, scopes, lines)
+            lines, focus = _whole(pager, scopes, progress), None
     if lines.is_empty():
         raise InputError(f"{store.name} holds no data to link. Check the URL and the login, and load the data.")
     if pager.skipped:
@@ -45,17 +43,22 @@ def read_store(data: object, options: ReadOptions, progress: Progress) -> Graph:
     return replace(Graph.from_statements(store.name, statements), focus=focus)
 
 
+def _whole(pager: Pager, scopes: list[Scope], progress: Progress) -> pl.Series:
+    lines = if_labels_last(pager, scopes, lambda: read_whole(pager, scopes, progress))
+    return read_around_labels(pager, scopes, progress) if lines is None else lines
+
+
 def _narrowed(
     pager: Pager, scopes: list[Scope], options: ReadOptions, progress: Progress
 ) -> tuple[pl.Series, pl.Series]:
     apart = merged(scopes, for_matching=True)
-    if options.where and (len(apart) > 1 or any(scope.all_named_but for scope in apart)):
+    if options.where and (len(apart) > 1 or any(scope.all_but for scope in apart)):
         flag = f"--{options.side}-graph"
         progress.note(f"The pattern is matched in parts of {pager.store.name} separately. {flag} merges named graphs.")
     focus, hierarchy = find_focus(pager, scopes, options)
-    lines = Surroundings(pager, scopes, progress).of(focus)
-    if not labels_last(pager, scopes, lines):
-        raise unstable_labels(pager, "Read all of it, without a class or a pattern, or use a dump.")
+    lines = if_labels_last(pager, scopes, lambda: Surroundings(pager, scopes, progress).of(focus))
+    if lines is None:
+        raise relabelled(pager, "Read all of it, without a class or a pattern, or use a dump.")
     if pager.store.is_remote and not focus.equals(find_focus(pager, scopes, options)[0]):
         raise Changed(pager.store)
     return pl.concat([lines, hierarchy]), focus

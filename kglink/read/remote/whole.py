@@ -40,9 +40,7 @@ def _census(pager: Pager, scope: Scope) -> Census:
     tally = f"SELECT ?p (COUNT(*) AS ?rows) ({LENGTHS} AS ?sum) WHERE {{ {triples.rows()} }} GROUP BY ?p"
     as_text = 'BIND(CONCAT(STR(?rows), "/", COALESCE(STR(?sum), "")) AS ?tally)'
     predicates = pager.count(triples.listing("?p"))
-    lines = pager.read(
-        Selection(f"{{ {tally} }} {as_text}", triples.dataset, template=f"?p {LISTED} ?tally"), predicates
-    )
+    lines = pager.read(Selection(f"{{ {tally} }} {as_text}", template=f"?p {LISTED} ?tally"), predicates)
     tallies = (text.strip('"').split("/") for text in term_at(lines, 2))
     return {name[1:-1]: (int(rows), sums) for name, (rows, sums) in zip(term_at(lines, 0), tallies, strict=True)}
 
