@@ -1,6 +1,7 @@
 """Prepare JSON-LD for the parser, with the user's context file in place of any that would have to be fetched."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,10 @@ from kglink.errors import InputError
 from kglink.read.files import File
 from kglink.read.limits import NESTING, too_deep
 from kglink.read.streams import explained
+
+# JSON-LD drops these without a word, and with an IRI go all the statements about its entity.
+_BAD_IRI = re.compile(r"""[\x00-\x20<>"{}|\\^`]""")
+_BAD_LANGUAGE = re.compile(r"[^A-Za-z0-9-]")
 
 
 def self_contained(file: File, context_path: Path | None) -> bytes:
@@ -17,6 +22,7 @@ def self_contained(file: File, context_path: Path | None) -> bytes:
         for node in _listed(document):
             if isinstance(node, dict):
                 node.setdefault("@context", context)
+    _check_names(file.name, document)
     return json.dumps(document).encode()
 
 
@@ -49,19 +55,27 @@ def _load(name: str, text: bytes, context: list[Any] | None) -> Any:
         raise too_deep(name) from None
     except ValueError as error:
         raise InputError(f"{name} is not valid JSON: {error}. Check that it is whole, and in UTF-8.") from None
-    _check_depth(name, document)
     return document
 
 
-def _check_depth(name: str, document: Any) -> None:
-    level = [document]
+def _check_names(name: str, document: Any) -> None:
+    objects = _objects(name, document)
+    id_keys = {"@id"} | {key for node in objects for key, value in node.items() if value == "@id" and key[:1] != "@"}
+    for key, flaw in [*((key, _BAD_IRI) for key in id_keys), ("@language", _BAD_LANGUAGE)]:
+        for node in objects:
+            if isinstance(value := node.get(key), str) and flaw.search(value):
+                raise InputError(f"{name}: {value[:200]!r} is not a valid {key}, and its data would be lost. Mend it.")
+
+
+def _objects(name: str, document: Any) -> list[dict[str, Any]]:
+    objects, level = [], [document]
     for _ in range(NESTING + 1):
-        children = (
-            node.values() if isinstance(node, dict) else node for node in level if isinstance(node, dict | list)
-        )
-        level = [child for group in children for child in group]
+        objects += [node for node in level if isinstance(node, dict)]
+        groups = (node.values() if isinstance(node, dict) else node for node in level if isinstance(node, dict | list))
+        level = [child for group in groups for child in group]
     if level:
         raise too_deep(name)
+    return objects
 
 
 def _listed(value: Any) -> list[Any]:

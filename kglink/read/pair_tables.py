@@ -24,7 +24,8 @@ _PAIR_NAMES = [
 _PAIR_NAMES += [("id1", "id2"), ("entity1", "entity2"), ("uri1", "uri2"), ("ida", "idb"), ("from", "to")]
 _PROBABILITY_NAMES = ("probability", "confidence", "score")
 _PREDICATE_NAMES = ("predicate", "predicateid", "relation")
-_LOOKS_OF_DATA = (r"^<?\w+:\S", r"^[0-9]+([.,][0-9]+)?$", r"[0-9]")
+_IRI_OR_NUMBER = r"^<?\w+:\S|^[0-9]+([.,][0-9]+)?$"
+_ID_NAME = r"^(id|ID)[A-Z _][A-Za-z _]+$|^[A-Za-z]+[ _](?i:id)$"
 _BUILT_IN_PREFIXES = {"owl": OWL, "skos": SKOS}
 _DEFUSED = r"""(^|[;\t\r\n])'('*[ "]*[=+\-@])"""  # the inverse of `kglink.write.tables`
 
@@ -84,12 +85,16 @@ def _with_header(cells: Cells) -> Cells:
 
 
 def _starts_with_names(cells: Cells) -> bool:
-    """Whether the first row lacks what all the others have: the look of an IRI or a number, or any digit."""
+    """Whether the first row lacks what all the others have. In doubt it is data: a stray header names nothing."""
     columns = [column for column in cells.columns if column[0] is not None and column[1:].count()]
-    looks = [[column.str.contains(pattern) for pattern in _LOOKS_OF_DATA] for column in columns]
-    stands_out = [any(not look[0] and look[1:].all() for look in column) for column in looks]
-    is_plain = not any(look[0] for column in looks for look in column)
-    return any(stands_out) and (is_plain or all(stands_out))
+
+    def stands_out(look: str) -> list[bool]:
+        return [not found[0] and found[1:].all() for found in (column.str.contains(look) for column in columns)]
+
+    if any(re.search(_IRI_OR_NUMBER, column[0]) for column in columns):
+        return False
+    names_ids = sum(bool(re.search(_ID_NAME, cell)) for cell in cells.row(0)) > 1
+    return names_ids or any(stands_out(_IRI_OR_NUMBER)) or sum(stands_out("[0-9]")) > 1
 
 
 def _pair_positions(cells: Cells, names: list[str], kept: list[int]) -> tuple[int, int]:

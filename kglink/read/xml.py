@@ -18,6 +18,7 @@ from kglink.read.files import File
 from kglink.read.limits import ENTITY_CHARACTERS, LITERAL_BYTES, MEGABYTE, NESTING, too_deep, too_long
 from kglink.vocabulary import OWL, RDF
 
+_ESCAPES = {ord(mark): f"&#{ord(mark)};" for mark in '">'}
 _REFERENCE = re.compile(r"&([^#;&\s]+);")
 
 
@@ -81,8 +82,7 @@ class _Checker:
             raise too_long(f"{self._file.name}, line {self._parser.CurrentLineNumber}")
 
     def prolog(self) -> bytes:
-        values = {name: value.replace('"', "&#34;").replace("%", "&#37;") for name, value in self._entities.items()}
-        entities = "".join(f'<!ENTITY {name} "{value}">' for name, value in values.items())
+        entities = "".join(f'<!ENTITY {name} "{value.translate(_ESCAPES)}">' for name, value in self._entities.items())
         return f"<!DOCTYPE root [{entities}]>".encode() if entities else b""
 
     def _declare(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:

@@ -1,5 +1,6 @@
 """Write tables that are safe to open in a spreadsheet."""
 
+import io
 from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO
@@ -26,8 +27,14 @@ def _write_text(separator: str, frame: pl.DataFrame, stream: BinaryIO) -> None:
     safe.write_csv(stream, separator=separator)
 
 
+def _write_parquet(frame: pl.DataFrame, stream: BinaryIO) -> None:
+    buffer = io.BytesIO()  # writing straight to a full disk, polars would raise an error of its own
+    frame.write_parquet(buffer)
+    stream.write(buffer.getbuffer())
+
+
 TABLE_WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
     ".tsv": partial(_write_text, "\t"),
     ".csv": partial(_write_text, ","),
-    ".parquet": pl.DataFrame.write_parquet,
+    ".parquet": _write_parquet,
 }

@@ -111,3 +111,8 @@ def test_empty_inputs_give_no_pairs(save):
 def test_unclear_pairs_get_a_message(save, name, content, message):
     with pytest.raises(InputError, match=message):
         read_pairs(save(name, content))
+
+
+def test_a_first_row_that_may_be_data_is_kept(save):
+    assert pairs(save("a.tsv", "Prize\taward\nYear 1\tyear\n")) == [("Prize", "award"), ("Year 1", "year")]
+    assert pairs(save("b.tsv", "mine\tyours\ns1\tt1\n")) == [("s1", "t1")]

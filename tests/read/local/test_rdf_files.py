@@ -181,7 +181,7 @@ def test_lines_that_skip_the_parser_are_read_as_it_would_read_them():
 
 @pytest.mark.parametrize(("encoding", "text"), [("ISO-8859-1", "Böhm"), ("UTF-16", "Böhm"), ("Shift_JIS", "東京")])
 def test_rdf_xml_is_read_in_the_encoding_that_it_declares(read, save, encoding, text):
-    prolog = f"<?xml version='1.0' encoding='{encoding}'?>\n<!DOCTYPE rdf:RDF [<!ENTITY e '{E}'><!ENTITY a '&e;a'>]>"
+    prolog = f"<?xml version='1.0' encoding='{encoding}'?>\n<!DOCTYPE rdf:RDF [<!ENTITY e '{E}'><!ENTITY a '&e;a'><!ENTITY q '\">'>]>"
     document = xml(f'<rdf:Description rdf:about="&a;"><name>{text}</name></rdf:Description>', prolog)
     assert read(save("a.rdf", document.encode(encoding))) == {(E + "a", E + "name", text, STRING, "")}
 
@@ -225,6 +225,8 @@ def test_a_file_cannot_have_another_file_or_a_url_opened(read, save):
         ("a.n3", "?x <a:p> <a:o> .", "a.n3"),
         ("a.trix", "<TriX><graph><triple/></graph></TriX>", "a.trix"),
         ("a.jsonld", '{"a":\n', "line 2"),
+        ("a.jsonld", '{"@context": {"id": "@id"}, "id": "http://a/x y", "a:p": 1}', "x y' is not a valid id"),
+        ("a.jsonld", '{"a:p": {"@value": "x", "@language": "en_US"}}', "en_US"),
         ("a.dat", "x", "--source-format"),
         ("a.tar.gz", "x", "Unpack"),
     ],
