@@ -31,9 +31,8 @@ def main() -> None:
         precisions.append(len(right.intersection([name for name in names if name != query][:10])) / 10)
         ceilings.append(min(len(right), 10) / 10)
     print(f"precision at 10 {np.mean(precisions):.3f}; the gold allows {np.mean(ceilings):.3f}")
-    print(
-        f"CPU: {read - start:.1f} s for {len(lake.names)} tables, {(time.process_time() - read) / len(ceilings):.3f} s a query"
-    )
+    each = (time.process_time() - read) / len(ceilings)
+    print(f"CPU: {read - start:.1f} s to read and encode {len(lake.names)} tables, {each:.2f} s a query")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@ from typing import Any
 _HOMES = {
     "link": "kglink.pipeline.link",
     "publish_links": "kglink.pipeline.publish",
+    "match_schemas": "kglink.pipeline.schema",
+    "find_transformations": "kglink.pipeline.transforms",
+    "find_unions": "kglink.pipeline.union",
+    "train_columns": "kglink.pipeline.union",
     "read_graph": "kglink.read",
     "LinkResult": "kglink.pipeline.result",
     "Settings": "kglink.settings",

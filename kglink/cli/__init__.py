@@ -12,6 +12,10 @@ from kglink.errors import KglinkError
 COMMANDS = {
     "link": "Link the entities that two inputs share.",
     "publish": "Bring a graph of a triple store in line with a file of links.",
+    "schema": "Find the columns, properties and classes that correspond.",
+    "transforms": "Find the spellings that mean the same.",
+    "union": "Rank the tables that can be stacked under a table.",
+    "train-columns": "Adapt the column networks to your own tables.",
     "evaluate": "Score links against known right ones.",
     "demo": "Link two sample graphs and query them as one.",
 }
@@ -44,7 +48,7 @@ def _app(chosen: str | None) -> typer.Typer:
     )
     app.callback()(_root)
     for name, summary in COMMANDS.items():
-        run = import_module(f"kglink.cli.{name}").run if name == chosen else _listed_only
+        run = import_module(f"kglink.cli.{name.replace('-', '_')}").run if name == chosen else _listed_only
         app.command(name, short_help=summary)(run)
     return app
 

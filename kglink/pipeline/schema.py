@@ -123,7 +123,6 @@ def find_schema(
 def check_plot(path: Path) -> None:
     if path.suffix.lower() not in plot.PLOT_FORMATS:
         raise OutputError(f"Cannot tell how to draw {path}. End its name with one of {', '.join(plot.PLOT_FORMATS)}.")
-    plot.check_plotting()
     check_replaceable(path)
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from kglink.errors import InputError
+from kglink.errors import InputError, OutputError
 from kglink.pipeline.tables import each_table
 from kglink.progress import SILENT, Progress
 from kglink.read.cells import Cells
 from kglink.schema.encoder import ColumnEncoder
-from kglink.schema.union import Lake
+from kglink.schema.union import UNION_COLUMNS, Lake
 from kglink.write.atomic import check_replaceable, replace_files
 
 _TRAINING_VALUES = 200
@@ -28,6 +28,8 @@ def find_unions(
     asked = next(each_table(query, progress))
     lake = read_lake(tables, encoder, progress)
     ranked = lake.rank(text_columns(asked))
+    far = pl.DataFrame({"table": lake.names, "score": 0.0, "matched_columns": 0}, UNION_COLUMNS)
+    ranked = pl.concat([ranked, far.sort("table")]).unique("table", keep="first", maintain_order=True)
     return ranked.filter(pl.Series([not _same_file(name, asked.name) for name in ranked["table"]], dtype=pl.Boolean))
 
 
@@ -37,6 +39,8 @@ def read_lake(tables: object, encoder: ColumnEncoder, progress: Progress = SILEN
 
 def train_columns(tables: object, output: str | Path, *, steps: int = 500, progress: Progress = SILENT) -> None:
     """Go on training the shipped column networks on `tables`, and write the weights to `output`."""
+    if Path(output).suffix != ".npz":
+        raise OutputError(f"The weights cannot be written to {output}. End its name with .npz.")
     check_replaceable(Path(output))
     from kglink.schema.training import train_encoder
 
@@ -58,12 +62,12 @@ def _named_tables(tables: object, progress: Progress) -> Iterator[tuple[str, Cel
     listed = tables if isinstance(tables, Sequence) and not isinstance(tables, str) else [tables]
     if not listed:
         raise InputError("No tables were given. Give files, a folder or a glob.")
-    seen = set()
+    seen: set[Path] = set()
     for position, data in enumerate(listed):
         for table in each_table(data, progress):
             name = table.name if isinstance(data, str | os.PathLike) else f"frame {position}"
-            if name not in seen:
-                seen.add(name)
+            if Path(name).resolve() not in seen:
+                seen.add(Path(name).resolve())
                 yield name, table
 
 

@@ -10,7 +10,7 @@ from kglink.schema.columns import Columns, Sides
 from kglink.schema.keys import key_matrices, shared_weight
 
 _CELL_BUDGET = 30_000
-_MAX_PAIRS = 2_000
+_MAX_PAIRS = 4_000
 _MAX_CELL_VALUES = 12
 
 
@@ -28,7 +28,8 @@ def linked_cells(sides: Sides) -> tuple[pl.DataFrame, pl.DataFrame]:
     pairs = sides.pairs.sort(pl.struct("source", "target").hash()).head(_MAX_PAIRS).with_row_index("pair")
 
     def cells(columns: Columns, side: str) -> pl.DataFrame:
-        found = columns.cells.join(pairs.select("pair", subject=side), on="subject").sort(pl.col("value").hash())
+        found = columns.cells.join(pairs.select("pair", subject=side), on="subject")
+        found = found.filter(sides.comparable.gather(found["value"])).sort(pl.col("value").hash())
         return found.filter(pl.int_range(pl.len()).over("pair", "column") < _MAX_CELL_VALUES).drop("subject")
 
     left, right = cells(sides.source, "source"), cells(sides.target, "target")

@@ -11,6 +11,7 @@ from kglink.text.normalize import local_names, term_words
 from kglink.vocabulary import IDENTITY_PREDICATES, terms_with_role
 
 _MAX_VALUE_LENGTH = 200
+_CODE = "##"
 _PLACEHOLDER_NAME = r"^(?:[a-z]|column|col|field|unnamed|var) ?\d+$|^$"
 
 
@@ -43,6 +44,7 @@ class Sides:
     source: Columns
     target: Columns
     texts: pl.Series  # a cell's `value` is a position here
+    comparable: pl.Series  # for each text: false for a nameless node with no link, which can agree with nothing
     pairs: pl.DataFrame  # source and target: ids of nodes taken to be the same
 
 
@@ -53,10 +55,16 @@ def as_columns(source: Graph, target: Graph, pairs: pl.DataFrame) -> Sides:
     source_values = np.arange(starts[1], starts[2], dtype=np.uint32)
     target_values = np.arange(starts[3], starts[4], dtype=np.uint32)
     target_values[pairs["target"].to_numpy()] = source_values[pairs["source"].to_numpy()]
+    comparable = np.ones(starts[-1], dtype=bool)
+    for names, start, graph, other in ((texts[1], starts[1], source, target), (texts[3], starts[3], target, source)):
+        is_alone = names.str.starts_with(_CODE) & (graph.is_blank | ~graph.nodes.is_in(other.nodes.implode()))
+        comparable[start + is_alone.arg_true().to_numpy()] = False
+    comparable[source_values[pairs["source"].to_numpy()]] = True
     return Sides(
         _columns(source, int(starts[0]), pl.Series(source_values), with_inverses=False),
         _columns(target, int(starts[2]), pl.Series(target_values), with_inverses=True),
         pl.concat(texts, rechunk=True).str.slice(0, _MAX_VALUE_LENGTH).rename("text"),
+        pl.Series(comparable),
         pairs,
     )
 
@@ -73,7 +81,7 @@ def node_names(graph: Graph, side: int) -> pl.Series:
         return graph.nodes
     local = local_names(graph.nodes).str.replace_all("_", " ")
     readable = ~graph.is_blank & local.str.contains(r"^\D+$|\p{L}{3} [\p{L}(]")
-    code = "#" + graph.nodes.hash(side).zip_with(graph.is_blank, graph.nodes.hash(2)).cast(pl.String) + "x"
+    code = _CODE + graph.nodes.hash(side).zip_with(graph.is_blank, graph.nodes.hash(2)).cast(pl.String) + "x"
     return _labels(graph).fill_null(local.zip_with(readable, code))
 
 

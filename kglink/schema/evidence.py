@@ -13,7 +13,7 @@ from kglink.schema.keys import containments, plain_keys, view_keys
 from kglink.schema.kinds import Kind
 from kglink.schema.ontology import with_synonyms_unified
 
-_ENCODED_CELLS, _ENCODED_PER_COLUMN = 4_000, 100
+_ENCODED_CELLS, _ENCODED_PER_COLUMN = 3_000, 100
 _COMPARED_CELLS, _COMPARED_PER_COLUMN = 20_000, 1_000
 _ALL_PAIRS_UP_TO = 10_000
 _CANDIDATES_PER_SIGNAL = 3

@@ -12,6 +12,7 @@ from kglink.schema.encoder import WEIGHTS
 from kglink.schema.evidence import Evidence
 
 FUSION_FILE = WEIGHTS / "fusion.npz"
+_TRAINED_WIDTH = 15
 _NO_RIVAL = -12.0
 _PAIRS_AT_ONCE = 1024
 
@@ -43,7 +44,12 @@ class Fusion:
         return np.concatenate(parts)
 
     def probabilities(self, evidence: Evidence) -> Floats:
-        return np.asarray(expit(contest_terms(evidence, self.scores(evidence.features)) @ self.contest))
+        odds = contest_terms(evidence, self.scores(evidence.features)) @ self.contest
+        # The trees learnt on small tables. Among hundreds of properties many look alike by chance, so the prior odds
+        # fall with their number, and only agreement on linked entities makes up for that.
+        width = np.sqrt((evidence.source.max() + 1.0) * (evidence.target.max() + 1.0))
+        agreement = np.sqrt(evidence.word_shares[0] * evidence.word_shares[1])
+        return np.asarray(expit(odds - max(np.log(width / _TRAINED_WIDTH), 0) * (1 - 2 * np.minimum(agreement, 0.6))))
 
 
 def contest_terms(evidence: Evidence, scores: Floats) -> Floats:

@@ -5,7 +5,6 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from kglink.errors import OutputError
 from kglink.model.graph import Graph
 from kglink.schema.columns import as_columns
 from kglink.schema.encoder import ColumnEncoder
@@ -30,13 +29,6 @@ def column_map(source: Graph, target: Graph, encoder: ColumnEncoder) -> pl.DataF
     centred = np.vstack(vectors) - np.vstack(vectors).mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1]
     return pl.concat(frames).with_columns(x=centred @ axes[:, -1], y=centred @ axes[:, -2])
-
-
-def check_plotting() -> None:
-    try:
-        import matplotlib  # noqa: F401
-    except ImportError:
-        raise OutputError("Plots need Matplotlib. Install it with: pip install matplotlib") from None
 
 
 def draw(points: pl.DataFrame, matches: pl.DataFrame, format: str, stream: BinaryIO) -> None:

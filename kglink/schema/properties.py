@@ -14,6 +14,7 @@ PROPERTY_COLUMNS = pl.Schema(
     {"source": pl.String, "target": pl.String, "probability": pl.Float64, "inverse": pl.Boolean}
 )
 
+_REPEATED_FACT = 0.75
 _PART_WITHIN_WHOLE = 0.6
 _PARTS_COVER_WHOLE = 0.6
 
@@ -50,6 +51,10 @@ def align_properties(
     )
     found = [scored, _parts(scored, "source", "target"), _parts(scored, "target", "source")]
     found.append(declared_properties(source, target))
+    if not (source.is_table and target.is_table):
+        # Graphs often hold one fact under two properties, and the lesser of the two loses the contest.
+        agreement = pl.min_horizontal("source_share", "target_share").cast(pl.Float64)
+        found.append(scored.filter(agreement >= 0.5).with_columns(probability=_REPEATED_FACT * agreement))
     return (
         pl.concat(frame.select(*PROPERTY_COLUMNS) for frame in found)
         .with_columns(pl.col("probability").round(4))

@@ -20,6 +20,8 @@ _WIDTH, _EMBEDDING, _SUBWORD_WIDTH, _LSTM_WIDTH = 96, 48, 48, 24
 _BATCH = 192
 _SAMPLE = {Kind.NUMBER: 64, Kind.WORDS: 24, Kind.STRING: 16}
 _NON_MATCHES_PER_MATCH = 100  # their weight in the loss; at 1 the near misses would hardly count
+_NON_MATCHES_FOR_G = 1000
+_ADJUSTMENT_STEPS = 400
 _NAMESAKE_SHARE = 0.15
 _OTHER_ENCODER_SHARE = 0.08  # the line between words and strings is thin, so their two spaces must agree
 
@@ -36,20 +38,39 @@ def train_encoder(
 
     `start` gives the weights to go on from. Without `adjust`, g stays 0, which is the paper's ablation.
     """
-    corpus = _Corpus(columns)
-    random = np.random.default_rng(0)
+    rate = 5e-4 if start else 6e-3
+    return _fit(_networks(start, adjust), _Corpus(columns), steps, rate, _NON_MATCHES_PER_MATCH, progress)
+
+
+def refit_adjustment(columns: pl.DataFrame, encoder: ColumnEncoder, progress: Progress = SILENT) -> ColumnEncoder:
+    """Fit g afresh to the finished h. While h still moves, it takes over g's job and g fades to nearly 0."""
+    kept = ColumnEncoder({name: array for name, array in encoder.weights.items() if ".g." not in name})
+    networks = _networks(kept, adjust=True)
+    for name, parameter in networks.named_parameters():
+        parameter.requires_grad_(name not in kept.weights)
+    return _fit(networks, _Corpus(columns), _ADJUSTMENT_STEPS, 2e-3, _NON_MATCHES_FOR_G, progress)
+
+
+def _networks(start: ColumnEncoder | None, adjust: bool) -> "_Networks":
     with torch.random.fork_rng():
         torch.manual_seed(0)
         networks = _Networks(adjust)
     if start:
-        networks.load_state_dict({name: torch.tensor(array) for name, array in start.weights.items()})
+        networks.load_state_dict({name: torch.tensor(array) for name, array in start.weights.items()}, strict=False)
+    return networks
+
+
+def _fit(
+    networks: "_Networks", corpus: "_Corpus", steps: int, rate: float, non_matches: float, progress: Progress
+) -> ColumnEncoder:
+    random = np.random.default_rng(0)
     optimizer = torch.optim.AdamW(networks.parameters(), fused=True)
-    rate = 5e-4 if start else 6e-3
     for step in range(steps):
         progress.step("Training on columns", step, steps)
         optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 30, 1) * (1 - step / steps)
         optimizer.zero_grad()
-        _loss(networks, corpus, random).backward()  # type: ignore[no-untyped-call]
+        for_matches, for_non_matches = _losses(networks, corpus, random)
+        (for_matches + non_matches * for_non_matches).backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(networks.parameters(), 2)
         optimizer.step()
     return ColumnEncoder({name: array.numpy() for name, array in networks.state_dict().items()})
@@ -131,7 +152,8 @@ def _two_layers(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, outputs))
 
 
-def _loss(networks: _Networks, corpus: _Corpus, random: np.random.Generator) -> Tensor:
+def _losses(networks: _Networks, corpus: _Corpus, random: np.random.Generator) -> tuple[Tensor, Tensor]:
+    """The mean cross-entropy of a batch's matches, and of its non-matches."""
     size = min(_BATCH, len(corpus.sizes))
     chances = np.where(corpus.kinds == Kind.NUMBER, 1.0, 2.0)  # numbers would otherwise fill most of a batch
     left = random.choice(len(chances), size, replace=False, p=chances / chances.sum())
@@ -155,4 +177,4 @@ def _loss(networks: _Networks, corpus: _Corpus, random: np.random.Generator) -> 
     # A name is weak evidence: beyond a point, a far namesake is taken for another variable and pulls less.
     matches = distances.diagonal()
     matches = torch.where(torch.from_numpy(left == right), matches, 2 * torch.log1p(matches / 2))
-    return matches.mean() + _NON_MATCHES_PER_MATCH * non_matches
+    return matches.mean(), non_matches

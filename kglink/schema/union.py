@@ -10,13 +10,15 @@ from scipy.optimize import linear_sum_assignment
 
 from kglink.model.arrays import Floats
 from kglink.schema.encoder import ColumnEmbeddings, ColumnEncoder
+from kglink.schema.keys import containments, view_keys
 from kglink.schema.kinds import Ints
 
 UNION_COLUMNS = pl.Schema({"table": pl.String, "score": pl.Float64, "matched_columns": pl.Int64})
 
 _VALUES_PER_COLUMN = 100
 _NEIGHBOURS = 500
-_HALF_SIMILAR = 10.0  # the distance D at which two columns count as half a match
+_HALF_SIMILAR = 10.0  # the distance D at which two embeddings count as half alike
+_MATCHED = 0.4
 
 Table = Sequence[pl.Series]  # its columns, as text
 
@@ -28,38 +30,54 @@ class Lake:
     names: list[str]
     owners: Ints  # the table of each column
     embeddings: ColumnEmbeddings
+    words: pl.DataFrame  # column, key
     encoder: ColumnEncoder
 
     @classmethod
     def of(cls, tables: Iterable[tuple[str, Table]], encoder: ColumnEncoder) -> Self:
-        """There must be at least one table. Only one is held at a time."""
-        names, parts = zip(*((name, embed_table(table, encoder)) for name, table in tables), strict=True)
-        owners = np.repeat(np.arange(len(parts)), [len(part.g) for part in parts])
-        return cls(list(names), owners, ColumnEmbeddings.joined(parts), encoder)
+        """There must be at least one table. Only one is held whole at a time."""
+        names, embeddings, samples, count = [], [], [], 0
+        for name, table in tables:
+            sample, width = _sample(table)
+            names.append(name)
+            embeddings.append(encoder.encode(sample, width))
+            samples.append(sample.with_columns(pl.col("column") + count))
+            count += width
+        owners = np.repeat(np.arange(len(names)), [len(part.g) for part in embeddings])
+        values = pl.concat(samples).with_row_index("value")
+        words = values.join(view_keys(values["text"], values["value"])["words"], on="value").select("column", "key")
+        return cls(names, owners, ColumnEmbeddings.joined(embeddings), words, encoder)
 
     def rank(self, query: Table) -> pl.DataFrame:
-        """`UNION_COLUMNS`, best first, for the tables that hold a near neighbour of one of the query's columns."""
-        own = embed_table(query, self.encoder)
-        if not len(own.g) or not len(self.owners):
+        """`UNION_COLUMNS`, best first, for the tables that hold a near neighbour of one of the query's columns.
+
+        Two columns are alike by the mean of their embeddings' nearness and the words they share. A table's score is
+        that of its best one-to-one assignment of columns.
+        """
+        own = Lake.of([("", query)], self.encoder)
+        if not len(own.owners) or not len(self.owners):
             return UNION_COLUMNS.to_frame()
+        one, other = containments((own.words, len(own.owners)), (self.words, len(self.owners)))
+        shared = one.multiply(other).sqrt().toarray()
         rows = []
-        for table in np.unique(self.owners[own.search(self.embeddings, _NEIGHBOURS)[1]]):
-            similarities = _similarities(own, self.embeddings[slice(*np.searchsorted(self.owners, [table, table + 1]))])
+        for table in np.unique(self.owners[own.embeddings.search(self.embeddings, _NEIGHBOURS)[1]]):
+            columns = slice(*np.searchsorted(self.owners, [table, table + 1]))
+            similarities = (_nearness(own.embeddings, self.embeddings[columns]) + shared[:, columns]) / 2
             matched = similarities[linear_sum_assignment(similarities, maximize=True)]
             score = matched.sum() / np.sqrt(similarities.size)  # a wide table should not win by its choice alone
-            rows.append((self.names[table], round(float(score), 4), int((matched >= 0.5).sum())))
+            rows.append((self.names[table], round(float(score), 4), int((matched >= _MATCHED).sum())))
         return pl.DataFrame(rows, UNION_COLUMNS, orient="row").sort(-pl.col("score"), "table")
 
 
-def embed_table(table: Table, encoder: ColumnEncoder) -> ColumnEmbeddings:
-    """The embeddings of the columns that hold anything, from values spread evenly over the rows."""
+def _sample(table: Table) -> tuple[pl.DataFrame, int]:
+    """`column` and `text`, spread evenly over the rows, and the number of columns that hold anything."""
     filled = [values for column in table if len(values := column.drop_nulls())]
     samples = [values.gather_every(-(-len(values) // _VALUES_PER_COLUMN)) for values in filled]
     columns = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
-    texts = pl.concat([pl.Series(dtype=pl.String), *samples])
-    return encoder.encode(pl.DataFrame({"column": columns, "text": texts}), len(samples))
+    texts = pl.concat([pl.Series(dtype=pl.String), *samples]).str.slice(0, 200)
+    return pl.DataFrame({"column": columns, "text": texts}), len(samples)
 
 
-def _similarities(one: ColumnEmbeddings, other: ColumnEmbeddings) -> Floats:
+def _nearness(one: ColumnEmbeddings, other: ColumnEmbeddings) -> Floats:
     distances = np.square(one.h[:, None] - other.h).sum(axis=2) + one.g[:, None] + other.g
     return np.asarray(1 / (1 + distances / _HALF_SIMILAR))

@@ -1,0 +1,117 @@
+"""What mined transformations do for the linker: precision and recall without and with them.
+
+python benchmarks/transforms.py DATA
+
+The rules are mined with no labels and applied to both inputs before `kglink link --fast` sees them.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kglink.model.graph import Graph
+from kglink.pipeline.graphs import link_graphs
+from kglink.read import read_graph, read_pairs
+from kglink.schema import align_properties
+from kglink.settings import Settings
+from kglink.text.normalize import fold
+from kglink.transforms import apply_transformations, mine_transformations
+
+Case = tuple[Graph, Graph, set[tuple[str, str]]]
+
+NICKNAMES = (
+    "Robert:Bob William:Bill Richard:Dick Margaret:Peggy Elizabeth:Betty Edward:Ted John:Jack Henry:Hank "
+    "Charles:Chuck Sarah:Sally Mary:Polly Anthony:Tony Ann:Nancy James:Jim Helen:Nell Dorothy:Dot Rebecca:Becky "
+    "Andrew:Drew Martha:Patty Francis:Frank"
+)
+ORGANISATION_WORDS = (
+    "Northern Southern Eastern Western Royal Coastal Federal Upland",
+    "Marine Medical Textile Dairy Botanical Polar Glass Lunar",
+    "Institute Council Trust Society Academy Works",
+)
+SYLLABLES = "ba ke lo mi nu ra so ti va wen dor fal gar hil jun"
+
+
+def read_case(folder: Path) -> Case:
+    source, target = (read_graph(folder / f"{side}.csv.gz") for side in ("source", "target"))
+    return source, target, set(read_pairs(folder / "gold.tsv").select("source", "target").rows())
+
+
+def generated_case(seed: int, people: int = 3000) -> Case:
+    """Two staff lists. The target often has a nickname and the employer's acronym; a third have no partner.
+
+    Relatives share a surname and a town, so the given name and the employer are what tells them apart. Three in
+    ten of the target's records give a phone number.
+    """
+    random = np.random.default_rng(seed)
+    given = [pair.split(":") for pair in NICKNAMES.split()]
+    employers = [" ".join(random.choice(words.split()) for words in ORGANISATION_WORDS) for _ in range(40)]
+
+    def word(syllables: int) -> str:
+        return "".join(random.choice(SYLLABLES.split(), syllables)).title()
+
+    towns = [word(2) + "ton" for _ in range(60)]
+    families = [(word(3), random.choice(towns)) for _ in range(people // 3)]
+    source, target = [], []
+    for person in range(people):
+        (formal, familiar), (surname, town) = (
+            given[random.integers(len(given))],
+            families[random.integers(len(families))],
+        )
+        employer, phone = random.choice(employers), str(random.integers(10**8, 10**9))
+        acronym = "".join(part[0] for part in employer.split())
+        source.append((f"s{person}", f"{formal} {surname}", employer, town, phone))
+        name = f"{familiar if random.random() < 0.7 else formal} {surname}"
+        short = acronym if random.random() < 0.7 else employer
+        target.append((f"t{people - person}", name, short, town, phone if random.random() < 0.3 else None))
+    source, target = source[: people * 3 // 4], target[people // 4 :]
+    gold = {(f"s{person}", f"t{people - person}") for person in range(people // 4, people * 3 // 4)}
+    headers = (["id", "name", "employer", "town", "phone"], ["id", "person", "works at", "city", "tel"])
+    graphs = [read_graph(pl.DataFrame(*side, orient="row")) for side in zip((source, target), headers, strict=True)]
+    return graphs[0], graphs[1], gold
+
+
+def rewritten(graph: Graph, rules: pl.DataFrame) -> Graph:
+    statements = graph.statements().with_row_index()
+    for (name,), own in rules.group_by("property"):
+        cells = statements.filter(predicate=name)
+        plain = fold(cells["object"])
+        changed = apply_transformations(plain, own)
+        statements = statements.update(cells.select("index", object=changed).filter(changed != plain), on="index")
+    return Graph.from_statements(graph.name, statements.drop("index"), rows=graph.nodes)
+
+
+def counts(case: Case) -> Iterator[tuple[int, int, int, int]]:
+    """Right links, links, gold links and rules: without the rules, then with them."""
+    source, target, gold = case
+    properties = align_properties(source, target, min_probability=0.5)
+    rules = mine_transformations(source, target, properties)
+    partners = rules.join(properties, left_on="property", right_on="source").with_columns(property="target")
+    for graphs in ((source, target), (rewritten(source, rules), rewritten(target, partners))):
+        links = set(link_graphs(*graphs, Settings(fast=True)).links.table.select("source", "target").rows())
+        yield len(links & gold), len(links), len(gold), len(rules)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    sets = {
+        "generated": map(generated_case, (1, 2, 3)),
+        "fodors-zagats": [read_case(data / "link/fodors-zagats")],
+        "dblp-acm": [read_case(data / "link/dblp-acm")],
+        "joins": map(read_case, sorted((data / "joins").iterdir())),
+    }
+    for name, cases in sets.items():
+        totals = np.sum([list(counts(case)) for case in cases], axis=0)
+        without, with_rules = (
+            f"P {right / max(links, 1):.3f} R {right / gold:.3f}" for right, links, gold, _ in totals
+        )
+        print(f"{name:14} without: {without}   with {totals[1, 3]:4} rules: {with_rules}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
