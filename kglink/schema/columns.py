@@ -106,9 +106,10 @@ def _columns(graph: Graph, first_literal: int, node_values: pl.Series, *, with_i
     cells = pl.concat(parts)
     used = np.bincount(cells["column"].to_numpy(), minlength=2 * count) > 0
     used &= ~np.tile(graph.predicates.is_in(AXIOMS + IDENTITY_PREDICATES).to_numpy(), 2)
+    used[count:] &= ~graph.predicates.is_in(terms_with_role("Type")).to_numpy()
     column = cells["column"].to_numpy()
     cells = cells.with_columns(column=(used.cumsum() - 1).astype(np.uint32)[column]).filter(used[column])
-    forward = pl.DataFrame({"name": graph.predicates, "inverse": False, "words": _header_words(graph)})
+    forward = pl.DataFrame({"name": graph.predicates, "words": _header_words(graph)}).with_columns(inverse=False)
     backward = forward.with_columns(inverse=True, words=pl.lit(None, pl.String))
     return Columns(pl.concat([forward, backward]).filter(used), cells)
 

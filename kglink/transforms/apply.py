@@ -17,7 +17,7 @@ def apply_transformations(texts: pl.Series, rules: pl.DataFrame) -> pl.Series:
     # Longest first, and a final spelling maps to itself, so that `new york city` does not gain a second `city`.
     phrases = pl.Series(sorted(rewrites, key=lambda phrase: (-len(phrase), phrase)))
     results = bracketed(pl.Series([rewrites[phrase] for phrase in phrases]))
-    rewritten = bracketed(texts).str.replace_many(bracketed(phrases).implode(), results.implode(), leftmost=True)
+    rewritten = bracketed(texts).str.replace_many(bracketed(phrases).to_list(), results.to_list(), leftmost=True)
     return rewritten.str.replace_all("><", " ", literal=True).str.strip_chars("<>").rename(texts.name)
 
 
