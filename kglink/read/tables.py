@@ -52,7 +52,7 @@ def table_graph(name: str, tables: Sequence[Cells], options: ReadOptions, progre
             values = pl.DataFrame({"subject": table.columns[0], "object": cells})
             columns.setdefault(column, []).append(values.explode("object") if cells.dtype == pl.List else values)
     statements = [_statements(name, column, pl.concat(parts), progress) for column, parts in columns.items()]
-    return Graph.from_statements(name, pl.concat([STATEMENTS.to_frame(), *statements]), rows=ids)
+    return Graph.from_statements(name, pl.concat([STATEMENTS.to_frame(), *statements]).rechunk(), rows=ids)
 
 
 def _statements(name: str, column: str, values: pl.DataFrame, progress: Progress) -> pl.DataFrame:

@@ -181,7 +181,8 @@ def test_lines_that_skip_the_parser_are_read_as_it_would_read_them():
 
 @pytest.mark.parametrize(("encoding", "text"), [("ISO-8859-1", "Böhm"), ("UTF-16", "Böhm"), ("Shift_JIS", "東京")])
 def test_rdf_xml_is_read_in_the_encoding_that_it_declares(read, save, encoding, text):
-    prolog = f"<?xml version='1.0' encoding='{encoding}'?>\n<!DOCTYPE rdf:RDF [<!ENTITY e '{E}'><!ENTITY a '&e;a'><!ENTITY q '\">'>]>"
+    entities = f"<!ENTITY e '{E}'><!ENTITY a '&e;a'><!ENTITY q '\">'>"
+    prolog = f"<?xml version='1.0' encoding='{encoding}'?>\n<!DOCTYPE rdf:RDF [{entities}]>"
     document = xml(f'<rdf:Description rdf:about="&a;"><name>{text}</name></rdf:Description>', prolog)
     assert read(save("a.rdf", document.encode(encoding))) == {(E + "a", E + "name", text, STRING, "")}
 
