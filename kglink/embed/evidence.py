@@ -18,6 +18,8 @@ MIN_DEMAND = 0.25  # two properties that agree less often than this say nothing 
 MAX_ROLES = 24  # for one value or neighbour, which bounds the cost of a hub
 MAX_WORD_USES = 200
 
+_KEYS = ("key", "key_target")
+
 
 class Facts:
     """Both sides' facts, as frames of `entity`, `role` and `thing`, where equal things mean the same."""
@@ -51,12 +53,15 @@ class Facts:
         roles = ["role", "role_target"]
         agreed = self.agreement(links)
         demand, demands = self._demands(agreed, links)
-        linked = [
-            pl.lit(pl.Series(holders.T @ np.bincount(ends, minlength=size).astype(np.float32)))
-            for holders, ends, size in zip(self.holders, (links.source, links.target), self.sizes, strict=True)
-        ]
-        chances = self.shared.group_by(roles).agg(
-            chances=(linked[0].gather(pl.col("key")).sum() * linked[1].gather(pl.col("key_target")).sum()).sqrt()
+        ours, theirs = (
+            (holders.T @ np.bincount(ends, minlength=holders.shape[0]).astype(np.float32))[self.shared[key].to_numpy()]
+            for holders, ends, key in zip(self.holders, (links.source, links.target), _KEYS, strict=True)
+        )
+        chances = (
+            self.shared.select(*roles, ours=ours, theirs=theirs)
+            .group_by(roles)
+            .agg(pl.col("ours", "theirs").sum())
+            .select(*roles, chances=(pl.col("ours") * pl.col("theirs")).sqrt())
         )
         # One match is left out, or a wrong link would vouch for the very properties that led to it.
         own = pl.col("matches").fill_null(0).clip(0, 1)
@@ -73,7 +78,7 @@ class Facts:
         holders = np.sqrt(facts["uses"].to_numpy() * facts["uses_target"].to_numpy())
         source, target = (
             _sorted(matrix @ incidence(facts[key], np.arange(len(facts)), (matrix.shape[1], len(facts))))
-            for matrix, key in zip(self.holders, ("key", "key_target"), strict=True)
+            for matrix, key in zip(self.holders, _KEYS, strict=True)
         )
         return Evidence(
             source,

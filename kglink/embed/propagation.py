@@ -45,6 +45,6 @@ def linked_neighbours(source: Neighbourhoods, target: Neighbourhoods, anchors: S
 
 def propagated(source: Neighbourhoods, target: Neighbourhoods, anchors: Scored) -> Embeddings:
     """Both ends of each anchor get the same random vector, so entities near the same anchors get similar ones."""
-    vectors = np.random.default_rng(0).random((len(anchors), WIDTH), np.float32) - 0.5
-    vectors *= anchors.probability[:, None]
+    table = np.random.default_rng(0).random((len(source.degree), WIDTH), np.float32)  # the same in every round
+    vectors = (table[anchors.pairs.source] - 0.5) * anchors.probability[:, None]
     return Embeddings(source.two_hops(anchors.pairs.source, vectors), target.two_hops(anchors.pairs.target, vectors))

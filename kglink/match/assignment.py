@@ -5,11 +5,13 @@ import numpy as np
 from kglink.model.arrays import Flags, Floats, Ids
 from kglink.model.pairs import Pairs, best_rival
 
-PASSES = 10
+Exclusive = tuple[bool, bool]  # whether a source, and whether a target, has one partner at most
+
+PASSES = 8
 MAX_LOGIT = 14.0
 
 
-def pressures(pairs: Pairs, logits: Floats, exclusive: tuple[bool, bool] = (True, True)) -> tuple[Floats, Floats]:
+def pressures(pairs: Pairs, logits: Floats, exclusive: Exclusive) -> tuple[Floats, Floats]:
     """By how much the other pairs of its source, and of its target, lower each pair's log-odds.
 
     This is belief propagation over matchings: a rival presses less when it is itself wanted elsewhere.
@@ -30,7 +32,7 @@ def _others(entities: Ids, claims: Floats) -> Floats:
     return total
 
 
-def leaders(pairs: Pairs, scores: Floats, exclusive: tuple[bool, bool] = (True, True), by: float = 0.0) -> Flags:
+def leaders(pairs: Pairs, scores: Floats, exclusive: Exclusive, by: float = 0.0) -> Flags:
     """The pairs that beat all their rivals, by more than `by`. Tied pairs all fail."""
     leads = np.ones(len(pairs), bool)
     for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True):
@@ -40,10 +42,13 @@ def leaders(pairs: Pairs, scores: Floats, exclusive: tuple[bool, bool] = (True, 
 
 
 def among_best(entities: Ids, scores: Floats, count: int) -> Flags:
-    """Each entity's `count` best pairs, and any that tie with them."""
+    """Each entity's `count` best pairs."""
+    size = int(entities.max(initial=0)) + 1
     left = scores.copy()
     for _ in range(count):
-        best = np.full(int(entities.max(initial=0)) + 1, -np.inf, scores.dtype)
+        best, chosen = np.full(size, -np.inf, scores.dtype), np.full(size, -1)
         np.maximum.at(best, entities, left)
-        left[left == best[entities]] = -np.inf
+        tied = np.flatnonzero(left == best[entities])
+        np.maximum.at(chosen, entities[tied], tied)
+        left[chosen[chosen >= 0]] = -np.inf
     return np.isneginf(left)

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 from sklearn.neural_network import MLPClassifier
 
 from kglink.errors import InputError
-from kglink.match.assignment import MAX_LOGIT, pressures
+from kglink.match.assignment import MAX_LOGIT
 from kglink.model.arrays import Features, Floats
-from kglink.model.pairs import Pairs, best_rival
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("classifier.npz")
@@ -36,7 +35,7 @@ class Network:
                 if name in features:
                     table[position, :rows] = features[name][start : start + rows]
             found[start : start + rows] = logit(self.model.predict_proba(table[:, :rows].T)[:, 1])
-        return np.clip(found, -MAX_LOGIT, MAX_LOGIT)
+        return np.clip(found, -80, MAX_LOGIT)
 
     def arrays(self, prefix: str) -> dict[str, Floats]:
         arrays = {f"{prefix}.inputs": np.array(self.inputs)}
@@ -47,7 +46,7 @@ class Network:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Floats], prefix: str) -> Self:
         layers = range(sum(name.startswith(f"{prefix}.weights.") for name in arrays))
-        model = MLPClassifier()
+        model = MLPClassifier(activation="tanh")
         model.coefs_ = [arrays[f"{prefix}.weights.{layer}"].astype(np.float32) for layer in layers]
         model.intercepts_ = [arrays[f"{prefix}.bias.{layer}"].astype(np.float32) for layer in layers]
         model.n_layers_, model.n_outputs_, model.out_activation_ = len(layers) + 1, 1, "logistic"
@@ -57,18 +56,10 @@ class Network:
 @dataclass(frozen=True)
 class Classifier:
     scorer: Network
-    referee: Network | None = None  # without one, the rivals' pressure simply lowers the odds
-
-    def probabilities(self, contest: Features) -> Floats:
-        if self.referee:
-            logits = self.referee.logits(contest)
-        else:
-            logits = MAX_LOGIT * contest["marginal"]
-        probabilities: Floats = expit(logits)
-        return probabilities
+    referee: Network
 
     def save(self, path: Path) -> None:
-        arrays = self.scorer.arrays("scorer") | (self.referee.arrays("referee") if self.referee else {})
+        arrays = self.scorer.arrays("scorer") | self.referee.arrays("referee")
         np.savez_compressed(path, allow_pickle=False, version=FORMAT_VERSION, **arrays)
 
     @classmethod
@@ -77,8 +68,7 @@ class Classifier:
             arrays = dict(file)
         if arrays.get("version") != FORMAT_VERSION:
             raise InputError(f"{path} is not a classifier of format {FORMAT_VERSION}. Train it again.")
-        referee = Network.from_arrays(arrays, "referee") if "referee.inputs" in arrays else None
-        return cls(Network.from_arrays(arrays, "scorer"), referee)
+        return cls(Network.from_arrays(arrays, "scorer"), Network.from_arrays(arrays, "referee"))
 
 
 @cache
@@ -86,17 +76,3 @@ def shipped() -> Classifier:
     return Classifier.load(SHIPPED)
 
 
-def contest_features(pairs: Pairs, logits: Floats, exclusive: tuple[bool, bool]) -> Features:
-    """What the referee sees: each pair's score, and how it fares against the other pairs of its entities."""
-    sides = [side for side in (0, 1) if exclusive[side]]
-    pressure = pressures(pairs, logits, exclusive)
-    rivals = [best_rival((pairs.source, pairs.target)[side], logits, -MAX_LOGIT) for side in sides]
-    features = {
-        "score": logits,
-        "marginal": np.clip(logits - pressure[0] - pressure[1], -MAX_LOGIT, MAX_LOGIT),
-        "least_pressure": np.minimum(*pressure),
-        "most_pressure": np.maximum(*pressure),
-        "weaker_rival": np.minimum(rivals[0], rivals[-1]),
-        "stronger_rival": np.maximum(rivals[0], rivals[-1]),
-    }
-    return {name: column / np.float32(MAX_LOGIT) for name, column in features.items()}

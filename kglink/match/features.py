@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from kglink.match.assignment import Exclusive
 from kglink.match.attributes import Attributes
 from kglink.match.fields import Field
 from kglink.match.habits import habit_features
@@ -67,9 +68,7 @@ class Comparer:
             by_field = (self._field(properties)(pairs)["similarity"] for properties in fields)
             for group, scores in (("habits", habitual), ("fields", by_field)):
                 features |= {f"{group}.{n}": column for n, column in habit_features(scores, is_link, is_rival).items()}
-        linked = len(sure) / max(1, min(self._source.size, self._target.size))
-        run = {"run.has_links": len(sure) / (len(sure) + 20), "run.linked": min(linked, 1)}
-        return features | {name: np.full(len(pairs), value, np.float32) for name, value in run.items()}
+        return features | {"run.has_links": np.full(len(pairs), len(sure) / (len(sure) + 20), np.float32)}
 
     def _field(self, properties: tuple[int, int]) -> Remembered:
         if properties not in self._fields:
@@ -86,7 +85,7 @@ def _or_unknown(features: Features, name: str) -> Floats:
     return np.where(known, np.maximum(features[name], 0), -1)
 
 
-def margins(features: Features, pairs: Pairs, exclusive: tuple[bool, bool] = (True, True)) -> Features:
+def margins(features: Features, pairs: Pairs, exclusive: Exclusive) -> Features:
     """Each contested score less that of the best rival, for the entity where that is lower and where it is higher.
 
     `exclusive` says whether a source, and whether a target, has one partner at most. Only those have rivals.

@@ -8,10 +8,11 @@ import polars as pl
 from kglink.candidates import Sides, propose
 from kglink.embed.text import sketch
 from kglink.embed.views import ViewBuilder
-from kglink.match.assignment import MAX_LOGIT, among_best, leaders
-from kglink.match.classifier import Classifier, contest_features
-from kglink.match.features import Comparer, margins
-from kglink.model.arrays import Features, Flags, Floats
+from kglink.match.assignment import among_best, leaders
+from kglink.match.classifier import Classifier
+from kglink.match.features import Comparer
+from kglink.match.judge import Verdict, judge
+from kglink.model.arrays import Flags
 from kglink.model.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.model.records import Records
 from kglink.model.views import Embeddings, Views
@@ -21,10 +22,11 @@ from kglink.text.terms import GRAINS
 
 ANCHOR = 0.3  # links above this are spread to their neighbours, weighted by their probability
 SURE = 0.6  # links above this teach what links look like
-SETTLED = 0.95  # entities with a link above this get no new candidates
-MAX_ROUNDS = 14
+KEPT = 3  # of each entity's pairs, for the next round
+SETTLED = 0.9  # entities with a link above this get no new candidates
+MAX_ROUNDS = 10
 ROUNDS_AFTER_TRAINING = 3
-CALM = 0.01  # the rounds end when fewer than this share of the links change
+CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
 MAX_FIELDS = 8
 MIN_ANCHORS_TO_TRAIN = 100
 
@@ -32,8 +34,9 @@ MIN_ANCHORS_TO_TRAIN = 100
 PROPOSALS = {
     **{"name": 4, "name_grams": 3, "words": 3, "grams": 2, "codes": 2, "values": 2, "context": 2},
     **{"value_facts": 2, "word_facts": 1, "neighbour_facts": 4, "neighbours": 2, "propagated": 3, "spelling": 2},
-    **{"gnn": 4, "translational": 2},
+    **{"sketch": 2, "gnn": 4, "translational": 2},
 }
+_RELATIONAL = ("neighbour_facts", "neighbours", "propagated", "gnn", "translational")
 
 
 class Rounds:
@@ -45,20 +48,14 @@ class Rounds:
         self.exclusive = (True, True)
         self.count = 0
         self.scored = NOTHING_SCORED.with_certain(known.links)  # every pair of the last round
-        self.features: Features = {}
+        self.verdict: Verdict | None = None
         progress.step("Embedding the text")
         self._builder = ViewBuilder(source, target)
         self._comparer = Comparer(source, target, self._builder.text)
         self._trained: dict[str, Embeddings] = {}
         taken = self._ends(known.shared_iris)
         self._open = (source.linkable & ~taken[0], target.linkable & ~taken[1])
-        self._standing = Pairs.union(
-            *(
-                propose(view, PROPOSALS[name], self._open, self._open)
-                for name, view in self._builder.text.items()
-                if name in PROPOSALS
-            )
-        )
+        self._links_when_asked = 0
 
     @property
     def links(self) -> Scored:
@@ -73,13 +70,12 @@ class Rounds:
 
     def _until_calm(self, most: int) -> None:
         for _ in range(most):
-            before = self.links.above(ANCHOR).pairs
+            before = self.links.above(ANCHOR).probability.sum()
             self.count += 1
             self.progress.step(f"Matching, round {self.count}")
             self._round()
-            after = self.links.above(ANCHOR).pairs
-            changed = len(before) + len(after) - 2 * after.within(before).sum()
-            if changed <= CALM * (len(after) - len(self.known.links)):
+            after = self.links.above(ANCHOR).probability.sum()
+            if abs(after - before) <= CALM * (after - len(self.known.links)):
                 return
 
     def _round(self) -> None:
@@ -87,40 +83,34 @@ class Rounds:
         sure = links.above(SURE).pairs
         views = self._builder.given(links.above(ANCHOR).with_certain(self.known.shared_iris), sure)
         views = replace(views, embeddings=views.embeddings | self._trained)
-        pairs = self._candidates(views, links.above(SETTLED).pairs)
+        pairs = self._candidates(views, links.above(SETTLED).pairs, sure)
         if len(pairs):
-            self.features = self._comparer.features(pairs, views, self._fields(sure), sure)
-            self.scored = Scored(pairs, self.judge(pairs, self.features, self.exclusive))
+            features = self._comparer.features(pairs, views, self._fields(sure), sure)
+            entities = min(self.source.size, self.target.size)
+            self.verdict = judge(self.classifier, pairs, features, self.known.links, self.exclusive, entities)
+            self.scored = self.verdict.scored
 
-    def judge(self, pairs: Pairs, features: Features, exclusive: tuple[bool, bool]) -> Floats:
-        is_known = pairs.within(self.known.links)
-        self.scorer_inputs = features | margins(features, pairs, exclusive)
-        self._logits = np.where(is_known, np.float32(MAX_LOGIT), self.classifier.scorer.logits(self.scorer_inputs))
-        self.contest = contest_features(pairs, self._logits, exclusive)
-        self.contest |= {name: column for name, column in features.items() if name.startswith("run.")}
-        probability = np.where(is_known, np.float32(1), self.classifier.probabilities(self.contest))
-        total = np.ones(len(pairs))
-        for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True):
-            if counts:
-                total = np.maximum(total, np.bincount(end, probability)[end])
-        return np.where(is_known, np.float32(1), probability / total).astype(np.float32)
-
-    def _candidates(self, views: Views, settled: Pairs) -> Pairs:
+    def _candidates(self, views: Views, settled: Pairs, sure: Pairs) -> Pairs:
         """The last round's best pairs, and what the views now propose for the entities still undecided."""
         done = self._ends(settled)
         undecided = (self._open[0] & ~done[0], self._open[1] & ~done[1])
-        parts = [self.known.links, self._standing]
-        if self.features:
-            if self.count == 2:
-                text = self._builder.text
-                dense = propose(sketch(text["name_grams"], text["words"]), 2, undecided, undecided)
-                self._standing = Pairs.union(self._standing, dense)
-            last, standing = self.scored.pairs, self._standing
-            parts[1] = standing[undecided[0][standing.source] & undecided[1][standing.target]]
-            parts.append(last[among_best(last.source, self._logits, 2) | among_best(last.target, self._logits, 2)])
-        for name, view in (views.terms | views.evidence | views.embeddings).items():
-            if name in PROPOSALS:
-                parts.append(propose(view, PROPOSALS[name], undecided, undecided))
+        asked = views.terms | views.evidence | views.embeddings
+        if self.verdict is None:
+            text = (propose(view, PROPOSALS.get(name, 0), self._open, self._open) for name, view in self._builder.text.items() if name in PROPOSALS)
+            parts = [self.known.links, *text]
+        else:
+            last, logits = self.scored.pairs, self.verdict.logits
+            kept = among_best(last.source, logits, KEPT) | among_best(last.target, logits, KEPT)
+            if self.count == 2:  # the first round knew no links, so its verdict on the undecided is not final
+                kept |= undecided[0][last.source] & undecided[1][last.target]
+                asked["sketch"] = sketch(self._builder.text["name_grams"], self._builder.text["words"])
+            parts = [self.known.links, last[kept]]
+        # Only relations bring news in every round.
+        if self.count > 2 and len(sure) <= 1.5 * self._links_when_asked:
+            asked = {name: view for name, view in asked.items() if name in _RELATIONAL}
+        else:
+            self._links_when_asked = len(sure)
+        parts += [propose(view, PROPOSALS[name], undecided, undecided) for name, view in asked.items() if name in PROPOSALS]
         pairs = Pairs.union(*parts)
         return pairs[~pairs.within(self.known.different)]
 

@@ -1,0 +1,43 @@
+"""From the features of competing pairs to the probability that each is a link."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from kglink.match.assignment import MAX_LOGIT, Exclusive, leaders
+from kglink.match.classifier import Classifier
+from kglink.match.contest import decoy_features, rival_features
+from kglink.match.features import margins
+from kglink.model.arrays import Features, Floats
+from kglink.model.pairs import Pairs, Scored
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    scored: Scored
+    logits: Floats  # the scorer's, before the referee
+    features: Features  # all that the scorer and the referee saw
+
+
+def judge(
+    classifier: Classifier, pairs: Pairs, features: Features, known: Pairs, exclusive: Exclusive, entities: int
+) -> Verdict:
+    """`entities` is the size of the smaller input."""
+    inputs = features | margins(features, pairs, exclusive)
+    logits = classifier.scorer.logits(inputs)
+    is_known = pairs.within(known)
+    contest = rival_features(pairs, np.where(is_known, np.float32(MAX_LOGIT), logits), exclusive)
+
+    wins = leaders(pairs, logits, exclusive)
+    losers, theirs = pairs[~wins], {name: column[~wins] for name, column in features.items()}
+    second = classifier.scorer.logits(theirs | margins(theirs, losers, exclusive))
+    contest |= decoy_features(logits, logits[wins], second[leaders(losers, second, exclusive)], entities)
+
+    probability = np.where(is_known, 1, expit(classifier.referee.logits(contest)))
+    total = np.ones(len(pairs))  # an entity's pairs share one certainty, so a tie never comes out above a half
+    for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True):
+        if counts:
+            total = np.maximum(total, np.bincount(end, probability)[end])
+    probability = np.where(is_known, 1, probability / total).astype(np.float32)
+    return Verdict(Scored(pairs, probability), logits, inputs | contest)
