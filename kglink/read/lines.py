@@ -18,7 +18,7 @@ from kglink.read.limits import LITERAL_BYTES, MEGABYTE, too_long
 from kglink.read.statements import from_lines, from_quads, split_lines
 from kglink.read.streams import chunks_of, stream_of
 
-_BLOCK = 4 * MEGABYTE
+_BLOCK = 16 * MEGABYTE
 _MAX_WORKERS = 8
 
 # Most lines of a dump are already as the parser would write them back. These patterns take a narrow, surely valid
@@ -75,7 +75,7 @@ def _read_blocks(file: File, format: str) -> Iterator[list[tuple[_Block, pl.Data
     """A few blocks at a time, read in parallel, each with its statements or with None if it has a bad line."""
     blocks, workers = _blocks(file), min(pl.thread_pool_size(), _MAX_WORKERS)
     with ThreadPoolExecutor(workers) as pool:
-        while group := list(islice(blocks, 2 * workers)):
+        while group := list(islice(blocks, workers)):
             yield list(zip(group, pool.map(partial(_read_block, format), group), strict=True))
 
 
