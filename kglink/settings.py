@@ -9,6 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from kglink.errors import SettingsError
 
+PAGE_SIZE = 100_000  # a server with a lower cap shows it at the first long page
+
 Side = Literal["source", "target"]
 Cardinality = Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"]
 Iris = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
@@ -35,7 +37,7 @@ class _BothInputs(ServerSettings):
     skip_bad_lines: bool = Field(
         default=False, description="Skip and count the bad lines of N-Triples and N-Quads files."
     )
-    page_size: int = Field(default=10_000, gt=0, description="Most triples to ask of an endpoint in one request.")
+    page_size: int = Field(default=PAGE_SIZE, gt=0, description="Most triples to ask of an endpoint in one request.")
     parallel: int = Field(default=2, gt=0, le=16, description="Most requests to one endpoint at a time.")
     resume: Path | None = Field(
         default=None, description="Folder that keeps an endpoint's pages until the read is complete."

@@ -5,22 +5,26 @@ overlaps the last by a row, so that rows which shifted meanwhile show as a wrong
 row more than there should be.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import polars as pl
 
 from kglink.errors import InputError, ServerError
+from kglink.settings import PAGE_SIZE
 from kglink.sparql.checkpoint import Checkpoint
 from kglink.sparql.faults import Incomplete
 from kglink.sparql.selection import HASHES, LISTED, Selection
 from kglink.sparql.store import Page, Store
 from kglink.sparql.terms import iris_among, term_at
+from kglink.vocabulary import XSD
 
 _SMALLEST_PAGE = 2  # the row of overlap, and a new one
+_SMALLEST_SHARED_PAGE = 1000  # so that one small query that fails does not make the whole read crawl
 _ALL_AT_ONCE = 10**9
+_FLOATING_POINT = rf"<{XSD}(double|float)> \.$"
 _ADVICE = "Narrow the read to a class or a pattern, raise the server's limits, or use a dump."
 
 
@@ -37,7 +41,7 @@ class Pager:
     def __init__(
         self,
         store: Store,
-        page_size: int = 10_000,
+        page_size: int = PAGE_SIZE,
         parallel: int = 1,
         *,
         skip_invalid: bool = False,
@@ -66,7 +70,7 @@ class Pager:
     def read(self, selection: Selection, rows: int | None = None) -> pl.Series:
         """All of a selection, as N-Triples lines. `rows` is its count, if that is known."""
         version = None
-        if self.checkpoint and selection.template == Selection.template:
+        if self.checkpoint and selection.is_of_triples:
             rows, version = self._tally(selection, HASHES)
         elif rows is None:
             rows = self.count(selection)
@@ -86,7 +90,7 @@ class Pager:
 
     def read_in_one_answer(self, selection: Selection) -> pl.Series:
         rows = self.count(selection)
-        return self._accept([self._page(selection.page(0, rows + 1, unrounded=self._rounds_numbers), rows, None)])
+        return self._accept([self._page(partial(selection.page, 0, rows + 1), rows, None)])
 
     def _tally(self, selection: Selection, checksum: str | None) -> tuple[int, str | None]:
         try:
@@ -98,10 +102,10 @@ class Pager:
         return int(row["rows"]), row.get("checksum")
 
     def _pages(self, selection: Selection, rows: int, in_order: bool, version: str | None) -> Iterator[Page]:
-        offset = 0
+        offset, size = 0, self.page_size
         while True:
-            limit = min(self.page_size, rows + 1 - offset)
-            query = selection.page(offset, limit, in_order=in_order, unrounded=self._rounds_numbers)
+            limit = min(size, self.page_size, rows + 1 - offset)
+            query = partial(selection.page, offset, limit, in_order=in_order)
             try:
                 page = self._page(query, min(limit, rows - offset), version)
             except Incomplete:
@@ -109,25 +113,28 @@ class Pager:
                     raise
                 if self.count(selection) != rows:  # or every smaller page would be short too
                     raise Changed(self.store) from None
-                next_power_of_ten = 10 ** (len(str(limit - 1)) - 1)  # row caps are round numbers
-                self.page_size = max(min(self.page_size, next_power_of_ten), _SMALLEST_PAGE)
+                size = max(10 ** (len(str(limit - 1)) - 1), _SMALLEST_PAGE)  # row caps tend to be powers of ten
+                if size >= _SMALLEST_SHARED_PAGE:
+                    self.page_size = min(self.page_size, size)
                 continue
             yield page
             if offset + limit > rows:
                 return
             offset += limit - 1
 
-    def _page(self, query: str, expected: int, version: str | None) -> Page:
+    def _page(self, query: Callable[..., str], expected: int, version: str | None) -> Page:
         checkpoint = self.checkpoint if version else None
-        if checkpoint and (kept := checkpoint.load(f"{version} {expected} {query}")):
+        if checkpoint and (kept := checkpoint.load(f"{version} {expected} {query()}")):
             return kept
         for _ in range(2):  # one short page is no reason to make all further pages small
-            page = self.store.construct(query)
+            page = self.store.construct(query())
+            if page.lines.str.contains(_FLOATING_POINT).any() and self._rounds_numbers:
+                page = self.store.construct(query(unrounded=True))
             if len(page.identities) == expected:
                 if len(with_blanks := page.with_blank_nodes()):
                     self.blank_node_predicates.append(iris_among(term_at(with_blanks, 1)))
                 if checkpoint:
-                    checkpoint.save(f"{version} {expected} {query}", page)
+                    checkpoint.save(f"{version} {expected} {query()}", page)
                 return page
         raise Incomplete(f"{self.store.name} gave {len(page.identities):,} results where it counts {expected:,}.")
 
@@ -139,7 +146,8 @@ class Pager:
                     "Mend it, or leave such triples out with --skip-bad-lines."
                 )
             self.skipped.update(page.invalid)
-        return pl.concat(page.lines for page in pages).unique(maintain_order=True)
+        lines = pl.concat(page.lines for page in pages)
+        return lines.unique(maintain_order=True) if len(pages) > 1 else lines
 
     @cached_property
     def _rounds_numbers(self) -> bool:

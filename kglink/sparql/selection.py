@@ -44,9 +44,14 @@ class Selection:
         if in_order:  # Virtuoso refuses to sort and slice in one query beyond its row cap
             rows = f"SELECT {self._variables} WHERE {{ {{ {rows} ORDER BY {self._variables} }} }}"
         template, where = self.template, f"{{ {rows} LIMIT {limit} OFFSET {offset} }}"
-        if unrounded and template == Selection.template:
-            template, where = "?s ?p ?exact", f"{where} {_UNROUNDED}"
+        if unrounded and self.is_of_triples:
+            template, where = template.removesuffix("?o") + "?exact", f"{where} {_UNROUNDED}"
         return f"{self.prologue} CONSTRUCT {{ {template} }} {self.dataset} WHERE {{ {where} }}"
+
+    @property
+    def is_of_triples(self) -> bool:
+        """Whether it selects triples of the store, and not a list or a tally."""
+        return self.template.startswith("?s ") and self.template.endswith(" ?o")
 
     @property
     def _variables(self) -> str:

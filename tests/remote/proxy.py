@@ -1,5 +1,6 @@
 """A proxy on 127.0.0.1 that puts faults between kglink and a real store."""
 
+import re
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -38,7 +39,7 @@ class Request:
 
     @property
     def is_page(self):
-        return "CONSTRUCT { ?s ?p ?o }" in self.query
+        return bool(re.search(r"CONSTRUCT \{ \?s \S+ \?o \}", self.query))
 
     def forward(self, **form):
         """The store's own answer, to this request or to `form` in its place."""
