@@ -10,8 +10,8 @@ import polars as pl
 import torch
 from columns import split_columns
 
-from kglink.schema.encoder import WEIGHTS
-from kglink.schema.training import train_encoder
+from kglink.schema.encoder import WEIGHTS, ColumnEncoder
+from kglink.schema.training import refit_adjustment, train_encoder
 
 
 def main() -> None:
@@ -23,7 +23,10 @@ def main() -> None:
     torch.set_num_threads(1)
     columns = split_columns(arguments.data)["train"].select("values", name=pl.coalesce("label", "column_name"))
     encoder = train_encoder(columns, arguments.steps, adjust=not arguments.without_g)
-    encoder.save(arguments.without_g or WEIGHTS / "columns.npz")
+    path = arguments.without_g or WEIGHTS / "columns.npz"
+    encoder.save(path)
+    if not arguments.without_g:  # g is fitted to h as it is stored, at half precision
+        refit_adjustment(columns, ColumnEncoder.load(path)).save(path)
 
 
 if __name__ == "__main__":

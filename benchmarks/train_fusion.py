@@ -24,7 +24,7 @@ from kglink.schema.evidence import Evidence, gather_evidence
 from kglink.schema.fusion import FUSION_FILE, Fusion, contest_terms
 
 FOLDS, DEPTH = 5, 4
-WEIGHTS = {"real": 1.0, "no shared rows": 0.3, "cut in two": 0.3}
+WEIGHTS = {"real": 1.0, "no shared rows": 0.3, "cut in two": 0.3, "strangers": 1.0}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,15 @@ def cut_in_two(table: pl.DataFrame, random: np.random.Generator) -> Case:
     return one, other, {(name, name) for name in one.columns if name in other.columns}
 
 
+def strangers(table: pl.DataFrame, random: np.random.Generator) -> Case:
+    """Two narrow tables with no column in common. Without them the model would learn that something must match."""
+    columns, middle = list(random.permutation(table.columns)), len(table) // 2
+    return table[:middle, columns[:6:2]], table[middle:, columns[1:6:2]], set()
+
+
 def examples(case: Case, fold: int, kind: str) -> Iterator[Example]:
+    if not all(any(column.count() for column in table) for table in case[:2]):
+        return
     source, target = as_graph(case[0]), as_graph(case[1])
     pairs = find_anchors(source, target)
     sides = as_columns(source, target, pairs.clear() if kind == "no shared rows" else pairs)
@@ -97,6 +105,10 @@ def cross_validate(everything: list[Example]) -> np.ndarray:
             recalls[each.kind, each.named].append(each.truth[np.argsort(-own @ contest)[: each.truth.sum()]].mean())
     for (kind, named), values in recalls.items():
         print(f"{kind:15} headers {'shown' if named else 'hidden':6} {np.mean(values):.3f}")
+    said = np.vstack(terms) @ contest >= 0
+    for kind in WEIGHTS:
+        own = np.concatenate([np.full(len(each.truth), each.kind == kind) for each in everything])
+        print(f"{kind:15} from 0.5 up: {(said & truth)[own].sum()} right of {said[own].sum()}; {truth[own].sum()} true")
     return contest
 
 
@@ -109,7 +121,8 @@ def main() -> None:
     for number, folder in enumerate(sorted([*pairs.glob("train-*"), *pairs.glob("valid-*")])):
         case = read_case(folder)
         halves = [("cut in two", cut_in_two(table, random)) for table in case[:2]]
-        for kind, tables in [("real", case), ("no shared rows", case), *halves]:
+        unrelated = [("strangers", strangers(table, random)) for table in case[:2] if table.width > 1]
+        for kind, tables in [("real", case), ("no shared rows", case), *halves, *unrelated]:
             everything += examples(tables, number % FOLDS, kind)
     fusion = replace(fit_trees(everything), contest=cross_validate(everything))
     np.savez_compressed(FUSION_FILE, allow_pickle=False, **asdict(fusion))

@@ -14,7 +14,7 @@ from kglink.read import read_graph
 from kglink.read.cells import Cells, as_frame, frame_cells, read_cells
 from kglink.read.files import Finder
 from kglink.read.formats import TABLE_FORMATS, format_of, named_format
-from kglink.read.pair_tables import _DEFUSED
+from kglink.read.pair_tables import DEFUSED
 from kglink.read.tables import TITLE_ROWS, entity_table, table_graph
 from kglink.settings import ReadOptions
 from kglink.sparql.kinds import is_store
@@ -67,7 +67,7 @@ def read_edited(data: object, required: Sequence[str], optional: Sequence[str]) 
         raise InputError(f"{table.name} has no column '{missing[0]}'. {advice}")
     nothing = pl.repeat(None, len(table), dtype=pl.String, eager=True)
     frame = pl.DataFrame({name: found.get(name, nothing) for name in (*required, *optional)})
-    frame = frame.select(pl.all().str.replace_all(_DEFUSED, "$1$2"), row=table.row_numbers)
+    frame = frame.select(pl.all().str.replace_all(DEFUSED, "$1$2"), row=table.row_numbers)
     for name in required:
         refuse_rows(table.name, frame.filter(pl.col(name).is_null()), f"has no '{name}'. Fill it in or remove the row")
     return table.name, frame

@@ -27,7 +27,7 @@ _PREDICATE_NAMES = ("predicate", "predicateid", "relation")
 _IRI_OR_NUMBER = r"^<?\w+:\S|^[0-9]+([.,][0-9]+)?$"
 _ID_NAME = r"^(id|ID)[A-Z _][A-Za-z _]+$|^[A-Za-z]+[ _](?i:id)$"
 _BUILT_IN_PREFIXES = {"owl": OWL, "skos": SKOS}
-_DEFUSED = r"""(^|[;\t\r\n])'('*[ "]*[=+\-@])"""  # the inverse of `kglink.write.tables`
+DEFUSED = r"""(^|[;\t\r\n])'('*[ "]*[=+\-@])"""  # the inverse of `kglink.write.tables`
 
 
 def pairs_in(cells: Cells, *, is_text: bool) -> pl.DataFrame:
@@ -53,7 +53,7 @@ def pairs_in(cells: Cells, *, is_text: bool) -> pl.DataFrame:
         return _from_sssom(cells, pairs)
     ids = pl.col("source", "target")
     if is_ours:
-        return pairs.with_columns(ids.str.replace_all(_DEFUSED, "$1$2")) if is_text else pairs
+        return pairs.with_columns(ids.str.replace_all(DEFUSED, "$1$2")) if is_text else pairs
     return pairs.with_columns(ids.str.replace(r"^<(\w+:[^<> ]+)>$", "$1"))
 
 

@@ -20,7 +20,7 @@ _WIDTH, _EMBEDDING, _SUBWORD_WIDTH, _LSTM_WIDTH = 96, 48, 48, 24
 _BATCH = 192
 _SAMPLE = {Kind.NUMBER: 64, Kind.WORDS: 24, Kind.STRING: 16}
 _NON_MATCHES_PER_MATCH = 100  # their weight in the loss; at 1 the near misses would hardly count
-_NON_MATCHES_FOR_G = 1000
+_NON_MATCHES_FOR_G = 200
 _ADJUSTMENT_STEPS = 400
 _NAMESAKE_SHARE = 0.15
 _OTHER_ENCODER_SHARE = 0.08  # the line between words and strings is thin, so their two spaces must agree
@@ -43,7 +43,7 @@ def train_encoder(
 
 
 def refit_adjustment(columns: pl.DataFrame, encoder: ColumnEncoder, progress: Progress = SILENT) -> ColumnEncoder:
-    """Fit g afresh to the finished h. While h still moves, it takes over g's job and g fades to nearly 0."""
+    """Fit g afresh to the finished h. While h still moves, it takes over much of the job of g."""
     kept = ColumnEncoder({name: array for name, array in encoder.weights.items() if ".g." not in name})
     networks = _networks(kept, adjust=True)
     for name, parameter in networks.named_parameters():
