@@ -9,12 +9,12 @@ from kglink.model.views import Embeddings, Evidence, Terms
 Sides = tuple[Flags, Flags]
 
 
-def propose(view: Terms | Evidence | Embeddings, count: int, asking: Sides, offered: Sides) -> Pairs:
-    """For each `asking` entity of either side, its `count` nearest among the `offered` entities of the other."""
+def propose(view: Terms | Evidence | Embeddings, count: int, among: Sides) -> Pairs:
+    """For each entity `among` those of either side, its `count` nearest among those of the other."""
     sides = (view.source, view.target)
     found = []
     for ours, theirs in ((0, 1), (1, 0)):
-        rows, columns = asking[ours].nonzero()[0], offered[theirs].nonzero()[0]
+        rows, columns = among[ours].nonzero()[0], among[theirs].nonzero()[0]
         queries, items = sides[ours][rows], sides[theirs][columns]
         if isinstance(view, Embeddings):
             row, column = dense_neighbours(queries, items, count)

@@ -1,17 +1,21 @@
 """Evidence in the manner of PARIS: a shared value or linked neighbour counts by how rare it is, and by how often
 the two properties that hold it agree among the links so far."""
 
+from typing import Literal
+
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix, hstack
 
 from kglink.model.arrays import Floats, Sparse, binary, incidence
+from kglink.model.known import Alignment
 from kglink.model.pairs import Pairs, Scored
 from kglink.model.records import Records
 from kglink.model.views import Evidence
 from kglink.text import terms
 
 PRIOR_AGREEMENT = 0.25  # of two properties about which the links say nothing yet
+ALIGNED_AGREEMENT = 0.5  # the same, of two that correspond
 PRIOR_WEIGHT = 3.0  # in links
 MIN_AGREEMENT = 0.03
 MIN_DEMAND = 0.25  # two properties that agree less often than this say nothing by disagreeing
@@ -24,8 +28,11 @@ _KEYS = ("key", "key_target")
 class Facts:
     """Both sides' facts, as frames of `entity`, `role` and `thing`, where equal things mean the same."""
 
-    def __init__(self, source: pl.DataFrame, target: pl.DataFrame, sizes: tuple[int, int]) -> None:
+    def __init__(
+        self, source: pl.DataFrame, target: pl.DataFrame, sizes: tuple[int, int], roles_per_property: int
+    ) -> None:
         self.sizes = sizes
+        self._properties = (pl.col("role", "role_target") // roles_per_property).name.replace("role", "property")
         source, target = source.unique(), target.unique()
         self.roles = [
             incidence(facts["entity"], facts["role"], (size, int(facts["role"].to_numpy().max(initial=0)) + 1))
@@ -38,20 +45,25 @@ class Facts:
         ]
         self.shared = source_keys.join(target_keys, on="thing", suffix="_target").sort("key", "key_target")
 
-    def agreement(self, links: Pairs) -> pl.DataFrame:
-        """`role`, `role_target`, and the number of `matches` that they have among the links."""
+    def agreement(self, links: Pairs, alignment: Alignment) -> pl.DataFrame:
+        """Two roles and their properties, and the number of `matches` that they have among the links."""
         linked = pl.DataFrame({"entity": links.source, "partner": links.target}).cast(pl.UInt32)
-        return (
+        agreed = (
             self.source.join(linked, on="entity")
             .join(self.target, left_on=["partner", "thing"], right_on=["entity", "thing"], suffix="_target")
             .group_by("role", "role_target")
             .agg(matches=pl.len().cast(pl.Float32))
         )
+        return self._aligned(agreed, alignment).drop("probability")
 
-    def evidence(self, links: Pairs, trust: Floats | None = None) -> Evidence:
+    def _aligned(self, roles: pl.DataFrame, alignment: Alignment) -> pl.DataFrame:
+        how: Literal["inner", "left"] = "inner" if alignment.is_complete else "left"
+        return roles.with_columns(self._properties).join(alignment.pairs, on=["property", "property_target"], how=how)
+
+    def evidence(self, links: Pairs, alignment: Alignment, trust: Floats | None = None) -> Evidence:
         """`trust` is the probability, for each thing, that it is the same on both sides."""
         roles = ["role", "role_target"]
-        agreed = self.agreement(links)
+        agreed = self.agreement(links, alignment)
         demand, demands = self._demands(agreed, links)
         ours, theirs = (
             (holders.T @ np.bincount(ends, minlength=holders.shape[0]).astype(np.float32))[self.shared[key].to_numpy()]
@@ -65,11 +77,13 @@ class Facts:
         )
         # One match is left out, or a wrong link would vouch for the very properties that led to it.
         own = pl.col("matches").fill_null(0).clip(0, 1)
-        rate = (pl.col("matches").fill_null(0) - own + PRIOR_WEIGHT * PRIOR_AGREEMENT) / (
+        prior = pl.max_horizontal(PRIOR_AGREEMENT, ALIGNED_AGREEMENT * pl.col("probability"))
+        rate = (pl.col("matches").fill_null(0) - own + PRIOR_WEIGHT * prior) / (
             pl.col("chances") - own + PRIOR_WEIGHT
         )
         rates = (
-            chances.join(agreed.with_columns(demand=demand), on=roles, how="left")
+            self._aligned(chances, alignment)
+            .join(agreed.with_columns(demand=demand), on=roles, how="left")
             .select(*roles, pl.col("demand").fill_null(0), rate=rate.clip(0, 1))
             .filter((pl.col("rate") >= MIN_AGREEMENT) | (pl.col("demand") > 0))
         )
@@ -132,7 +146,7 @@ def _sorted(matrix: Sparse) -> Sparse:
 def value_facts(source: Records, target: Records) -> Facts:
     role = pl.col("property") * terms.GRAINS + pl.col("grain")
     sides = (terms.value_keys(side.values).select("entity", role=role, thing="term") for side in (source, target))
-    return Facts(*sides, sizes=(len(source), len(target)))
+    return Facts(*sides, sizes=(len(source), len(target)), roles_per_property=terms.GRAINS)
 
 
 def word_facts(source: Records, target: Records) -> Facts:
@@ -141,7 +155,7 @@ def word_facts(source: Records, target: Records) -> Facts:
         found = pl.concat([terms.words(texts.filter(pl.col("number").is_null())), terms.codes(texts)])
         return found.filter(pl.len().over("term") <= MAX_WORD_USES).select("entity", role="property", thing="term")
 
-    return Facts(facts(source.values), facts(target.values), sizes=(len(source), len(target)))
+    return Facts(facts(source.values), facts(target.values), (len(source), len(target)), roles_per_property=1)
 
 
 def neighbour_facts(source: Records, target: Records, anchors: Scored) -> Facts:
@@ -151,7 +165,5 @@ def neighbour_facts(source: Records, target: Records, anchors: Scored) -> Facts:
         things = ends.cast(pl.UInt32).to_frame("neighbour").with_row_index("thing")
         return records.neighbours.join(things, on="neighbour").drop("neighbour")
 
-    pairs = anchors.pairs
-    return Facts(
-        facts(source, pl.Series(pairs.source)), facts(target, pl.Series(pairs.target)), sizes=(len(source), len(target))
-    )
+    left, right = facts(source, pl.Series(anchors.pairs.source)), facts(target, pl.Series(anchors.pairs.target))
+    return Facts(left, right, (len(source), len(target)), roles_per_property=2)

@@ -1,4 +1,4 @@
-"""Features from the entities' names and places."""
+"""Features from the entities' names, codes and places."""
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from kglink.model.pairs import Pairs
 from kglink.model.records import Records
 
 MAX_NAMES = 8
+MAX_CODE_TEXT = 200
 _NAME_FEATURES = ("known", "levenshtein", "dice", "jaccard", "main", "numbers_differ", "shortness")
 
 
@@ -30,9 +31,33 @@ class _Side:
         )
         self.is_main = names["is_main"].to_numpy()
         self.place = records.entities.select("latitude", "longitude").to_numpy()
-        self.is_class = records.entities["is_class"].to_numpy()
         self.degree = np.bincount(records.neighbours["entity"].to_numpy(), minlength=len(records))
-        self.values = np.bincount(records.values["entity"].to_numpy(), minlength=len(records))
+        self.code, self.text = _code_and_text(records)
+        self.has_code = self.code != ""
+
+
+def _code_and_text(records: Records) -> tuple[similarities.Texts, similarities.Texts]:
+    """Each entity's likeliest model or catalogue number, and its texts run together, shortest first."""
+    text, code = pl.col("text"), pl.col("code")
+    texts = (
+        pl.concat([records.names.select("entity", "text"), records.values.select("entity", "text")])
+        .filter(text.str.contains("[a-z]"))
+        .unique()
+        .sort("entity", text.str.len_bytes(), text)
+    )
+    codes = (
+        texts.filter(text.str.len_bytes() <= MAX_CODE_TEXT)
+        .select("entity", code=text.str.extract_all(r"\b(?:[a-z]+\d|\d+[a-z]+\d)[a-z\d]*|\b\d{4,}[a-z][a-z\d]*"))
+        .explode("code")
+        .filter(code.str.len_bytes().is_between(4, 24))
+        .unique()
+        .sort(pl.len().over("code"), code.str.len_bytes(), code, descending=[False, True, False])
+        .unique("entity", keep="first")
+    )
+    joined = texts.group_by("entity").agg(text.str.join("").str.replace_all(" ", "").str.slice(0, MAX_CODE_TEXT))
+    found = np.full((2, len(records)), "", object)
+    found[0, codes["entity"]], found[1, joined["entity"]] = codes["code"], joined["text"]
+    return found[0], found[1]
 
 
 class Attributes:
@@ -46,11 +71,23 @@ class Attributes:
         degrees = np.sort([source.degree[pairs.source], target.degree[pairs.target]], axis=0)
         return {
             **{f"names.{name}": column for name, column in zip(_NAME_FEATURES, names.T, strict=True)},
+            **self._codes(pairs),
             "place.known": (~np.isnan(nearness)).astype(np.float32),
             "place.nearness": np.nan_to_num(nearness),
             "degree.least": squash(degrees[0] / 4),
             "degree.most": squash(degrees[1] / 4),
         }
+
+    def _codes(self, pairs: Pairs) -> Features:
+        """How well each entity's code is found in the other's text, however that text is spaced."""
+        found = np.full((2, len(pairs)), np.nan, np.float32)
+        sides = ((self._source, pairs.source), (self._target, pairs.target))
+        for row, ((ours, entity), (theirs, other)) in enumerate((sides, sides[::-1])):
+            has = np.flatnonzero(ours.has_code[entity])
+            found[row, has] = similarities.containment(ours.code[entity[has]], theirs.text[other[has]])
+        best, worst = np.nan_to_num(np.fmax(*found)), np.nan_to_num(np.fmin(*found))
+        known = (~np.isnan(found)).mean(axis=0, dtype=np.float32)
+        return {"code.known": known, "code.best": best**3, "code.worst": worst**3}
 
     def _names(self, pairs: Pairs) -> Floats:
         """The similarities of each pair's two closest names."""

@@ -33,21 +33,41 @@ def decoy_features(logits: Floats, winners: Floats, decoys: Floats, entities: in
 
     A decoy shows how an entity without a partner scores. Where winners far outnumber decoys, they are real.
     """
-    won, fooled = ((scores[:, None] >= _GRID).sum(axis=0) for scores in (winners, decoys))
-    above = np.log((won + _FEW) / (fooled + _FEW))
-    near = np.log((_around(winners) + _FEW) / (_around(decoys) + _FEW))
-    excess = np.max(won - fooled) / (entities + _FEW)
-    features = {
-        "above": np.interp(logits, _GRID, np.maximum.accumulate(above)) / 3,
-        "near": np.interp(logits, _GRID, np.maximum.accumulate(near)) / 3,
-        "excess": np.full(len(logits), excess),
-        "strong_excess": np.full(len(logits), np.max((won - 3 * fooled)[_GRID >= 0]).clip(0) / (entities + _FEW)),
-        "size": np.full(len(logits), entities / (entities + 100)),
+    won, fooled = (len(scores) - np.searchsorted(np.sort(scores), _GRID) for scores in (winners, decoys))
+    near_winners, near_decoys = _around(winners), _around(decoys)
+    # Few real links score as low as a typical decoy, so the winners down there tell how many are false in all.
+    typical, rare = np.quantile(decoys, [0.5, 0.97]) if len(decoys) else (_GRID[0], _GRID[0])
+    false_share = min(((winners <= typical).sum() + _FEW) / (len(decoys) / 2 + _FEW), 1.5)
+    false_near = false_share * near_decoys + _FEW / 2
+    clear = np.append(winners[winners > max(rare, 0)], 3)
+    by_score = {
+        "above": np.log((won + _FEW) / (fooled + _FEW)),
+        "near": np.log((near_winners + _FEW) / (near_decoys + _FEW)),
+        "odds": np.log((np.maximum(near_winners - false_near, 0) + 0.1 * near_winners + _FEW / 2) / false_near),
     }
+    features = {name: np.interp(logits, _GRID, _rising(curve)) / 3 for name, curve in by_score.items()}
+    features["gap"] = np.clip(logits - np.median(clear), -12, 4) / 4
+    overall = {
+        "excess": np.max(won - fooled) / (entities + _FEW),
+        "clear": len(clear) / (entities + _FEW),
+        "matched": len(winners) / (entities + _FEW),
+        "deficit": -np.log(false_share) / 2,
+        "size": entities / (entities + 100),
+    }
+    features |= {name: np.full(len(logits), value) for name, value in overall.items()}
     return {f"decoys.{name}": column.astype(np.float32) for name, column in features.items()}
 
 
+def seed_features(logits: Floats, seeds: Floats) -> Features:
+    """The share of known links that score no better. It only ever helps, since users' seeds are often the easy ones."""
+    return {"seeds.below": (np.searchsorted(np.sort(seeds), logits) / (len(seeds) + 10)).astype(np.float32) ** 0.5}
+
+
+def _rising(curve: Floats) -> Floats:
+    """A higher score is never worse: hold the curve level beyond its peak, where the counts run out."""
+    return np.where(np.arange(len(curve)) < curve.argmax(), curve, curve.max())
+
+
 def _around(scores: Floats) -> Floats:
-    distance = np.abs(np.clip(scores, _GRID[0], _GRID[-1])[:, None] - _GRID)
-    counts: Floats = np.maximum(1 - distance / 1.5, 0).sum(axis=0)
-    return counts
+    nearest = np.searchsorted((_GRID[1:] + _GRID[:-1]) / 2, scores)
+    return np.convolve(np.bincount(nearest, minlength=len(_GRID)), [1 / 3, 2 / 3, 1, 2 / 3, 1 / 3], "same")

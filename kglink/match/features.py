@@ -21,10 +21,11 @@ CONTESTED = (
     *("values.cosine", "context.cosine", "neighbours.cosine", "names.dice", "names.main", "place.nearness"),
     *("value_facts.surprise", "word_facts.surprise", "neighbour_facts.surprise", "neighbour_facts.strength"),
     *("propagated.cosine", "spelling.cosine", "kind.cosine", "gnn.cosine", "translational.cosine"),
-    *("fields.balance", "habits.balance"),
+    *("fields.balance", "habits.balance", "code.best"),
 )
 # The scores whose usual level among links differs from one pair of inputs to the next.
 _HABITUAL = (
+    "code.best",
     *("name_grams.cosine", "words.cosine", "grams.cosine", "codes.cosine", "values.cosine", "context.cosine"),
     *("neighbours.cosine", "names.dice", "place.nearness", "propagated.cosine", "spelling.cosine", "kind.cosine"),
 )
@@ -93,7 +94,7 @@ def margins(features: Features, pairs: Pairs, exclusive: Exclusive) -> Features:
     ends = [end for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True) if counts]
     found = {}
     for name in CONTESTED:
-        if name in features:
+        if ends and name in features:
             score = features[name]
             leads = [score - best_rival(end, score) for end in ends]
             found[f"{name}.least_lead"] = _stretched(np.minimum(leads[0], leads[-1]))

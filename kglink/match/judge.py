@@ -7,37 +7,43 @@ from scipy.special import expit
 
 from kglink.match.assignment import MAX_LOGIT, Exclusive, leaders
 from kglink.match.classifier import Classifier
-from kglink.match.contest import decoy_features, rival_features
+from kglink.match.contest import decoy_features, rival_features, seed_features
 from kglink.match.features import margins
 from kglink.model.arrays import Features, Floats
+from kglink.model.known import Known
 from kglink.model.pairs import Pairs, Scored
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
     scored: Scored
+    features: Features  # of each pair alone
     logits: Floats  # the scorer's, before the referee
-    features: Features  # all that the scorer and the referee saw
+    inputs: Features  # all that the scorer and the referee saw
 
 
 def judge(
-    classifier: Classifier, pairs: Pairs, features: Features, known: Pairs, exclusive: Exclusive, entities: int
+    classifier: Classifier, pairs: Pairs, features: Features, known: Known, exclusive: Exclusive, entities: int
 ) -> Verdict:
     """`entities` is the size of the smaller input."""
+    features = features | {"run.sharing": np.full(len(pairs), 2 - sum(exclusive), np.float32)}
     inputs = features | margins(features, pairs, exclusive)
     logits = classifier.scorer.logits(inputs)
-    is_known = pairs.within(known)
-    contest = rival_features(pairs, np.where(is_known, np.float32(MAX_LOGIT), logits), exclusive)
+    is_known, is_rejected = pairs.within(known.links), pairs.within(known.rejected) | known.barriers.between(pairs)
+    claims = np.select([is_known, is_rejected], [MAX_LOGIT, -MAX_LOGIT], logits).astype(np.float32)
+    contest = rival_features(pairs, claims, exclusive) | seed_features(logits, logits[is_known])
 
-    wins = leaders(pairs, logits, exclusive)
-    losers, theirs = pairs[~wins], {name: column[~wins] for name, column in features.items()}
-    second = classifier.scorer.logits(theirs | margins(theirs, losers, exclusive))
-    contest |= decoy_features(logits, logits[wins], second[leaders(losers, second, exclusive)], entities)
+    if any(exclusive):
+        wins = leaders(pairs, logits, exclusive)
+        losers, theirs = pairs[~wins], {name: column[~wins] for name, column in features.items()}
+        second = classifier.scorer.logits(theirs | margins(theirs, losers, exclusive))
+        contest |= decoy_features(logits, logits[wins], second[leaders(losers, second, exclusive)], entities)
+    contest["contest.sharing"] = features["run.sharing"]
 
-    probability = np.where(is_known, 1, expit(classifier.referee.logits(contest)))
+    probability = np.select([is_known, is_rejected], [1, 0], expit(classifier.referee.logits(contest)))
     total = np.ones(len(pairs))  # an entity's pairs share one certainty, so a tie never comes out above a half
     for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True):
         if counts:
             total = np.maximum(total, np.bincount(end, probability)[end])
     probability = np.where(is_known, 1, probability / total).astype(np.float32)
-    return Verdict(Scored(pairs, probability), logits, inputs | contest)
+    return Verdict(Scored(pairs, probability), features, logits, inputs | contest)

@@ -40,6 +40,11 @@ def word_set(left: Texts, right: Texts) -> Floats:
     return _scores(left, right, fuzz.token_set_ratio) / 100
 
 
+def containment(parts: Texts, wholes: Texts) -> Floats:
+    """How well each part fits the best place in its whole."""
+    return _scores(parts, wholes, fuzz.partial_ratio, score_cutoff=50) / 100
+
+
 class Groups:
     """Rows that are sorted by their owner, such as the names of each entity."""
 

@@ -25,6 +25,7 @@ class Graph:
     @classmethod
     def from_statements(cls, name: str, statements: pl.DataFrame, *, rows: pl.Series | None = None) -> Self:
         """Code a frame of `STATEMENTS`. A table also gives its row ids, since a row may have no values."""
+        statements = statements.rechunk()
         edges = statements.filter(pl.col("datatype").is_null())
         values = statements.filter(pl.col("datatype").is_not_null()).rename({"object": "text"})
         nodes = (pl.concat([statements["subject"], edges["object"]]) if rows is None else rows).unique().sort()

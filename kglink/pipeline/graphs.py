@@ -11,7 +11,7 @@ from kglink.model.links import LINK_COLUMNS, Links
 from kglink.model.pairs import Scored
 from kglink.model.records import Records
 from kglink.model.report import Report
-from kglink.pipeline.known import find_known
+from kglink.pipeline.known import Guidance, find_known
 from kglink.pipeline.result import LinkResult
 from kglink.pipeline.rounds import Rounds
 from kglink.progress import SILENT, Progress
@@ -31,9 +31,9 @@ def link_graphs(
     progress.step("Describing the entities")
     source, target = _described(source_graph, settings, "source"), _described(target_graph, settings, "target")
     source, target = in_shared_languages(source, target), in_shared_languages(target, source)
-    known = find_known(source_graph, target_graph, source, target, seeds, progress)
+    known = find_known((source_graph, target_graph), source, target, Guidance(seeds), progress)
     rounds = Rounds(source, target, known, shipped(), progress)
-    rounds.run(fast=settings.fast)
+    rounds.run(settings)
 
     leading = rounds.links
     leading = leading[source.linkable[leading.pairs.source] & target.linkable[leading.pairs.target]]

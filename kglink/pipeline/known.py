@@ -1,90 +1,84 @@
-"""What is certain before matching: seeds, IRIs that both inputs use, and what the inputs say about identity."""
+"""Gathers what is certain before matching: the user's pairs, shared IRIs, and what the inputs state."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.sparse.csgraph import connected_components
 
 from kglink.errors import InputError
-from kglink.model.arrays import incidence
 from kglink.model.graph import Graph, positions
+from kglink.model.known import Known
 from kglink.model.pairs import NO_PAIRS, Pairs
 from kglink.model.records import Records
+from kglink.pipeline.axioms import barriers, stated_links
 from kglink.progress import SILENT, Progress
-from kglink.vocabulary import EQUIVALENT_CLASS, SAME_AS
+
+Nodes = tuple[pl.Series, pl.Series]
 
 
-@dataclass(frozen=True)
-class Known:
-    links: Pairs = NO_PAIRS
-    shared_iris: Pairs = NO_PAIRS
-    different: Pairs = NO_PAIRS
+@dataclass(frozen=True, eq=False)
+class Guidance:
+    """What the user knows, by name. The three frames have the columns `source` and `target`."""
+
+    seeds: pl.DataFrame | None = None
+    labels: pl.DataFrame | None = None  # and `label`, true for a match
+    pairs: pl.DataFrame | None = None
+    properties: object = None  # a table of aligned properties
+    transforms: object = None  # a table of spellings that mean the same
 
 
 def find_known(
-    source_graph: Graph,
-    target_graph: Graph,
+    graphs: tuple[Graph, Graph],
     source: Records,
     target: Records,
-    seeds: pl.DataFrame | None,
+    guidance: Guidance = Guidance(),
     progress: Progress = SILENT,
 ) -> Known:
     nodes = source.entities["node"], target.entities["node"]
-    links = NO_PAIRS if seeds is None else _seed_pairs(seeds, nodes, progress)
-    if source_graph.is_table or target_graph.is_table:  # a row's id means nothing outside its table
-        return Known(links)
-    shared = _pairs(nodes[0].to_frame("source").with_columns(target="source"), nodes)
-    stated = pl.concat(statements(graph, SAME_AS, EQUIVALENT_CLASS) for graph in (source_graph, target_graph))
-    return Known(Pairs.union(links, _stated_links(stated, nodes, shared)), shared)
+    seeds, labels, asked = (
+        None if frame is None else _oriented(frame, what, nodes, progress)
+        for frame, what in ((guidance.seeds, "seeds"), (guidance.labels, "labels"), (guidance.pairs, "pairs"))
+    )
+    matches, rejected = (
+        _pairs(None if labels is None else labels.filter(label=verdict), nodes) for verdict in (True, False)
+    )
+    links = Pairs.union(_pairs(seeds, nodes), matches)
+    if (both := links[links.within(rejected)]).keys.size:
+        names = f"'{nodes[0][int(both.source[0])]}' and '{nodes[1][int(both.target[0])]}'"
+        raise InputError(f"{names} are given both as a match and as no match. Remove the row that is wrong.")
+
+    apart, shared = barriers(graphs, source, target), NO_PAIRS
+    if not any(graph.is_table for graph in graphs):  # a row's id means nothing outside its table
+        shared = _pairs(nodes[0].to_frame("source").with_columns(target="source"), nodes)
+        stated = _pairs(stated_links(graphs, *nodes), nodes)
+        is_own = ~np.isin(stated.source, shared.source) & ~np.isin(stated.target, shared.target)
+        links = Pairs.union(links[~links.within(shared)], stated[is_own & ~stated.within(rejected) & ~apart.between(stated)])
+    return Known(links, shared, rejected, _pairs(asked, nodes), apart)
 
 
-def statements(graph: Graph, *predicates: str) -> pl.DataFrame:
-    """The named `subject` and `object` of the graph's statements with these predicates."""
-    edges = graph.edges(*predicates)
-    edges = edges.filter(~graph.is_blank.gather(edges["subject"]) & ~graph.is_blank.gather(edges["object"]))
-    return pl.DataFrame({end: graph.nodes.gather(edges[end]) for end in edges.columns})
-
-
-def _pairs(named: pl.DataFrame, nodes: tuple[pl.Series, pl.Series]) -> Pairs:
+def _pairs(named: pl.DataFrame | None, nodes: Nodes) -> Pairs:
+    if named is None:
+        return NO_PAIRS
     return Pairs.of(*named.select(positions("source", nodes[0]), positions("target", nodes[1])).drop_nulls())
 
 
-def _seed_pairs(seeds: pl.DataFrame, nodes: tuple[pl.Series, pl.Series], progress: Progress) -> Pairs:
-    """Seeds may be written in either direction, since sameness has none."""
-    if seeds.is_empty():
-        raise InputError("The seeds hold no links. Give pairs of a source and a target entity, or leave out --seeds.")
+def _oriented(pairs: pl.DataFrame, what: str, nodes: Nodes, progress: Progress) -> pl.DataFrame:
+    """The user's pairs from source to target. They may be written either way, since sameness has no direction."""
+    if pairs.is_empty():
+        raise InputError(f"The {what} hold no pair. Give pairs of a source and a target entity, or leave out --{what}.")
     fits = pl.col("source").is_in(nodes[0].implode()) & pl.col("target").is_in(nodes[1].implode())
-    seeds = seeds.select("source", "target").unique(maintain_order=True)
-    turned = seeds.filter(~fits).select(source="target", target="source")
-    unusable = turned.filter(~fits)
-    if len(unusable):
-        target, source = unusable.row(0)
-        example = f"'{source}' and '{target}'"
-        if len(unusable) == len(seeds):
+    turned = pairs.with_columns(source="target", target="source")
+    usable, lost = pairs.filter(fits), pairs.filter(~fits)
+    # Where both inputs number their rows alike, a turned pair could name two other rows.
+    if usable.is_empty() or pairs["source"].str.contains(":").all():
+        usable = pl.concat([usable, turned.filter(fits & ~pairs.select(fits).to_series())])
+        lost = lost.filter(~pl.col("target").is_in(nodes[0].implode()) | ~pl.col("source").is_in(nodes[1].implode()))
+    if len(lost):
+        example = f"'{lost['source'][0]}' and '{lost['target'][0]}'"
+        if usable.is_empty():
             raise InputError(
-                f"No seed names an entity of the source and one of the target. The first pairs {example}, "
-                f"but the inputs name entities like '{nodes[0][0]}' and '{nodes[1][0]}'. Write the seeds that way."
+                f"None of the {what} names an entity of the source and one of the target. The first pairs {example}, "
+                f"but the inputs name entities like '{nodes[0][-1]}' and '{nodes[1][-1]}'. Write the {what} that way."
             )
-        progress.note(f"{len(unusable):,} of {len(seeds):,} seeds name no pair of entities here, such as {example}.")
-    return _pairs(pl.concat([seeds, turned]), nodes)
-
-
-def _stated_links(stated: pl.DataFrame, nodes: tuple[pl.Series, pl.Series], shared: Pairs) -> Pairs:
-    """The pairs that statements join directly, or through other IRIs where that leaves one entity on each side."""
-    names = pl.concat([stated["subject"], stated["object"]]).unique().sort()
-    ends = stated.select(positions("subject", names), positions("object", names))
-    _, group = connected_components(incidence(*ends, (len(names), len(names))), directed=False)
-    members = pl.DataFrame({"name": names, "group": group})
-    source, target = (
-        members.filter(pl.col("name").is_in(side.implode()) & ~pl.col("name").is_in(other.implode()))
-        .filter(pl.len().over("group") == 1)
-        .rename({"name": column})
-        for column, side, other in (("source", *nodes), ("target", *nodes[::-1]))
-    )
-    forward, backward = (
-        stated.select(source="subject", target="object"),
-        stated.select(source="object", target="subject"),
-    )
-    pairs = _pairs(pl.concat([source.join(target, on="group").drop("group"), forward, backward]), nodes)
-    return pairs[~np.isin(pairs.source, shared.source) & ~np.isin(pairs.target, shared.target)]
+        progress.note(f"{len(lost):,} of {len(pairs):,} {what} name no pair of entities here, such as {example}.")
+    return usable

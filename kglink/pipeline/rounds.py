@@ -3,40 +3,29 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
-from kglink.candidates import Sides, propose
-from kglink.embed.text import sketch
+from kglink.candidates import Sides
 from kglink.embed.views import ViewBuilder
-from kglink.match.assignment import among_best, leaders
+from kglink.match.assignment import Exclusive, leaders
+from kglink.match.cardinality import EXCLUSIVE, infer_cardinality
 from kglink.match.classifier import Classifier
 from kglink.match.features import Comparer
 from kglink.match.judge import Verdict, judge
-from kglink.model.arrays import Flags
+from kglink.model.known import Known
 from kglink.model.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.model.records import Records
-from kglink.model.views import Embeddings, Views
-from kglink.pipeline.known import Known
+from kglink.model.views import Embeddings
+from kglink.pipeline.shortlist import Shortlist
 from kglink.progress import SILENT, Progress
-from kglink.text.terms import GRAINS
+from kglink.settings import Cardinality, MatchSettings
 
 ANCHOR = 0.3  # links above this are spread to their neighbours, weighted by their probability
 SURE = 0.6  # links above this teach what links look like
-KEPT = 3  # of each entity's pairs, for the next round
 SETTLED = 0.9  # entities with a link above this get no new candidates
+CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
 MAX_ROUNDS = 10
 ROUNDS_AFTER_TRAINING = 3
-CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
-MAX_FIELDS = 8
 MIN_ANCHORS_TO_TRAIN = 100
-
-# How many candidates each view proposes for an entity.
-PROPOSALS = {
-    **{"name": 4, "name_grams": 3, "words": 3, "grams": 2, "codes": 2, "values": 2, "context": 2},
-    **{"value_facts": 2, "word_facts": 1, "neighbour_facts": 4, "neighbours": 2, "propagated": 3, "spelling": 2},
-    **{"sketch": 2, "gnn": 4, "translational": 2},
-}
-_RELATIONAL = ("neighbour_facts", "neighbours", "propagated", "gnn", "translational")
 
 
 class Rounds:
@@ -45,27 +34,27 @@ class Rounds:
     ) -> None:
         self.source, self.target, self.known = source, target, known
         self.classifier, self.progress = classifier, progress
-        self.exclusive = (True, True)
+        self.cardinality: Cardinality | None = None
         self.count = 0
-        self.scored = NOTHING_SCORED.with_certain(known.links)  # every pair of the last round
         self.verdict: Verdict | None = None
+        self.scored = NOTHING_SCORED.with_certain(known.links)  # every pair of the last round
+        self.links = self.scored  # those that beat all their rivals
+        self.embeddings: dict[str, Embeddings] = {}  # views that no round changes, by their name among the features
         progress.step("Embedding the text")
-        self._builder = ViewBuilder(source, target)
+        self._builder = ViewBuilder(source, target, known.alignment)
         self._comparer = Comparer(source, target, self._builder.text)
-        self._trained: dict[str, Embeddings] = {}
+        self._shortlist = Shortlist(self._builder.text)
         taken = self._ends(known.shared_iris)
         self._open = (source.linkable & ~taken[0], target.linkable & ~taken[1])
-        self._links_when_asked = 0
 
     @property
-    def links(self) -> Scored:
-        """The pairs that beat all their rivals."""
-        scored = self.scored
-        return scored[leaders(scored.pairs, scored.probability, self.exclusive) | scored.pairs.within(self.known.links)]
+    def exclusive(self) -> Exclusive:
+        return EXCLUSIVE[self.cardinality or "one-to-one"]
 
-    def run(self, *, fast: bool) -> None:
+    def run(self, settings: MatchSettings) -> None:
+        self.cardinality = settings.cardinality
         self._until_calm(MAX_ROUNDS)
-        if not fast and self._train():
+        if not settings.fast and self._train():
             self._until_calm(ROUNDS_AFTER_TRAINING)
 
     def _until_calm(self, most: int) -> None:
@@ -79,76 +68,49 @@ class Rounds:
                 return
 
     def _round(self) -> None:
-        links = self.links
-        sure = links.above(SURE).pairs
-        views = self._builder.given(links.above(ANCHOR).with_certain(self.known.shared_iris), sure)
-        views = replace(views, embeddings=views.embeddings | self._trained)
-        pairs = self._candidates(views, links.above(SETTLED).pairs, sure)
-        if len(pairs):
-            features = self._comparer.features(pairs, views, self._fields(sure), sure)
-            entities = min(self.source.size, self.target.size)
-            self.verdict = judge(self.classifier, pairs, features, self.known.links, self.exclusive, entities)
-            self.scored = self.verdict.scored
+        known, sure = self.known, self.links.above(SURE).pairs
+        views = self._builder.given(self.links.above(ANCHOR).with_certain(known.shared_iris), sure)
+        views = replace(views, embeddings=views.embeddings | self.embeddings)
+        proposed = self._shortlist.next(views, self.verdict, self._undecided(), len(sure))
+        pairs = Pairs.union(proposed, known.links, known.rejected, known.asked)
+        if not len(pairs):
+            return
+        features = self._comparer.features(pairs, views, self._builder.fields(sure), sure)
+        self.cardinality = self.cardinality or infer_cardinality(pairs, features)
+        entities = min(self.source.size, self.target.size)
+        self.verdict = None  # frees the last round's features first
+        self.verdict = judge(self.classifier, pairs, features, known, self.exclusive, entities)
+        self.scored = self.verdict.scored
+        self.links = self.scored[leaders(pairs, self.scored.probability, self.exclusive) | pairs.within(known.links)]
 
-    def _candidates(self, views: Views, settled: Pairs, sure: Pairs) -> Pairs:
-        """The last round's best pairs, and what the views now propose for the entities still undecided."""
-        done = self._ends(settled)
-        undecided = (self._open[0] & ~done[0], self._open[1] & ~done[1])
-        asked = views.terms | views.evidence | views.embeddings
+    def _undecided(self) -> Sides:
+        """Everyone at first, so that known links get rivals too; then those who could still gain a partner."""
         if self.verdict is None:
-            text = (propose(view, PROPOSALS.get(name, 0), self._open, self._open) for name, view in self._builder.text.items() if name in PROPOSALS)
-            parts = [self.known.links, *text]
-        else:
-            last, logits = self.scored.pairs, self.verdict.logits
-            kept = among_best(last.source, logits, KEPT) | among_best(last.target, logits, KEPT)
-            if self.count == 2:  # the first round knew no links, so its verdict on the undecided is not final
-                kept |= undecided[0][last.source] & undecided[1][last.target]
-                asked["sketch"] = sketch(self._builder.text["name_grams"], self._builder.text["words"])
-            parts = [self.known.links, last[kept]]
-        # Only relations bring news in every round.
-        if self.count > 2 and len(sure) <= 1.5 * self._links_when_asked:
-            asked = {name: view for name, view in asked.items() if name in _RELATIONAL}
-        else:
-            self._links_when_asked = len(sure)
-        parts += [propose(view, PROPOSALS[name], undecided, undecided) for name, view in asked.items() if name in PROPOSALS]
-        pairs = Pairs.union(*parts)
-        return pairs[~pairs.within(self.known.different)]
-
-    def _fields(self, sure: Pairs) -> list[tuple[int, int]]:
-        """The pairs of properties that agree most among the links, each property in the one where it agrees most."""
-        roles = pl.col("role", "role_target")
-        by_value = self._builder.value_facts.agreement(sure).with_columns(roles // GRAINS)
-        matches = pl.col("matches")
-        agreed = (
-            pl.concat([by_value, self._builder.word_facts.agreement(sure)])
-            .group_by(roles)
-            .agg(matches.sum())
-            .filter(matches >= max(3, len(sure) / 50))
-            .filter((matches == matches.max().over("role")) | (matches == matches.max().over("role_target")))
-            .sort(pl.all(), descending=True)
-        )
-        return agreed.sort("matches", descending=True, maintain_order=True).head(MAX_FIELDS).select(roles).rows()
+            return self._open
+        settled = self._ends(self.links.above(SETTLED).pairs)
+        return self._open[0] & ~(settled[0] & self.exclusive[0]), self._open[1] & ~(settled[1] & self.exclusive[1])
 
     def _train(self) -> bool:
         """Train the embedding models, if there are relations to learn from and entities that they could decide."""
         anchors = self.links.above(SETTLED).with_certain(self.known.shared_iris).pairs
         anchored = self._ends(anchors)
-        related = [np.isin(np.arange(len(side)), side.neighbours["entity"]) for side in (self.source, self.target)]
-        if len(anchors) < MIN_ANCHORS_TO_TRAIN or not all(
-            (self._open[side] & related[side] & ~anchored[side]).any() for side in (0, 1)
-        ):
+        left = (
+            (is_open & ~is_anchored)[records.neighbours["entity"].to_numpy()].any()
+            for records, is_open, is_anchored in zip((self.source, self.target), self._open, anchored, strict=True)
+        )
+        if len(anchors) < MIN_ANCHORS_TO_TRAIN or not all(left):
             return False
-        from kglink.embed.trained import MODELS, train
+        from kglink.embed.trained import train
 
-        for name in MODELS:
+        for name in ("gnn", "translational"):
             self.progress.step(f"Training the {name} model")
             view = train(name, self.source, self.target, anchors, self._builder.text)
             # A model flatters the pairs that it was trained on, so it gets no say about their entities.
             view.source[anchored[0]] = view.target[anchored[1]] = 0
-            self._trained[name] = view
+            self.embeddings[name] = view
         return True
 
     def _ends(self, pairs: Pairs) -> Sides:
         """Which entities of each side are in one of `pairs`."""
-        source: Flags = np.bincount(pairs.source, minlength=len(self.source)) > 0
-        return source, np.bincount(pairs.target, minlength=len(self.target)) > 0
+        source, target = len(self.source), len(self.target)
+        return np.bincount(pairs.source, minlength=source) > 0, np.bincount(pairs.target, minlength=target) > 0
