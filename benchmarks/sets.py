@@ -3,15 +3,17 @@
 import gzip
 from dataclasses import dataclass, replace
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import polars as pl
 
 from kglink.describe import describe
 from kglink.model.graph import positions
-from kglink.model.pairs import NO_PAIRS, Pairs
+from kglink.model.known import Known
+from kglink.model.pairs import NO_PAIRS, Pairs, best_rival
 from kglink.model.records import Records
-from kglink.pipeline.known import Known, find_known
+from kglink.pipeline.known import find_known
 from kglink.read.local import read_local
 
 # Sets of one family share an origin, so a model is only tested fairly on a family that it never saw.
@@ -65,14 +67,18 @@ def load(folder: Path) -> Task:
     listing = folder / "judged.txt.gz"
     listed = gzip.decompress(listing.read_bytes()).decode().splitlines() if listing.exists() else None
     judged = tuple(np.ones(len(names), bool) if listed is None else names.is_in(listed).to_numpy() for names in nodes)
-    known = find_known(*graphs, source, target, None)
+    known = find_known(tuple(graphs), source, target)
     return Task(folder.name, source, target, known, pairs(folder / "gold.tsv"), pairs(folder / "seeds.tsv"), judged)
 
 
-def variant(task: Task, random: np.random.Generator, most: int) -> Task:
+def variant(task: Task, random: np.random.Generator, most: int, exclusive=(True, True)) -> Task:
     """The task as other users might have it: smaller, with fewer partners, thinner descriptions, or some seeds."""
     keep = _region(task, random, most)
     gold = task.gold[keep[0][task.gold.source] & keep[1][task.gold.target]]
+    for side, (ours, theirs) in enumerate(((gold.source, gold.target), (gold.target, gold.source))):
+        draw = random.random(len(gold))
+        if exclusive[1 - side]:  # of several partners, one stays
+            keep[side][ours[draw < best_rival(theirs, draw)]] = False
     overlap = random.choice([1, 1, 0.85, 0.6, 0.4, 0.15, 0], p=[0.15, 0.15, 0.17, 0.18, 0.15, 0.1, 0.1])
     orphaned = random.random(len(task.source))[gold.source] >= overlap
     loses_source = random.random(len(task.source))[gold.source] < random.choice([0, 0.5, 0.5, 0.5, 1])
@@ -80,9 +86,15 @@ def variant(task: Task, random: np.random.Generator, most: int) -> Task:
     keep[1][gold.target[orphaned & ~loses_source]] = False
     gold = gold[keep[0][gold.source] & keep[1][gold.target]]
     share = random.choice([0, 0, 0, 0.02, 0.2])
-    known = replace(task.known, links=gold[random.random(len(task.source))[gold.source] < share])
+    seeds = gold[random.random(len(task.source))[gold.source] < share]
+    keep = [keep[0] | ~task.source.linkable, keep[1] | ~task.target.linkable]  # class names stay
+    shared = task.known.shared_iris
+    keep[0][shared.source] = keep[1][shared.target] = True
+    ids = [np.cumsum(side) - 1 for side in keep]
+    gold, seeds, shared = (Pairs(ids[0][part.source], ids[1][part.target]) for part in (gold, seeds, shared))
     source, target = _thinned(task.source, keep[0], random), _thinned(task.target, keep[1], random)
-    return replace(task, source=source, target=target, gold=gold, known=known)
+    judged = task.judged[0][keep[0]], task.judged[1][keep[1]]
+    return Task(task.name, source, target, Known(seeds, shared), gold, seeds, judged)
 
 
 def _region(task: Task, random: np.random.Generator, most: int) -> list[np.ndarray]:
@@ -114,20 +126,27 @@ def _thinned(records: Records, keep: np.ndarray, random: np.random.Generator) ->
         rows = random.random(len(frame)) >= loss
         for column in columns:
             rows &= keep[frame[column].to_numpy()]
-        return frame.filter(rows)
+        ids = pl.lit(pl.Series(np.cumsum(keep) - keep, dtype=pl.UInt32))
+        return frame.filter(rows).with_columns(ids.gather(pl.col(column)).alias(column) for column in columns)
 
     names, values = kept(records.names, "entity"), kept(records.values, "entity")
+    translated = pl.lit(pl.Series(random.random(len(records)) < random.choice([0, 0.6, 0.9], p=[0.86, 0.07, 0.07])))
     is_name = pl.struct("entity", "text").is_in(names.select(pl.struct("entity", "text")).to_series().implode())
     nameless = pl.lit(pl.Series(random.random(len(records)) < random.choice([0, 0.5, 0.9], p=[0.8, 0.1, 0.1])))
     lost = pl.lit(pl.Series(random.random(len(records.properties)) < random.choice([0, 0.4], p=[0.7, 0.3])))
     fades = pl.lit(pl.Series(random.random(len(values)) < random.choice([0, 0.3], p=[0.75, 0.25])))
+    # A stand-in for another language: the same word always gets the same strange spelling, and numbers stay.
+    foreign = pl.col("text").str.replace_many(list(ascii_lowercase), list(random.permutation(list(ascii_lowercase))))
+    foreign = pl.when(translated.gather(pl.col("entity"))).then(foreign).otherwise("text").alias("text")
+    values = values.with_columns(is_name=is_name).with_columns(pl.when("is_name").then(foreign).otherwise("text"))
+    names, is_name = names.with_columns(foreign), pl.col("is_name")
     return replace(
         records,
-        entities=records.entities.with_columns(linkable=records.linkable & keep),
+        entities=records.entities.filter(keep),
         names=names.filter(~nameless.gather(pl.col("entity"))),
         values=values.filter(
             ~pl.when(is_name).then(nameless.gather(pl.col("entity"))).otherwise(lost.gather(pl.col("property")) | fades)
         ),
         relations=kept(records.relations, "subject", "object", loss=random.choice([0, 0.4, 1], p=[0.75, 0.2, 0.05])),
-        types=kept(records.types, "entity"),
+        types=kept(records.types, "entity", "type"),
     )

@@ -9,19 +9,21 @@ from kglink.model.views import Embeddings, Evidence, Terms
 Sides = tuple[Flags, Flags]
 
 
-def propose(view: Terms | Evidence | Embeddings, count: int, among: Sides) -> Pairs:
-    """For each entity `among` those of either side, its `count` nearest among those of the other."""
+def propose(view: Terms | Evidence | Embeddings, count: int, asking: Sides, offered: Sides) -> Pairs:
+    """For each `asking` entity of either side, its `count` nearest among the `offered` entities of the other."""
     sides = (view.source, view.target)
     found = []
     for ours, theirs in ((0, 1), (1, 0)):
-        rows, columns = among[ours].nonzero()[0], among[theirs].nonzero()[0]
+        rows, columns = asking[ours].nonzero()[0], offered[theirs].nonzero()[0]
         queries, items = sides[ours][rows], sides[theirs][columns]
+        # Most entities of a much larger side have no partner, so they get fewer candidates.
+        most = max(1, round(count * min(1, 2 * len(columns) / max(1, len(rows)))))
         if isinstance(view, Embeddings):
-            row, column = dense_neighbours(queries, items, count)
+            row, column = dense_neighbours(queries, items, most)
         elif isinstance(view, Terms):
-            row, column = sparse_neighbours(queries, items, view.weight, count, view.mass[theirs][columns])
+            row, column = sparse_neighbours(queries, items, view.weight, most, view.mass[theirs][columns])
         else:
-            row, column = sparse_neighbours(queries, items, view.strength + 0.02 * view.surprise, count)
+            row, column = sparse_neighbours(queries, items, view.strength + 0.02 * view.surprise, most)
         ends = (rows[row], columns[column])
         found.append(Pairs.of(ends[ours], ends[theirs]))
     return Pairs.union(*found)

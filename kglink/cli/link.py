@@ -21,17 +21,21 @@ def run(
         typer.Option("--output", "-o", help="File for the links: .ttl, .nt, .tsv, .csv or .parquet. Can be repeated."),
     ] = None,
     seeds: Annotated[Path | None, typer.Option(help="Known links: a table, or RDF with owl:sameAs.")] = None,
+    labels: Annotated[Path | None, typer.Option(help="Table of pairs, each marked 1 (same) or 0 (different).")] = None,
+    pairs: Annotated[Path | None, typer.Option(help="Score these pairs, and link no others.")] = None,
+    properties: Annotated[Path | None, typer.Option(help="The properties to compare, as from `kglink schema`.")] = None,
+    transforms: Annotated[Path | None, typer.Option(help="Equal spellings, as from `kglink transforms`.")] = None,
     withheld: Annotated[Path | None, typer.Option(help="Table for the ties and doubtful pairs left unlinked.")] = None,
     *,
     settings: Settings,
 ) -> None:
     """Link the entities that SOURCE and TARGET share. With no -o and no --publish, Turtle goes to standard output."""
-    from kglink.pipeline.link import find_links
+    from kglink.pipeline.link import find_links, read_guidance
     from kglink.write import check_destination, dump_turtle
 
-    outputs = output or []
+    outputs, given = output or [], (seeds, labels, pairs, properties, transforms)
     files = [*outputs, withheld] if withheld else outputs
-    refuse_overwriting(files, [source, target, seeds, settings.context, settings.credentials])
+    refuse_overwriting(files, [source, target, *given, settings.context, settings.credentials])
     for file in files:
         check_destination(file, table_only=file == withheld)  # RDF would assert the doubtful pairs
     if settings.publish:
@@ -40,7 +44,7 @@ def run(
         check_store(settings.publish, settings)
 
     with ProgressBars() as progress:
-        result = find_links(source, target, seeds, settings, progress)
+        result = find_links(source, target, read_guidance(*given), settings, progress)
         progress.step("Writing")
         result.write(*outputs)
         if withheld:

@@ -24,5 +24,11 @@ def is_placeholder() -> pl.Expr:
     distinct = (uses == 1).sum().over("property")
     # With many recurring values, the property is a category with a long tail.
     few_recur = (recurs / uses).sum().over("property") < 2.5
-    by_frequency = recurs & (pl.col("year").is_null() | (uses >= 10)) & few_recur & (others >= MIN_VALUES) & (distinct >= 0.95 * others)
+    by_frequency = (
+        recurs
+        & (pl.col("year").is_null() | (uses >= 10))
+        & few_recur
+        & (others >= MIN_VALUES)
+        & (distinct >= 0.95 * others)
+    )
     return by_frequency | pl.col("text").is_in(_COMMON_FILLERS)

@@ -13,9 +13,9 @@ from kglink.model.pairs import Pairs
 from kglink.model.records import Records
 from kglink.model.views import Embeddings
 
-MIN_LINKS = 30
-MIN_USES = 8  # among the links; a rarer trait would only recognise the links that it was learned from
+MIN_USES = 3  # among the links; a rarer trait would only recognise the links that it was learned from
 LINKS_PER_TRAIT = 8
+MIN_TRAITS = 16
 RIDGE = 2.0
 
 
@@ -36,9 +36,7 @@ def kind_traits(records: Records, words: Sparse) -> Sparse:
 
 def correlated(source: Sparse, target: Sparse, links: Pairs, traits: int, width: int) -> Embeddings | None:
     """Vectors of `width` from the commonest `traits` of each side; None while the links are too few to tell."""
-    if len(links) < MIN_LINKS:
-        return None
-    traits = min(traits, len(links) // LINKS_PER_TRAIT)
+    traits = min(traits, max(MIN_TRAITS, len(links) // LINKS_PER_TRAIT))
     source, target = _common(source, source[links.source], traits), _common(target, target[links.target], traits)
     left, right = source[links.source], target[links.target]
     if not (left.nnz and right.nnz):

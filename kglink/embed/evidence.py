@@ -78,9 +78,7 @@ class Facts:
         # One match is left out, or a wrong link would vouch for the very properties that led to it.
         own = pl.col("matches").fill_null(0).clip(0, 1)
         prior = pl.max_horizontal(PRIOR_AGREEMENT, ALIGNED_AGREEMENT * pl.col("probability"))
-        rate = (pl.col("matches").fill_null(0) - own + PRIOR_WEIGHT * prior) / (
-            pl.col("chances") - own + PRIOR_WEIGHT
-        )
+        rate = (pl.col("matches").fill_null(0) - own + PRIOR_WEIGHT * prior) / (pl.col("chances") - own + PRIOR_WEIGHT)
         rates = (
             self._aligned(chances, alignment)
             .join(agreed.with_columns(demand=demand), on=roles, how="left")

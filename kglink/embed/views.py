@@ -12,6 +12,7 @@ from kglink.model.records import Records
 from kglink.model.views import Embeddings, Views
 
 MAX_FIELDS = 8
+MIN_LINKS_FOR_SPELLING = 300
 
 
 class ViewBuilder:
@@ -29,7 +30,10 @@ class ViewBuilder:
     def given(self, anchors: Scored, sure: Pairs) -> Views:
         """The views that follow from the links so far. `anchors` are spread; what agrees is learned from `sure`."""
         terms, embeddings = {}, self._correlated(sure)
-        evidence = {"value_facts": self.value_facts.evidence(sure, self.alignment), "word_facts": self.word_facts.evidence(sure, self.alignment)}
+        evidence = {
+            "value_facts": self.value_facts.evidence(sure, self.alignment),
+            "word_facts": self.word_facts.evidence(sure, self.alignment),
+        }
         if self.has_relations and len(anchors):
             terms["neighbours"] = linked_neighbours(*self._around, anchors)
             embeddings["propagated"] = propagated(*self._around, anchors)
@@ -59,9 +63,8 @@ class ViewBuilder:
         if len(sure) > 1.5 * self._correlated_links:  # a few more links would change little
             self._correlated_links = len(sure)
             grams = self.text["name_grams"]
-            found = {
-                "kind": correlated(*self._kinds, sure, traits=400, width=48),
-                "spelling": correlated(grams.source, grams.target, sure, traits=1200, width=128),
-            }
+            found = {"kind": correlated(*self._kinds, sure, traits=400, width=48)}
+            if len(sure) >= MIN_LINKS_FOR_SPELLING:
+                found["spelling"] = correlated(grams.source, grams.target, sure, traits=1200, width=128)
             self._correlations = {name: view for name, view in found.items() if view is not None}
         return dict(self._correlations)

@@ -19,7 +19,9 @@ EXCLUSIVE: dict[Cardinality, Exclusive] = {
 }
 MIN_DUPLICATES = 20
 MIN_DUPLICATE_SHARE = 0.1
-_BEYOND_CHANCE = squash(np.array(2.5, np.float32))  # shared words worth this many unique ones; a person's name has fewer
+_BEYOND_CHANCE = squash(
+    np.array(2.5, np.float32)
+)  # shared words worth this many unique ones; a person's name has fewer
 
 
 def infer_cardinality(pairs: Pairs, features: Features) -> Cardinality:

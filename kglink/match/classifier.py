@@ -74,5 +74,3 @@ class Classifier:
 @cache
 def shipped() -> Classifier:
     return Classifier.load(SHIPPED)
-
-

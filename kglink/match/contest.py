@@ -36,21 +36,20 @@ def decoy_features(logits: Floats, winners: Floats, decoys: Floats, entities: in
     won, fooled = (len(scores) - np.searchsorted(np.sort(scores), _GRID) for scores in (winners, decoys))
     near_winners, near_decoys = _around(winners), _around(decoys)
     # Few real links score as low as a typical decoy, so the winners down there tell how many are false in all.
-    typical, rare = np.quantile(decoys, [0.5, 0.97]) if len(decoys) else (_GRID[0], _GRID[0])
+    typical = np.median(decoys) if len(decoys) else _GRID[0]
     false_share = min(((winners <= typical).sum() + _FEW) / (len(decoys) / 2 + _FEW), 1.5)
     false_near = false_share * near_decoys + _FEW / 2
-    clear = np.append(winners[winners > max(rare, 0)], 3)
     by_score = {
         "above": np.log((won + _FEW) / (fooled + _FEW)),
         "near": np.log((near_winners + _FEW) / (near_decoys + _FEW)),
         "odds": np.log((np.maximum(near_winners - false_near, 0) + 0.1 * near_winners + _FEW / 2) / false_near),
     }
     features = {name: np.interp(logits, _GRID, _rising(curve)) / 3 for name, curve in by_score.items()}
-    features["gap"] = np.clip(logits - np.median(clear), -12, 4) / 4
+    spare = _FEW + entities / 50
     overall = {
         "excess": np.max(won - fooled) / (entities + _FEW),
-        "clear": len(clear) / (entities + _FEW),
-        "matched": len(winners) / (entities + _FEW),
+        # Where most entities have partners, far fewer are left over by the winners than by the decoys.
+        "fit": np.log((max(entities - len(decoys), 0) + spare) / (max(entities - len(winners), 0) + spare)) / 2,
         "deficit": -np.log(false_share) / 2,
         "size": entities / (entities + 100),
     }

@@ -1,6 +1,5 @@
 """Corresponding properties compared one by one, each with the measure that suits its kind."""
 
-import numpy as np
 import polars as pl
 
 from kglink.match import similarities

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from kglink.match.assignment import MAX_LOGIT, Exclusive, leaders
+from kglink.match.assignment import MAX_LOGIT, Exclusive, among_best, leaders
 from kglink.match.classifier import Classifier
 from kglink.match.contest import decoy_features, rival_features, seed_features
 from kglink.match.features import margins
-from kglink.model.arrays import Features, Floats
+from kglink.model.arrays import Features, Flags, Floats
 from kglink.model.known import Known
 from kglink.model.pairs import Pairs, Scored
+
+CONTENDERS = 3  # an entity's best pair, its rival, and that rival's rival for when it serves as a decoy
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,7 @@ class Verdict:
     scored: Scored
     features: Features  # of each pair alone
     logits: Floats  # the scorer's, before the referee
+    contenders: Flags  # the pairs that are among the best of their source or target
     inputs: Features  # all that the scorer and the referee saw
 
 
@@ -33,9 +36,12 @@ def judge(
     claims = np.select([is_known, is_rejected], [MAX_LOGIT, -MAX_LOGIT], logits).astype(np.float32)
     contest = rival_features(pairs, claims, exclusive) | seed_features(logits, logits[is_known])
 
+    contenders = among_best(pairs.source, logits, CONTENDERS) | among_best(pairs.target, logits, CONTENDERS)
+    contenders |= logits > 0  # where entities have several partners, there may be more
     if any(exclusive):
         wins = leaders(pairs, logits, exclusive)
-        losers, theirs = pairs[~wins], {name: column[~wins] for name, column in features.items()}
+        rest = np.flatnonzero(contenders & ~wins)
+        losers, theirs = pairs[rest], {name: column[rest] for name, column in features.items()}
         second = classifier.scorer.logits(theirs | margins(theirs, losers, exclusive))
         contest |= decoy_features(logits, logits[wins], second[leaders(losers, second, exclusive)], entities)
     contest["contest.sharing"] = features["run.sharing"]
@@ -46,4 +52,4 @@ def judge(
         if counts:
             total = np.maximum(total, np.bincount(end, probability)[end])
     probability = np.where(is_known, 1, probability / total).astype(np.float32)
-    return Verdict(Scored(pairs, probability), features, logits, inputs | contest)
+    return Verdict(Scored(pairs, probability), features, logits, contenders, inputs | contest)

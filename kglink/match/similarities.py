@@ -74,19 +74,28 @@ class Words:
     def __init__(self, texts: pl.Series) -> None:
         split = texts.str.split(" ").to_frame("word").with_row_index().explode("word")
         self.words = split["word"].to_numpy()
-        self.is_number = split["word"].str.contains(r"\d").to_numpy()
+        self.codes = split["word"].hash().to_numpy()
+        # Only words that start alike can be nearly equal, and a word with digits has to be exactly equal.
+        word = pl.col("word")
+        self.starts = split.select(pl.when(word.str.contains(r"\d")).then(word).otherwise(word.str.head(1)).hash())[
+            "word"
+        ].to_numpy()
         self.groups = Groups(split["index"], len(texts), MAX_WORDS)
 
 
 def generalised_jaccard(left: Words, right: Words, rows: Pairs) -> Floats:
     """Jaccard's index of the words, where a nearly equal word counts as much as it is similar."""
     pair, ours, theirs = combinations(left.groups, right.groups, rows)
-    similar = _scores(left.words[ours], right.words[theirs], JaroWinkler.normalized_similarity, score_cutoff=SAME_WORD)
-    close = np.flatnonzero(np.where(left.is_number[ours], similar == 1, similar > 0))
-    pair, similar = pair[close], similar[close]
+    alike = left.starts[ours] == right.starts[theirs]
+    pair, ours, theirs = pair[alike], ours[alike], theirs[alike]
+    similar = np.ones(len(pair), np.float32)
+    differ = left.codes[ours] != right.codes[theirs]
+    similar[differ] = _scores(
+        left.words[ours[differ]], right.words[theirs[differ]], JaroWinkler.normalized_similarity, score_cutoff=SAME_WORD
+    )
 
     def matched(word: Ids, groups: Groups, texts: Ids) -> Floats:
-        slot = pair * MAX_WORDS + word[close] - groups.starts[texts][pair]
+        slot = pair * MAX_WORDS + word - groups.starts[texts][pair]
         total: Floats = best_of(slot, similar, len(rows) * MAX_WORDS).reshape(-1, MAX_WORDS).sum(axis=1)
         return total
 

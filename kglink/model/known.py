@@ -16,12 +16,16 @@ class Barriers:
     """Rules that keep entities apart. Entities on different sides of one rule are never the same thing."""
 
     # entity, rule, side; the target's entities are numbered after the source's.
-    members: pl.DataFrame = field(default_factory=pl.Schema(dict.fromkeys(("entity", "rule", "side"), pl.Int64)).to_frame)
+    members: pl.DataFrame = field(
+        default_factory=pl.Schema(dict.fromkeys(("entity", "rule", "side"), pl.Int64)).to_frame
+    )
     sources: int = 0
 
     def between(self, pairs: Pairs) -> Flags:
         ends = pl.DataFrame({"entity": pairs.source, "other": pairs.target + self.sources}).with_row_index()
-        met = ends.join(self.members, on="entity").join(self.members, left_on=["other", "rule"], right_on=["entity", "rule"])
+        met = ends.join(self.members, on="entity").join(
+            self.members, left_on=["other", "rule"], right_on=["entity", "rule"]
+        )
         return np.isin(np.arange(len(pairs)), met.filter(pl.col("side") != pl.col("side_right"))["index"].to_numpy())
 
 

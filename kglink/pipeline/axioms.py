@@ -27,7 +27,9 @@ def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
     found, before = [], 0
     for graph in graphs:
         heads, size = graph.edges(*predicates), len(graph.nodes)
-        rest = graph.edges(RDF + "rest").join(graph.edges(RDF + "first"), left_on="object", right_on="subject", how="semi")
+        rest = graph.edges(RDF + "rest").join(
+            graph.edges(RDF + "first"), left_on="object", right_on="subject", how="semi"
+        )
         lists = pl.lit(pl.Series(connected_components(incidence(*rest, (size, size)), directed=False)[1] + before))
         members = graph.edges(RDF + "first").select("object", list=lists.gather("subject"))
         rows = heads.select("subject", list=lists.gather("object")).join(members, on="list")
@@ -78,7 +80,9 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
                 rows = rows.join(_members(graphs, pl.DataFrame({"class": [owner]})), on="subject", how="semi")
             for name in properties:
                 spellings = [name, *twins.filter(subject=name)["object"], *twins.filter(object=name)["subject"]]
-                values = statements.filter(pl.col("predicate").is_in(spellings)).select("subject", pl.col("object").alias(name))
+                values = statements.filter(pl.col("predicate").is_in(spellings)).select(
+                    "subject", pl.col("object").alias(name)
+                )
                 rows = rows.join(values.unique(), on="subject")
             sides.append(rows.filter(pl.len().over(properties) == 1).rename({"subject": side}))
         found.append(sides[0].join(sides[1], on=properties).select("source", "target"))
@@ -92,7 +96,9 @@ def _members(graphs: Graphs, classes: pl.DataFrame) -> pl.DataFrame:
     known = 0
     while len(classes) > known:
         known = len(classes)
-        children = classes.join(below, left_on="class", right_on="object").with_columns(pl.col("subject").alias("class"))
+        children = classes.join(below, left_on="class", right_on="object").with_columns(
+            pl.col("subject").alias("class")
+        )
         classes = pl.concat([classes, children.select(classes.columns)]).unique()
     return classes.join(_stated(graphs, TYPE), left_on="class", right_on="object").drop("class").unique()
 

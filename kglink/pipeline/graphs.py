@@ -1,65 +1,63 @@
 """Linking two graphs that are already read."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from kglink.describe import describe, in_shared_languages
 from kglink.errors import InputError
-from kglink.match.classifier import shipped
+from kglink.match.classifier import Classifier, shipped
 from kglink.model.graph import Graph
 from kglink.model.links import LINK_COLUMNS, Links
 from kglink.model.pairs import Scored
 from kglink.model.records import Records
 from kglink.model.report import Report
+from kglink.pipeline.decision import Decision, decide, why_empty
 from kglink.pipeline.known import Guidance, find_known
+from kglink.pipeline.preparation import prepare
 from kglink.pipeline.result import LinkResult
 from kglink.pipeline.rounds import Rounds
 from kglink.progress import SILENT, Progress
 from kglink.settings import Settings, Side
 from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
 
-DOUBTFUL = 0.1  # an unlinked pair above this is worth a person's look
+_CHAINS_SHOWN = 3
 
 
 def link_graphs(
     source_graph: Graph,
     target_graph: Graph,
     settings: Settings = Settings(),
-    seeds: pl.DataFrame | None = None,
+    guidance: Guidance | None = None,
     progress: Progress = SILENT,
+    classifier: Classifier | None = None,
 ) -> LinkResult:
+    graphs, guidance = (source_graph, target_graph), guidance or Guidance()
     progress.step("Describing the entities")
     source, target = _described(source_graph, settings, "source"), _described(target_graph, settings, "target")
     source, target = in_shared_languages(source, target), in_shared_languages(target, source)
-    known = find_known((source_graph, target_graph), source, target, Guidance(seeds), progress)
-    rounds = Rounds(source, target, known, shipped(), progress)
+    known = find_known(graphs, source, target, guidance, progress)
+    source, target, alignment = prepare(graphs, source, target, guidance, progress)
+    rounds = Rounds(source, target, replace(known, alignment=alignment), classifier or shipped(), progress)
     rounds.run(settings)
+    decision = decide(rounds, settings)
 
-    leading = rounds.links
-    leading = leading[source.linkable[leading.pairs.source] & target.linkable[leading.pairs.target]]
-    threshold = settings.min_probability
-    links = leading[leading.probability >= threshold]
-    found = links[~links.pairs.within(known.links)]
-    doubtful = rounds.scored.above(min(DOUBTFUL, threshold))
-    is_free = ~np.isin(doubtful.pairs.source, links.pairs.source) & ~np.isin(doubtful.pairs.target, links.pairs.target)
-    report = Report(
-        source_entities=source.size,
-        target_entities=target.size,
-        known_links=len(links) - len(found),
-        shared_iris=len(known.shared_iris),
-        rounds=rounds.count,
-        cardinality="one-to-one",
-        threshold=threshold,
-        estimated_precision=float(found.probability.mean()) if len(found) else None,
-        placeholders=tuple(sorted({*source.placeholders, *target.placeholders})),
-        unreadable_values=source.unreadable_values + target.unreadable_values,
-        why_empty=None if len(links) else "Nothing matched.",
-    )
-    table = _named(links, source, target, settings.predicate)
+    def named(scored: Scored) -> pl.DataFrame:
+        return _named(scored, source, target, settings.predicate)
+
+    for left, right in named(decision.unchained[:_CHAINS_SHOWN]).select("source", "target").rows():
+        progress.note(f"Withheld {left} = {right}: with other links, it would join things stated to be different.")
+    links, asked = decision.links, None
+    if guidance.pairs is not None:
+        links, scored = links[links.pairs.within(known.asked)], rounds.scored[rounds.scored.pairs.within(known.asked)]
+        asked = named(scored).with_columns(match=scored.pairs.within(links.pairs).astype(np.int8))
+        decision = replace(decision, links=links, found=decision.found[decision.found.pairs.within(known.asked)])
     source_base = (settings.source_base or KGLINK + "source:") if source_graph.is_table else None
     target_base = (settings.target_base or KGLINK + "target:") if target_graph.is_table else None
-    withheld = _named(doubtful[is_free], source, target, settings.predicate)
-    return LinkResult(Links(table, source_base, target_base), withheld, report)
+    return LinkResult(
+        Links(named(links), source_base, target_base), named(decision.withheld), _report(rounds, decision), asked
+    )
 
 
 def _described(graph: Graph, settings: Settings, side: Side) -> Records:
@@ -83,3 +81,20 @@ def _named(scored: Scored, source: Records, target: Records, predicate: str | No
         "target_label": right["label"],
     }
     return pl.DataFrame(columns).with_columns(predicate=pl.lit(predicate) if predicate else by_kind).cast(LINK_COLUMNS)
+
+
+def _report(rounds: Rounds, decision: Decision) -> Report:
+    source, target, found = rounds.source, rounds.target, decision.found
+    return Report(
+        source_entities=source.size,
+        target_entities=target.size,
+        known_links=len(decision.links) - len(found),
+        shared_iris=int(source.linkable[rounds.known.shared_iris.source].sum()),
+        rounds=rounds.count,
+        cardinality=rounds.cardinality or "one-to-one",
+        threshold=decision.threshold,
+        estimated_precision=float(found.probability.mean()) if len(found) else None,
+        placeholders=tuple(sorted({*source.placeholders, *target.placeholders})),
+        unreadable_values=source.unreadable_values + target.unreadable_values,
+        why_empty=None if len(decision.links) else why_empty(rounds, decision),
+    )

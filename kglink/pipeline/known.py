@@ -52,7 +52,9 @@ def find_known(
         shared = _pairs(nodes[0].to_frame("source").with_columns(target="source"), nodes)
         stated = _pairs(stated_links(graphs, *nodes), nodes)
         is_own = ~np.isin(stated.source, shared.source) & ~np.isin(stated.target, shared.target)
-        links = Pairs.union(links[~links.within(shared)], stated[is_own & ~stated.within(rejected) & ~apart.between(stated)])
+        links = Pairs.union(
+            links[~links.within(shared)], stated[is_own & ~stated.within(rejected) & ~apart.between(stated)]
+        )
     return Known(links, shared, rejected, _pairs(asked, nodes), apart)
 
 

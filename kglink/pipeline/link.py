@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from kglink.pipeline.graphs import link_graphs
+from kglink.pipeline.known import Guidance
 from kglink.pipeline.result import LinkResult
 from kglink.progress import SILENT, Progress
 from kglink.publish.origin import Origin
 from kglink.read import read_graph, read_pairs
+from kglink.read.pairs import read_labels
 from kglink.settings import Settings
 from kglink.sparql.terms import iri
 
@@ -19,6 +21,10 @@ def link(
     target: object,
     *,
     seeds: object = None,
+    labels: object = None,
+    pairs: object = None,
+    properties: object = None,
+    transforms: object = None,
     publish: object = None,
     config: str | Path | None = None,
     progress: Progress = SILENT,
@@ -27,28 +33,42 @@ def link(
     """Link the entities of `source` to those of `target` that are the same.
 
     An input is a path, a URL, a `SPARQLWrapper`, a `pyoxigraph.Store`, an `rdflib.Graph` or a data frame.
-    `seeds` are known links: a file, a frame or pairs. `publish` is a store to publish to, in the graph `graph=`.
+    `seeds` are known links, `labels` are pairs marked 1 or 0, and `pairs` are the only pairs to report on: each a
+    file, a frame or a list. `properties` and `transforms` are tables that replace the ones that kglink would find.
+    `publish` is a store to publish to, in the graph `graph=`.
     `options` are the fields of `Settings`, and override those in the TOML file `config`.
     """
     settings = Settings.load(config, **options)
+    guidance = read_guidance(seeds, labels, pairs, properties, transforms)
     store = settings.publish if publish is None else publish
     if store is None:
-        return find_links(source, target, seeds, settings, progress)
+        return find_links(source, target, guidance, settings, progress)
 
     from kglink.pipeline import publish as publishing  # only now, since it loads the HTTP client
 
     publishing.check_store(store, settings)
-    result = find_links(source, target, seeds, settings, progress)
+    result = find_links(source, target, guidance, settings, progress)
     return replace(result, published=publishing.publish(result, store, settings, progress))
 
 
-def find_links(source: object, target: object, seeds: object, settings: Settings, progress: Progress) -> LinkResult:
+def read_guidance(seeds: object, labels: object, pairs: object, properties: object, transforms: object) -> Guidance:
+    return Guidance(
+        seeds=None if seeds is None else read_pairs(seeds),
+        labels=None if labels is None else read_labels(labels),
+        pairs=None if pairs is None else read_pairs(pairs, "all"),
+        properties=properties,
+        transforms=transforms,
+    )
+
+
+def find_links(
+    source: object, target: object, guidance: Guidance, settings: Settings, progress: Progress
+) -> LinkResult:
     started = datetime.now(UTC)
     for name in ("predicate", "source_base", "target_base"):  # or the run would fail only when it writes
         if value := getattr(settings, name):
             iri(value, "--" + name.replace("_", "-"))
-    known = None if seeds is None else read_pairs(seeds)
     source_graph = read_graph(source, settings.reading("source"), progress)
     target_graph = read_graph(target, settings.reading("target"), progress)
-    result = link_graphs(source_graph, target_graph, settings, known, progress)
+    result = link_graphs(source_graph, target_graph, settings, guidance, progress)
     return replace(result, origin=Origin(source_graph, target_graph, settings, started))

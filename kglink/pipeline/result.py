@@ -10,6 +10,7 @@ from kglink.model.links import Links
 from kglink.model.report import Report
 from kglink.publish.origin import Origin
 from kglink.write import to_rdflib, write_links
+from kglink.write.rdf import RDF_WRITERS
 
 if TYPE_CHECKING:
     import rdflib
@@ -22,6 +23,7 @@ class LinkResult:
     links: Links
     withheld: pl.DataFrame  # ties and doubtful pairs, with the columns of the links
     report: Report
+    pairs: pl.DataFrame | None = None  # if pairs were given to score: all of them, with 1 or 0 under `match`
     origin: Origin | None = field(default=None, repr=False)  # for the provenance that is published with the links
     published: "Outcome | None" = None  # if `link` was asked to publish
 
@@ -29,14 +31,18 @@ class LinkResult:
         return len(self.links)
 
     def to_polars(self) -> pl.DataFrame:
-        return self.links.table
+        return self.links.table if self.pairs is None else self.pairs
 
     def to_rdflib(self) -> "rdflib.Graph":
         return to_rdflib(self.links)
 
     def write(self, *paths: str | Path) -> None:
-        """Write the links to each file, in the format that its extension names."""
-        write_links(self.links, [Path(path) for path in paths])
+        """Write the links to each file, in the format that its extension names. Tables get any scored `pairs`."""
+        files = [Path(path) for path in paths]
+        tables = [] if self.pairs is None else [file for file in files if file.suffix.lower() not in RDF_WRITERS]
+        write_links(self.links, [file for file in files if file not in tables])
+        if self.pairs is not None:
+            write_links(replace(self.links, table=self.pairs), tables)
 
     def write_withheld(self, path: str | Path) -> None:
         write_links(replace(self.links, table=self.withheld), [Path(path)])

@@ -20,10 +20,12 @@ from kglink.progress import SILENT, Progress
 from kglink.settings import Cardinality, MatchSettings
 
 ANCHOR = 0.3  # links above this are spread to their neighbours, weighted by their probability
-SURE = 0.6  # links above this teach what links look like
+SURE = 0.6  # links above this teach which properties and traits go together
+TYPICAL = 0.8  # links above this teach what links look like
 SETTLED = 0.9  # entities with a link above this get no new candidates
 CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
-MAX_ROUNDS = 10
+TIE = 1e-4  # probabilities this close differ by rounding alone
+MAX_ROUNDS = 14
 ROUNDS_AFTER_TRAINING = 3
 MIN_ANCHORS_TO_TRAIN = 100
 
@@ -56,6 +58,13 @@ class Rounds:
         self._until_calm(MAX_ROUNDS)
         if not settings.fast and self._train():
             self._until_calm(ROUNDS_AFTER_TRAINING)
+        if self.verdict and len(self.known.rejected):
+            from kglink.match.adaptation import adapted
+
+            pairs, verdict = self.scored.pairs, self.verdict
+            answers = pairs.within(self.known.links), pairs.within(self.known.rejected)
+            probability = adapted(verdict.inputs, verdict.logits, self.scored.probability, *answers)
+            self._adopt(Scored(pairs, probability * ~self.known.barriers.between(pairs)))
 
     def _until_calm(self, most: int) -> None:
         for _ in range(most):
@@ -75,13 +84,16 @@ class Rounds:
         pairs = Pairs.union(proposed, known.links, known.rejected, known.asked)
         if not len(pairs):
             return
-        features = self._comparer.features(pairs, views, self._builder.fields(sure), sure)
+        features = self._comparer.features(pairs, views, self._builder.fields(sure), self.links.above(TYPICAL).pairs)
         self.cardinality = self.cardinality or infer_cardinality(pairs, features)
         entities = min(self.source.size, self.target.size)
         self.verdict = None  # frees the last round's features first
         self.verdict = judge(self.classifier, pairs, features, known, self.exclusive, entities)
-        self.scored = self.verdict.scored
-        self.links = self.scored[leaders(pairs, self.scored.probability, self.exclusive) | pairs.within(known.links)]
+        self._adopt(self.verdict.scored)
+
+    def _adopt(self, scored: Scored) -> None:
+        wins = leaders(scored.pairs, scored.probability, self.exclusive, by=TIE)
+        self.scored, self.links = scored, scored[wins | scored.pairs.within(self.known.links)]
 
     def _undecided(self) -> Sides:
         """Everyone at first, so that known links get rivals too; then those who could still gain a partner."""

@@ -1,13 +1,13 @@
 """Which pairs each round scores."""
 
+import numpy as np
+
 from kglink.candidates import Sides, propose
 from kglink.embed.text import sketch
-from kglink.match.assignment import among_best
 from kglink.match.judge import Verdict
+from kglink.model.arrays import Ids
 from kglink.model.pairs import Pairs
 from kglink.model.views import Embeddings, Evidence, Terms, Views
-
-KEPT = 3  # of each entity's pairs, for the next round: the best, its rival, and the rival's rival for the decoys
 
 # How many candidates each view proposes for an entity.
 FROM_TEXT = {"name": 4, "name_grams": 3, "words": 3, "grams": 2, "codes": 2, "values": 2, "context": 2, "sketch": 2}
@@ -20,6 +20,8 @@ class Shortlist:
         self._text = text
         self._rounds = 0
         self._links_when_asked = 0
+        self._linked_neighbours: tuple[Ids, Ids] = np.zeros(1, int), np.zeros(1, int)
+        self._seen: set[str] = set()
 
     def next(self, views: Views, last: Verdict | None, undecided: Sides, links: int) -> Pairs:
         """The last round's best pairs, and what the views now propose for the entities still undecided."""
@@ -30,14 +32,24 @@ class Shortlist:
             offered |= self._text
         else:
             pairs = last.scored.pairs
-            kept = among_best(pairs.source, last.logits, KEPT) | among_best(pairs.target, last.logits, KEPT)
+            kept = last.contenders.copy()
             if self._rounds == 2:  # the first round knew no links, so its verdict on the undecided is not final
                 kept |= undecided[0][pairs.source] & undecided[1][pairs.target]
                 offered["sketch"] = sketch(self._text["name_grams"], self._text["words"])
             parts.append(pairs[kept])
-        counts = FROM_TEXT | FROM_RELATIONS
+        counts, asking = FROM_TEXT | FROM_RELATIONS, self._stirred(views, undecided)
         if self._rounds <= 2 or links > 1.5 * self._links_when_asked:  # or they would propose the same again
-            counts |= FROM_AGREEMENT
-            self._links_when_asked = links
-        parts += [propose(offered[name], count, undecided) for name, count in counts.items() if name in offered]
+            counts, asking, self._links_when_asked = counts | FROM_AGREEMENT, undecided, links
+        for name, count in counts.items():
+            if name in offered:
+                parts.append(propose(offered[name], count, asking if name in self._seen else undecided, undecided))
+        self._seen |= offered.keys()
         return Pairs.union(*parts)
+
+    def _stirred(self, views: Views, undecided: Sides) -> Sides:
+        """The undecided entities that have gained or lost a linked neighbour since the last round."""
+        if "neighbours" not in views.terms:
+            return undecided
+        view, before = views.terms["neighbours"], self._linked_neighbours
+        now = self._linked_neighbours = np.diff(view.source.indptr), np.diff(view.target.indptr)
+        return undecided[0] & (now[0] != before[0]), undecided[1] & (now[1] != before[1])

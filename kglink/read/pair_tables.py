@@ -8,7 +8,7 @@ import polars as pl
 from kglink.errors import InputError
 from kglink.read.cells import Cells
 from kglink.read.tables import TITLE_ROWS
-from kglink.read.verdicts import VERDICT_NAMES, is_verdict, standing_rows
+from kglink.read.verdicts import VERDICT_NAMES, Wanted, is_verdict, standing_rows
 from kglink.vocabulary import EQUIVALENT_CLASS, OWL, SAME_AS
 
 SKOS = "http://www.w3.org/2004/02/skos/core#"
@@ -30,7 +30,7 @@ _BUILT_IN_PREFIXES = {"owl": OWL, "skos": SKOS}
 DEFUSED = r"""(^|[;\t\r\n])'('*[ "]*[=+\-@])"""  # the inverse of `kglink.write.tables`
 
 
-def pairs_in(cells: Cells, *, is_text: bool) -> pl.DataFrame:
+def pairs_in(cells: Cells, *, is_text: bool, wanted: Wanted) -> pl.DataFrame:
     """`source`, `target`, and any `probability` and `predicate`. `is_text` says that the table was CSV or TSV."""
     if cells.header is None:
         cells = _with_header(cells)
@@ -47,7 +47,9 @@ def pairs_in(cells: Cells, *, is_text: bool) -> pl.DataFrame:
         pairs = pairs.with_columns(predicate=_expanded(predicates, _BUILT_IN_PREFIXES))
     is_ours = names[:3] == ["source", "target", "probability"]
     verdicts = {name: column for name, column in others.items() if name not in _PROBABILITY_NAMES}
-    pairs = pairs.filter(*standing_rows(cells.name, verdicts), *_asserts_link(pairs, is_ours))
+    pairs = pairs.filter(*standing_rows(cells.name, verdicts, wanted))
+    if wanted == "matches":
+        pairs = pairs.filter(*_asserts_link(pairs, is_ours))
     pairs = _complete(cells, pairs)
     if "subjectid" in names and "predicateid" in names:
         return _from_sssom(cells, pairs)

@@ -15,39 +15,50 @@ from kglink.read.files import File, Finder
 from kglink.read.formats import TABLE_FORMATS
 from kglink.read.pair_tables import DIFFERENT_FROM, EQUIVALENCES, pairs_in
 from kglink.read.rdf import from_rdflib, is_rdflib, read_rdf
+from kglink.read.verdicts import Wanted
 from kglink.settings import ReadOptions
 
 _NO_PAIRS = pl.DataFrame(schema={"source": pl.String, "target": pl.String})
 _CHOSEN_PREDICATE = re.compile(rb"^# link predicate: <([^>]+)>", re.MULTILINE)  # as `kglink.write.rdf` states it
 
 
-def read_pairs(data: object) -> pl.DataFrame:
+def read_pairs(data: object, wanted: Wanted = "matches") -> pl.DataFrame:
     """The distinct links in a file, a frame, an rdflib graph, a result or an iterable of pairs.
 
     The columns are `source` and `target`, then `probability` and `predicate` where the input has them.
-    Rows that the input marks as no match are left out. An empty input gives no rows.
+    Rows that the input marks as no match are left out, unless they are `wanted`. An empty input gives no rows.
     """
-    return _read(data).unique(["source", "target"], keep="first", maintain_order=True)
+    return _read(data, wanted).unique(["source", "target"], keep="first", maintain_order=True)
 
 
-def _read(data: object) -> pl.DataFrame:
+def read_labels(data: object) -> pl.DataFrame:
+    """`source`, `target` and `label`, from a table of pairs marked 1 or 0. Pairs marked as unsure are left out."""
+    if isinstance(data, Iterable) and not isinstance(data, str) and as_frame(data) is None:
+        data = pl.DataFrame(list(data), ["source", "target", "label"], orient="row")
+    no, yes = read_pairs(data, "rejected"), read_pairs(data, "matches")
+    return pl.concat(pairs.select("source", "target", label=label) for pairs, label in ((yes, True), (no, False)))
+
+
+def _read(data: object, wanted: Wanted) -> pl.DataFrame:
     if isinstance(data, str | os.PathLike):
         finder = Finder(SILENT, "End its name with one of these.", default_format="tsv")
-        return pl.concat([_from_file(file) for file in finder.files(os.fsdecode(data))], how="diagonal")
+        return pl.concat([_from_file(file, wanted) for file in finder.files(os.fsdecode(data))], how="diagonal")
     if is_rdflib(data):
         return _from_statements("The graph", from_rdflib(data), [])
     if isinstance(data, Links):
         data = data.table
     frame = as_frame(data.to_polars() if hasattr(data, "to_polars") else data)
     if frame is not None:
-        return _from_table(frame_cells("the frame of pairs", frame), is_text=False)
+        return _from_table(frame_cells("the frame of pairs", frame), wanted, is_text=False)
     if isinstance(data, Iterable):
-        return _from_table(_listed(data.items() if isinstance(data, Mapping) else data), is_text=False)
+        return _from_table(_listed(data.items() if isinstance(data, Mapping) else data), wanted, is_text=False)
     raise InputError(f"Cannot read pairs from a {type(data).__name__}. Give a path, a frame or a list of pairs.")
 
 
-def _from_file(file: File) -> pl.DataFrame:
+def _from_file(file: File, wanted: Wanted) -> pl.DataFrame:
     if file.format not in TABLE_FORMATS:
+        if wanted == "rejected":
+            raise InputError(f"{file.name} is not a table. Give labels as a table of source, target and 1 or 0.")
         chosen = [iri.decode(errors="replace") for iri in _CHOSEN_PREDICATE.findall(file.stream.peek()[:10_000])]
         chosen = [iri for iri in chosen if iri != DIFFERENT_FROM]
         return _from_statements(file.name, read_rdf(file, None, ReadOptions(), SILENT), chosen)
@@ -55,11 +66,11 @@ def _from_file(file: File) -> pl.DataFrame:
     tables = [sheet for sheet in sheets if len(sheet.columns) > 1] or sheets  # the others are notes
     if len(tables) > 1:
         raise InputError(f"{file.name} has {len(tables)} sheets that could hold the pairs. Save the right one alone.")
-    return _from_table(tables[0], is_text=file.format in ("csv", "tsv")) if tables else _NO_PAIRS
+    return _from_table(tables[0], wanted, is_text=file.format in ("csv", "tsv")) if tables else _NO_PAIRS
 
 
-def _from_table(cells: Cells, *, is_text: bool) -> pl.DataFrame:
-    return pairs_in(cells, is_text=is_text) if len(cells) else _NO_PAIRS
+def _from_table(cells: Cells, wanted: Wanted, *, is_text: bool) -> pl.DataFrame:
+    return pairs_in(cells, is_text=is_text, wanted=wanted) if len(cells) else _NO_PAIRS
 
 
 def _from_statements(name: str, statements: pl.DataFrame, chosen: list[str]) -> pl.DataFrame:

@@ -1,10 +1,13 @@
 """Columns that say whether a pair is a match."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import polars as pl
 
 from kglink.errors import InputError
+
+Wanted = Literal["matches", "rejected", "all"]
 
 VERDICT_NAMES = ("label", "match", "ismatch", "matching", "same", "gold", "correct", "verdict", "decision", "judgement")
 
@@ -18,16 +21,20 @@ def is_verdict(column: pl.Series) -> bool:
     return column.str.contains(_VERDICT).all()
 
 
-def standing_rows(table: str, columns: dict[str, pl.Series]) -> Iterator[pl.Series]:
-    """For each column that judges the rows, those that it calls matches. A column that may do so is an error."""
+def standing_rows(table: str, columns: dict[str, pl.Series], wanted: Wanted) -> Iterator[pl.Series]:
+    """For each column that judges the rows, those with the `wanted` verdict. A column that may judge is an error."""
+    if wanted == "all":
+        return
+    if wanted == "rejected" and not columns.keys() & {*VERDICT_NAMES, "predicatemodifier"}:
+        raise InputError(f"{table} does not say which pairs match. Add a column 'label' with 1 or 0.")
     for name, column in columns.items():
         if name == "predicatemodifier":  # SSSOM's "Not"
-            yield column.is_null()
+            yield column.is_null() == (wanted == "matches")
         elif name in VERDICT_NAMES and not (name == "label" and _holds_names(column)):
             if not is_verdict(column):
                 odd = column.filter(~column.str.contains(_VERDICT))[0]
                 raise InputError(f"{table}: cannot tell if '{odd}' in the column '{name}' means a match. Use 1 or 0.")
-            yield column.str.contains(_YES).fill_null(False)
+            yield column.str.contains(_YES if wanted == "matches" else _NO).fill_null(False)
         elif _denies(column) and not name.endswith(_NEVER_VERDICTS):
             advice = "If it says which rows are matches, name it 'match'; if not, remove it."
             raise InputError(f"{table}: the column '{name}' says no to some rows. {advice}")
