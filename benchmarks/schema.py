@@ -23,6 +23,7 @@ from kglink.schema import align_properties
 Case = tuple[pl.DataFrame, pl.DataFrame, set[tuple[str, str]]]
 
 # Valentine would download NLTK's stop words, so it gets scikit-learn's, and its download is switched off.
+# With headers hidden, its name matchers are off too: they would be misled by the stand-in names.
 COMA = """
 import json, sys, time, nltk, pandas
 nltk.download = lambda *arguments, **options: False
@@ -34,7 +35,7 @@ tfidf._english_stopwords = lambda: ENGLISH_STOP_WORDS
 for number in [0, *range(int(sys.argv[2]))]:
     tables = [pandas.read_csv(f"{sys.argv[1]}/{number}-{side}.csv") for side in (0, 1)]
     start = time.perf_counter(), time.process_time()
-    found = valentine_match(tables, Coma(use_instances=True))
+    found = valentine_match(tables, Coma(use_instances=True, use_schema=sys.argv[3] == "shown"))
     ranked = [(pair.source_column, pair.target_column) for pair in sorted(found, key=found.get, reverse=True)]
     print(json.dumps([ranked, time.perf_counter() - start[0], time.process_time() - start[1]]))
 """
@@ -69,12 +70,12 @@ def run_kglink(cases: list[Case]) -> Iterator[tuple[list, float, float]]:
         yield ranked, time.perf_counter() - start[0], time.process_time() - start[1]
 
 
-def run_coma(cases: list[Case], python: str) -> Iterator[tuple[list, float, float]]:
+def run_coma(cases: list[Case], python: str, headers: str) -> Iterator[tuple[list, float, float]]:
     with tempfile.TemporaryDirectory() as folder:
         for number, case in enumerate(cases):
             for side in (0, 1):
                 case[side].write_csv(f"{folder}/{number}-{side}.csv")
-        lines = subprocess.check_output([python, "-c", COMA, folder, str(len(cases))], text=True)
+        lines = subprocess.check_output([python, "-c", COMA, folder, str(len(cases)), headers], text=True)
     return map(json.loads, lines.splitlines())
 
 
@@ -95,7 +96,7 @@ def main() -> None:
         for headers, cases in {"shown": shown, "hidden": [without_headers(case) for case in shown]}.items():
             line = f"{name:10} headers {headers:6}  kglink {figures(cases, run_kglink(cases))}"
             if arguments.coma:
-                line += f"  COMA {figures(cases, run_coma(cases, arguments.coma))}"
+                line += f"  COMA {figures(cases, run_coma(cases, arguments.coma, headers))}"
             print(line, flush=True)
 
 

@@ -48,7 +48,7 @@ def run(
     say(f"Pairs of properties that match: {matches:,}. Doubtful ones, below 0.5: {len(result.properties) - matches:,}.")
     if not output:
         deliver(result.table, None)
-    for file, write in ((output, result.write), (classes, result.write_classes), (plot, result.plot)):
-        if file:
-            write(file)
-            say(f"Wrote {file}.")
+    for path, write in ((output, result.write), (classes, result.write_classes), (plot, result.plot)):
+        if path:
+            write(path)
+            say(f"Wrote {path}.")

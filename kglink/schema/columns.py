@@ -121,4 +121,4 @@ def _header_words(graph: Graph) -> pl.Series:
         labels = pl.DataFrame({"iri": graph.nodes, "label": _labels(graph)}).filter(described).drop_nulls()
         names = names.replace(labels["iri"], labels["label"])
     words = term_words(names.str.replace(r"^\S+#(\p{L}\S*)$", "$1"))  # exports cut IRIs short: rdf-schema#label
-    return words.set(words.str.contains(_PLACEHOLDER_NAME), None)  # type: ignore[arg-type]
+    return words.set(words.str.contains(_PLACEHOLDER_NAME), None)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from kglink.errors import InputError
+from kglink.model.arrays import Ids
 from kglink.schema import kinds
 from kglink.schema.kinds import Floats, Ints, Kind
 
@@ -32,7 +33,7 @@ class ColumnEmbeddings:
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field) for part in parts]) for field in ("h", "g", "kinds")))
 
-    def __getitem__(self, rows: Ints | slice) -> Self:
+    def __getitem__(self, rows: Ids | slice) -> Self:
         return type(self)(self.h[rows], self.g[rows], self.kinds[rows])
 
     def gaps(self, other: Self) -> Floats:

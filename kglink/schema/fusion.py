@@ -44,20 +44,26 @@ class Fusion:
         return np.concatenate(parts)
 
     def probabilities(self, evidence: Evidence) -> Floats:
-        odds = contest_terms(evidence, self.scores(evidence.features)) @ self.contest
+        scores = self.scores(evidence.features)
+        odds = contest_terms(evidence, scores) @ self.contest
         # The trees learnt on small tables. Among hundreds of properties many look alike by chance, so the prior odds
         # fall with their number, and only agreement on linked entities makes up for that.
         width = np.sqrt((evidence.source.max() + 1.0) * (evidence.target.max() + 1.0))
         agreement = np.sqrt(evidence.word_shares[0] * evidence.word_shares[1])
-        return np.asarray(expit(odds - max(np.log(width / _TRAINED_WIDTH), 0) * (1 - 2 * np.minimum(agreement, 0.6))))
+        odds -= max(np.log(width / _TRAINED_WIDTH), 0) * (1 - 2 * np.minimum(agreement, 0.6))
+        # A property may have several partners, but a pair whose two ends both have better ones is no match.
+        lead = scores - np.minimum(*_rivals(evidence, scores))
+        return np.asarray(expit(np.where(lead < 0, np.minimum(odds, lead), odds)))
 
 
 def contest_terms(evidence: Evidence, scores: Floats) -> Floats:
     """(pairs, 3): the score, how far each column's best other pair is ahead, and a constant."""
-    behind = [
-        np.logaddexp(0, best_rival(ids, scores, _NO_RIVAL) - scores) for ids in (evidence.source, evidence.target)
-    ]
+    behind = [np.logaddexp(0, rival - scores) for rival in _rivals(evidence, scores)]
     return np.column_stack([scores, behind[0] + behind[1], np.ones_like(scores)])
+
+
+def _rivals(evidence: Evidence, scores: Floats) -> list[Floats]:
+    return [best_rival(columns, scores, _NO_RIVAL) for columns in (evidence.source, evidence.target)]
 
 
 @cache

@@ -21,8 +21,8 @@ def close_pairs(left: pl.DataFrame, right: pl.DataFrame, min_cosine: float) -> p
     )
     records = left["subject"].n_unique() + right["subject"].n_unique()
     rarity = np.log1p(records / np.maximum(column_counts(one) + column_counts(other), 1))
-    asked = left["subject"].unique()
-    asked = asked.gather(asked.hash().arg_sort()[:MAX_PAIRS]).sort().to_numpy()
+    sources = left["subject"].unique()
+    asked = sources.gather(sources.hash().arg_sort()[:MAX_PAIRS]).sort().to_numpy()
     one, other = _unit(scale(one[asked], columns=rarity)), _unit(scale(other, columns=rarity))
 
     # The rarer words find the neighbours, and then all the words measure them.
