@@ -21,6 +21,7 @@ class Agreement:
     support: Sparse  # the linked pairs that have a value in both
     # For each view, summed over those pairs: the share of the source's keys that the target has, and the reverse.
     shares: dict[str, tuple[Sparse, Sparse]]
+    chance: dict[str, Sparse]  # what was taken off the first of those
 
 
 def linked_cells(sides: Sides) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -50,7 +51,7 @@ def measure_agreement(
     # Chance is measured by giving each source entity the target of another pair.
     pairs = pl.concat([left["pair"], right["pair"]]).unique().sort()
     others = pl.col("pair").replace(pairs, np.roll(pairs.to_numpy(), 1)) if len(pairs) > 1 else pl.col("pair") + 1
-    shares = {}
+    shares, chance = {}, {}
     for name, keys in views.items():
         one, other = _weighted(left, keys), _weighted(right, keys)
         matrices = key_matrices(
@@ -60,7 +61,8 @@ def measure_agreement(
         )
         linked, by_chance = shared_weight(matrices[0], matrices[1]), shared_weight(matrices[0], matrices[2])
         shares[name] = (linked[0] - by_chance[0], linked[1] - by_chance[1])
-    return Agreement(support, shares)
+        chance[name] = by_chance[0]
+    return Agreement(support, shares, chance)
 
 
 def _weighted(cells: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:

@@ -27,6 +27,7 @@ class Evidence:
     features: Features  # the same whichever side is the source
     # On linked entities: the share of the source's words that the target has, and the reverse.
     word_shares: tuple[Floats, Floats]
+    same_initials: Floats  # Cohen's kappa of the values' first letters
 
 
 def gather_evidence(sides: Sides, encoder: ColumnEncoder) -> Evidence:
@@ -61,7 +62,9 @@ def gather_evidence(sides: Sides, encoder: ColumnEncoder) -> Evidence:
     features["nearness"] = 1 - np.log1p(embeddings[0][source].gaps(embeddings[1][target])) / 4
     for name, (one, other) in two_sided.items():
         features[f"{name}_low"], features[f"{name}_high"] = np.minimum(one, other), np.maximum(one, other)
-    return Evidence(source, target, features, (shares["words"][0], shares["words"][1]))
+    beyond_chance = support - at(agreement.chance["initial"]) + _DOUBT
+    same_initials = at(agreement.shares["initial"][0]) / beyond_chance
+    return Evidence(source, target, features, (shares["words"][0], shares["words"][1]), same_initials)
 
 
 def embed_columns(columns: Columns, texts: pl.Series, encoder: ColumnEncoder) -> ColumnEmbeddings:

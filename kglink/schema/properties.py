@@ -15,6 +15,8 @@ PROPERTY_COLUMNS = pl.Schema(
 )
 
 _REPEATED_FACT = 0.75
+_ABBREVIATED, _SAME_INITIALS = 0.7, 0.85
+_PART = 0.55  # a match, but below those of whole properties
 _PART_WITHIN_WHOLE = 0.6
 _PARTS_COVER_WHOLE = 0.6
 
@@ -46,10 +48,11 @@ def align_properties(
             "inverse": right["inverse"],
             "source_share": evidence.word_shares[0],
             "target_share": evidence.word_shares[1],
+            "same_initials": evidence.same_initials,
         },
         schema_overrides=PROPERTY_COLUMNS,
     )
-    found = [scored, _parts(scored, "source", "target"), _parts(scored, "target", "source")]
+    found = [scored, _parts(scored, "source", "target"), _parts(scored, "target", "source"), _abbreviated(scored)]
     found.append(declared_properties(source, target))
     if not (source.is_table and target.is_table):
         # Graphs often hold one fact under two properties, and the lesser of the two loses the contest.
@@ -71,4 +74,10 @@ def _parts(scored: pl.DataFrame, part: str, whole: str) -> pl.DataFrame:
     is_taken = ((probability >= 0.5) & ~is_part & (within >= _PART_WITHIN_WHOLE / 2)).any()
     parts = scored.filter(is_part, ~is_taken.over(part), ~is_taken.over(whole))
     parts = parts.filter(pl.len().over(whole) > 1, covers.sum().over(whole) >= _PARTS_COVER_WHOLE)
-    return parts.with_columns(probability=pl.min_horizontal(within, covers.sum().over(whole)).cast(pl.Float64))
+    return parts.with_columns(probability=_PART)
+
+
+def _abbreviated(scored: pl.DataFrame) -> pl.DataFrame:
+    """Properties with no other partner whose values begin alike on linked entities, as `female` and `F` do."""
+    is_free = [pl.col("probability").max().over(side) < 0.5 for side in ("source", "target")]
+    return scored.filter(pl.col("same_initials") >= _SAME_INITIALS, *is_free).with_columns(probability=_ABBREVIATED)

@@ -47,6 +47,14 @@ def test_given_and_family_name_both_match_a_full_name(flip):
     assert found == {pair[::flip] for pair in [("given", "who"), ("family", "who"), ("phone", "phone")]}
 
 
+def test_a_column_of_initials_matches_the_words_that_it_abbreviates():
+    source = people().select(
+        "phone", state=pl.when(pl.col("salary") > 40_000).then(pl.lit("active")).otherwise(pl.lit("retired"))
+    )
+    target = source.select("phone", code=pl.col("state").str.head(1).str.to_uppercase())
+    assert matches(source, target) == {("phone", "phone"), ("state", "code")}
+
+
 def test_relations_inverses_and_classes_follow_the_links(tmp_path):
     source, target = map(read_graph, libraries(tmp_path))
     pairs = [(f"{A}w{n}", f"{B}x{n}") for n in range(20)] + [(f"{A}b{n}", f"{B}y{n}") for n in range(40)]
