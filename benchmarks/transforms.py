@@ -1,8 +1,6 @@
 """What mined transformations do for the linker: precision and recall without and with them.
 
 python benchmarks/transforms.py DATA
-
-The rules are mined with no labels and applied to both inputs before `kglink link --fast` sees them.
 """
 
 import argparse
@@ -14,11 +12,9 @@ import polars as pl
 
 from kglink.model.graph import Graph
 from kglink.pipeline.graphs import link_graphs
+from kglink.pipeline.known import Guidance
 from kglink.read import read_graph, read_pairs
-from kglink.schema import align_properties
 from kglink.settings import Settings
-from kglink.text.normalize import fold
-from kglink.transforms import apply_transformations, mine_transformations
 
 Case = tuple[Graph, Graph, set[tuple[str, str]]]
 
@@ -74,25 +70,13 @@ def generated_case(seed: int, people: int = 3000) -> Case:
     return graphs[0], graphs[1], gold
 
 
-def rewritten(graph: Graph, rules: pl.DataFrame) -> Graph:
-    statements = graph.statements().with_row_index()
-    for (name,), own in rules.group_by("property"):
-        cells = statements.filter(predicate=name)
-        plain = fold(cells["object"])
-        changed = apply_transformations(plain, own)
-        statements = statements.update(cells.select("index", object=changed).filter(changed != plain), on="index")
-    return Graph.from_statements(graph.name, statements.drop("index"), rows=graph.nodes)
-
-
-def counts(case: Case) -> Iterator[tuple[int, int, int, int]]:
-    """Right links, links, gold links and rules: without the rules, then with them."""
+def counts(case: Case) -> Iterator[tuple[int, int, int]]:
+    """Right links, links and gold links: with an empty table of rules, then with the mined ones."""
     source, target, gold = case
-    properties = align_properties(source, target, min_probability=0.5)
-    rules = mine_transformations(source, target, properties)
-    partners = rules.join(properties, left_on="property", right_on="source").with_columns(property="target")
-    for graphs in ((source, target), (rewritten(source, rules), rewritten(target, partners))):
-        links = set(link_graphs(*graphs, Settings(fast=True)).links.table.select("source", "target").rows())
-        yield len(links & gold), len(links), len(gold), len(rules)
+    for guidance in (Guidance(transforms=pl.DataFrame(schema={"from": pl.String, "to": pl.String})), Guidance()):
+        found = link_graphs(source, target, Settings(fast=True), guidance).links.table
+        links = set(found.select("source", "target").rows())
+        yield len(links & gold), len(links), len(gold)
 
 
 def main() -> None:
@@ -107,10 +91,8 @@ def main() -> None:
     }
     for name, cases in sets.items():
         totals = np.sum([list(counts(case)) for case in cases], axis=0)
-        without, with_rules = (
-            f"P {right / max(links, 1):.3f} R {right / gold:.3f}" for right, links, gold, _ in totals
-        )
-        print(f"{name:14} without: {without}   with {totals[1, 3]:4} rules: {with_rules}", flush=True)
+        without, with_rules = (f"P {right / max(links, 1):.3f} R {right / gold:.3f}" for right, links, gold in totals)
+        print(f"{name:14} without: {without}   with: {with_rules}", flush=True)
 
 
 if __name__ == "__main__":
