@@ -45,14 +45,13 @@ def words(numbers):
 def world(size, random):
     kind = random.choice(list(KINDS), size, p=list(KINDS.values()))
     first, second, third = (words(skewed(random, vocabulary, size)) for vocabulary in (3000, size, size))
-    name = pl.select(
-        pl.when(kind == "Person")
+    entities = pl.DataFrame({"kind": kind, "day": random.integers(-60_000, 18_000, size)}).with_columns(
+        name=pl.when(kind="Person")
         .then(first + " " + second)
-        .when(kind == "Work")
+        .when(kind="Work")
         .then(second + " " + third + " " + first)
         .otherwise(third)
-    ).to_series()
-    entities = pl.DataFrame({"kind": kind, "name": name, "day": random.integers(-60_000, 18_000, size)})
+    )
     relations = []
     for number, (subject, object_, mean, *_) in enumerate(RELATIONS):
         subjects, objects = np.flatnonzero(kind == subject), np.flatnonzero(kind == object_)
@@ -67,9 +66,8 @@ def world(size, random):
 def view(entities, relations, side, random):
     """One side's IRIs (null where it lacks the entity) and its N-Triples lines."""
     size, base = len(entities), f"https://{('source', 'target')[side]}.example/"
-    iri = pl.select(
-        pl.when(random.random(size) < 0.9).then(base + pl.Series(random.permutation(size)).cast(pl.String))
-    ).to_series()
+    iri = base + pl.Series(random.permutation(size)).cast(pl.String)
+    iri = iri.scatter(np.flatnonzero(random.random(size) < 0.1), None)
     name, cut = pl.col("name"), pl.lit(pl.Series(random.integers(1, 6, size)))
     slip = pl.lit(pl.Series(random.random(size)))
     noisy = pl.when(slip < 0.1).then(name.str.head(cut) + name.str.slice(cut + 1))
@@ -80,7 +78,7 @@ def view(entities, relations, side, random):
     lines = entities.select(
         kind=subject + f"<http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <{base}" + pl.col("kind") + "> .",
         name=subject + f'<{base}{("name", "label")[side]}> "' + noisy + '" .',
-        date=pl.when(random.random(size) < 0.7).then(
+        date=pl.when(pl.Series(random.random(size) < 0.7)).then(
             subject + f"<{base}{('date', 'when')[side]}> " + dated.otherwise('"' + date + f'"^^<{XSD}date>') + " ."
         ),
     )

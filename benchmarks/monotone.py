@@ -3,6 +3,8 @@
 That constraint is what lets the classifier carry over to new data. scikit-learn cannot train under it, so torch does.
 """
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 
@@ -37,7 +39,7 @@ def fit_network(examples, inputs, layers, steps, blur):
     centre = table[batches[:20].ravel()].mean(dim=0)
 
     widths = [len(inputs), *layers, 1]
-    linear = [torch.nn.Linear(*shape) for shape in zip(widths, widths[1:], strict=False)]
+    linear = [torch.nn.Linear(*shape) for shape in pairwise(widths)]
     network = torch.nn.Sequential(*[part for layer in linear for part in (layer, torch.nn.Tanh())][:-1])
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, total_steps=steps, pct_start=0.1)

@@ -20,17 +20,41 @@ def tables(data: Path) -> list[Path]:
     return sorted([*data.glob("schema/t2d/train-*/*.csv.gz"), *data.glob("schema/musicians-unionable/source.csv.gz")])
 
 
-def noisy_task(path: Path, random: np.random.Generator, exclusive=(True, True)) -> Task:
-    table = pl.read_csv(path, infer_schema=False).head(3000).drop("id", strict=False).unique(maintain_order=True)
-    source, target = (describe(read_local(_damaged(table, random))) for _ in range(2))
-    same, everyone = np.arange(len(table)), np.ones(len(table), bool)
+def noisy_task(path: Path, random: np.random.Generator) -> Task:
+    table = pl.read_csv(path, infer_schema=False).drop("id", strict=False).unique(maintain_order=True)
+    table = table.sample(min(len(table), random.choice([12, 25, 45, 90, 2000])), seed=int(random.integers(1000)))
+    count = min(max(random.integers(1, 4), int(len(table) * random.choice([0, 0.03, 0.1]))), len(table) // 4)
+    left, right, table = table[:count], table[count : 2 * count], table[2 * count :]
+    right = pl.DataFrame(
+        [_lookalike(*rows, random) for rows in zip(right.rows(), left.rows(), strict=True)], table.schema, orient="row"
+    )
+    sides = [pl.concat([table, left]), pl.concat([table, right])]
+    if random.random() < 0.5:  # some rows, with a partner or not, have little but their most telling cell
+        telling = max(table.columns, key=lambda name: table[name].str.extract("([a-z].*)").n_unique())
+        if random.random() < 0.3:
+            telling, serials = "serial", random.integers(10**7, 10**10, len(table) + 2 * count).astype(str)
+            own = serials[:-count] if count else serials, np.delete(serials, slice(len(table), len(table) + count))
+            sides = [side.with_columns(serial=numbers) for side, numbers in zip(sides, own, strict=True)]
+        is_full = pl.Series(random.random(len(sides[0])) < np.repeat([0.93, 0.5], [len(table), count]))
+        sides = [side.with_columns(pl.when(is_full).then(pl.exclude(telling)).name.keep()) for side in sides]
+    noise = random.choice([0, 0, 0.03, 0.1, 0.25, 0.4])
+    source, target = (describe(read_local(_damaged(side, noise, random))) for side in sides)
+    same, everyone = np.arange(len(table)), np.ones(len(sides[0]), bool)
     task = Task(path.parent.name, source, target, Known(), Pairs(same, same), NO_PAIRS, (everyone, everyone))
-    return variant(task, random, len(table), exclusive)
+    return variant(task, random, len(source)) if random.random() < 0.35 else task
 
 
-def _damaged(table, random):
-    columns = [name for name in table.columns if random.random() < 0.85] or table.columns
-    noise = random.choice([0.03, 0.1, 0.25, 0.4])
+def _lookalike(row, model, random):
+    """Another thing than `model`, which has one word of each cell, or a third of the cells, in common with it."""
+    if random.random() < 0.65 or len(row) < 3:
+        pairs = zip(row, model, strict=True)
+        return [f"{a.rsplit(' ', 1)[0]} {b.split()[-1]}" if a and b and " " in b.strip() else a for a, b in pairs]
+    copied = random.permutation(len(row)) < len(row) // 3
+    return [theirs if is_copied else ours for ours, theirs, is_copied in zip(row, model, copied, strict=True)]
+
+
+def _damaged(table, noise, random):
+    columns = [name for name in table.columns if random.random() >= noise / 2] or table.columns
     damaged = {}
     for name in columns:
         rate = noise * random.choice([0, 0.5, 1, 2])

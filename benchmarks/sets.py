@@ -52,6 +52,11 @@ class Task:
         return replace(self, known=replace(self.known, links=self.seeds))
 
 
+def judged_names(folder: Path) -> list[str] | None:
+    listing = folder / "judged.txt.gz"
+    return gzip.decompress(listing.read_bytes()).decode().splitlines() if listing.exists() else None
+
+
 def load(folder: Path) -> Task:
     graphs = [read_local(next(folder.glob(f"{side}.*"))) for side in ("source", "target")]
     source, target = map(describe, graphs)
@@ -64,8 +69,7 @@ def load(folder: Path) -> Task:
         ids = table.select(positions(column, names) for column, names in zip(table.columns, nodes, strict=False))
         return Pairs.of(*ids.drop_nulls())
 
-    listing = folder / "judged.txt.gz"
-    listed = gzip.decompress(listing.read_bytes()).decode().splitlines() if listing.exists() else None
+    listed = judged_names(folder)
     judged = tuple(np.ones(len(names), bool) if listed is None else names.is_in(listed).to_numpy() for names in nodes)
     known = find_known(tuple(graphs), source, target)
     return Task(folder.name, source, target, known, pairs(folder / "gold.tsv"), pairs(folder / "seeds.tsv"), judged)
@@ -79,9 +83,10 @@ def variant(task: Task, random: np.random.Generator, most: int, exclusive=(True,
         draw = random.random(len(gold))
         if exclusive[1 - side]:  # of several partners, one stays
             keep[side][ours[draw < best_rival(theirs, draw)]] = False
-    overlap = random.choice([1, 1, 0.85, 0.6, 0.4, 0.15, 0], p=[0.15, 0.15, 0.17, 0.18, 0.15, 0.1, 0.1])
+    overlap = random.choice([1, 0.96, 0.85, 0.6, 0.4, 0.15, 0], p=[0.1, 0.22, 0.22, 0.18, 0.12, 0.08, 0.08])
+    overlap = min(overlap, 1 - random.choice([0, 2, 4, 6]) / max(len(gold), 1))  # small inputs have leftovers too
     orphaned = random.random(len(task.source))[gold.source] >= overlap
-    loses_source = random.random(len(task.source))[gold.source] < random.choice([0, 0.5, 0.5, 0.5, 1])
+    loses_source = random.random(len(task.source))[gold.source] < random.choice([0, 0.5, 0.5, 0.5, 0.5, 0.5, 1])
     keep[0][gold.source[orphaned & loses_source]] = False
     keep[1][gold.target[orphaned & ~loses_source]] = False
     gold = gold[keep[0][gold.source] & keep[1][gold.target]]
@@ -131,13 +136,16 @@ def _thinned(records: Records, keep: np.ndarray, random: np.random.Generator) ->
 
     names, values = kept(records.names, "entity"), kept(records.values, "entity")
     translated = pl.lit(pl.Series(random.random(len(records)) < random.choice([0, 0.6, 0.9], p=[0.86, 0.07, 0.07])))
+    translated = translated.gather(pl.col("entity"))
+    if records.relations.is_empty():  # a table that loses its names is mostly past linking
+        translated = pl.lit(False)
     is_name = pl.struct("entity", "text").is_in(names.select(pl.struct("entity", "text")).to_series().implode())
     nameless = pl.lit(pl.Series(random.random(len(records)) < random.choice([0, 0.5, 0.9], p=[0.8, 0.1, 0.1])))
     lost = pl.lit(pl.Series(random.random(len(records.properties)) < random.choice([0, 0.4], p=[0.7, 0.3])))
     fades = pl.lit(pl.Series(random.random(len(values)) < random.choice([0, 0.3], p=[0.75, 0.25])))
     # A stand-in for another language: the same word always gets the same strange spelling, and numbers stay.
     foreign = pl.col("text").str.replace_many(list(ascii_lowercase), list(random.permutation(list(ascii_lowercase))))
-    foreign = pl.when(translated.gather(pl.col("entity"))).then(foreign).otherwise("text").alias("text")
+    foreign = pl.when(translated).then(foreign).otherwise("text").alias("text")
     values = values.with_columns(is_name=is_name).with_columns(pl.when("is_name").then(foreign).otherwise("text"))
     names, is_name = names.with_columns(foreign), pl.col("is_name")
     return replace(

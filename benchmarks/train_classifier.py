@@ -1,6 +1,6 @@
 """Train the shipped classifier, and measure it on families of data that it has not seen.
 
-    python benchmarks/train_classifier.py DATA/link WORK [--generations N] [--ship]
+    python benchmarks/train_classifier.py DATA WORK [--generations N] [--ship]
 
 Each generation links variants of every set with the previous generation's models, notes the features and the right
 answer of the pairs met on the way, and trains on them. A set is always linked by a model that never saw its family,
@@ -9,7 +9,6 @@ so the referee learns how far scores can be trusted on new data. WORK keeps the 
 
 import argparse
 import shutil
-import warnings
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from functools import lru_cache, partial
@@ -18,13 +17,15 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sets import FAMILIES, FAMILY, load, variant
-from sklearn.neural_network import MLPClassifier
+from noisy_tables import noisy_task, tables
+from sets import FAMILY, load, variant
 from threadpoolctl import threadpool_limits
 
 from kglink.engine import CORES
+from kglink.match.cardinality import EXCLUSIVE
 from kglink.match.classifier import SHIPPED, Classifier, Network
 from kglink.pipeline.rounds import Rounds
+from kglink.settings import Settings
 
 # Families that are left out together.
 FOLDS = {
@@ -33,9 +34,10 @@ FOLDS = {
     "c": ["freebase", "anatomy", "films", "restaurants"],
 }
 FOLD = {family: fold for fold, families in FOLDS.items() for family in families}
-SIZES = [15, 40, 150, 600, 2000, 2000, 5000, 5000, 10**6]
+SIZES = [15, 40, 150, 400, 1000, 1500, 2500, 4000, 7000]
+NOISY = "noisy"
+NOISY_TASKS = 300
 EXAMPLES_PER_ROUND = 1500
-REFEREE = "referee:"
 
 
 class FirstGuess:
@@ -44,6 +46,12 @@ class FirstGuess:
     def logits(self, features):
         leads = [column for name, column in features.items() if name.endswith("least_lead")]
         return (14 * np.mean(leads, axis=0) + 4 * features.get("words.cosine", 0) - 3).astype(np.float32)
+
+
+# Until there are scores to learn from, a pair's probability is its marginal.
+PLAIN_REFEREE = Network.from_arrays(
+    {"r.inputs": np.array(["contest.marginal"]), "r.weights.0": np.array([[4.0]]), "r.bias.0": np.zeros(1)}, "r"
+)
 
 
 class RecordingRounds(Rounds):
@@ -55,78 +63,79 @@ class RecordingRounds(Rounds):
 
     def _round(self):
         super()._round()
-        pairs, probability = self.scored.pairs, self.scored.probability
+        pairs, probability = self.matching.scored.pairs, self.matching.scored.probability
         counts = self.task.counts(pairs)
-        if not self.features or not counts.any():
+        if not self.verdict or not counts.any():
             return
         label = pairs.within(self.task.gold)
         interest = (np.sqrt(np.maximum(np.abs(label - probability), probability * (1 - probability))) + 0.04) * counts
         chance = np.minimum(interest * EXAMPLES_PER_ROUND / interest.sum(), 1)
         rows = np.flatnonzero(self.random.random(len(pairs)) < chance)
-        columns = self.scorer_inputs | {REFEREE + name: column for name, column in self.contest.items()}
-        weight = 1 / chance[rows] / (counts.sum() + 300) ** 0.75  # large tasks count more, but not in proportion
-        frame = pl.DataFrame({name: column[rows].astype(np.float32) for name, column in columns.items()})
-        self.examples.append(frame.with_columns(label=label[rows], weight=weight, round=self.count))
+        weight = 1 / chance[rows] / (counts.sum() + 300) ** 0.7  # large tasks count more, but not in proportion
+        frame = pl.DataFrame({name: column[rows].astype(np.float32) for name, column in self.verdict.inputs.items()})
+        self.examples.append(frame.with_columns(label=label[rows], weight=weight, round=self.matching.rounds))
 
 
 cached_load = lru_cache(1)(load)
 
 
+def draw_task(data, name, number, random):
+    """A task and its cardinality. A negative `number` asks for the set as it is."""
+    if name == NOISY:
+        return noisy_task(random.choice(tables(data)), random), "one-to-one"
+    task = cached_load(data / "link" / name)
+    has_duplicates = len(np.unique(task.gold.source)) < 0.6 * len(task.gold)
+    if number < 0:
+        return task, "one-to-many" if has_duplicates else "one-to-one"
+    chances = [0.5, 0.4, 0, 0.1] if has_duplicates else [0.88, 0.04, 0.04, 0.04]
+    cardinality = str(random.choice(list(EXCLUSIVE), p=chances))
+    return variant(task, random, SIZES[number % len(SIZES)], EXCLUSIVE[cardinality]), cardinality
+
+
 def collect(job, data, work, generation):
     name, number, trainers = job
-    random = np.random.default_rng([generation, number, zlib.crc32(name.encode())])
-    task = variant(cached_load(data / name), random, SIZES[number % len(SIZES)])
-    path = work / f"{FOLD[FAMILY[name]]}.npz"
+    random = np.random.default_rng([generation, number + 1, zlib.crc32(name.encode())])
+    task, cardinality = draw_task(data, name, number, random)
+    path = work / f"{FOLD[FAMILY[name]] if name in FAMILY else 'all'}.npz"
     if not (task.source.size and task.target.size):
         return
     with threadpool_limits(1):
-        rounds = RecordingRounds(task, Classifier.load(path) if generation else Classifier(FirstGuess()), random)
-        rounds.run(fast=not trainers)
+        rounds = RecordingRounds(
+            task, Classifier.load(path) if generation else Classifier(FirstGuess(), PLAIN_REFEREE), random
+        )
+        last = rounds.run(Settings(fast=not trainers, cardinality=cardinality)).rounds
     if rounds.examples:
         # The last round gives the answer, so it counts as much as all the earlier ones together.
         examples = pl.concat(rounds.examples, how="diagonal")
-        share = pl.when(pl.col("round") == rounds.count).then(1).otherwise(1 / max(1, rounds.count - 1))
-        examples = examples.with_columns(pl.col("weight") * share, family=pl.lit(FAMILY[name])).drop("round")
+        share = pl.when(pl.col("round") == last).then(1).otherwise(1 / max(1, last - 1))
+        examples = examples.with_columns(pl.col("weight") * share, family=pl.lit(FAMILY.get(name, name))).drop("round")
         examples.write_parquet(work / f"examples-{generation}-{name}-{number}.parquet")
-
-
-def fit_network(examples, inputs, layers, rows, seed=0):
-    """Examples are drawn in proportion to the root of their weight, and carry the rest of it."""
-    random = np.random.default_rng(seed)
-    table = examples.select(inputs).fill_null(0).to_numpy(order="c")
-    label, root = examples["label"].to_numpy(), np.sqrt(examples["weight"].to_numpy())
-    model = MLPClassifier(layers, alpha=0.01, batch_size=512, random_state=seed, shuffle=False)
-    for rate in (3e-3, 3e-3, 2e-3, 1e-3, 3e-4, 1e-4):
-        drawn = random.choice(len(table), rows // 6, p=root / root.sum())
-        if hasattr(model, "_optimizer"):
-            model._optimizer.learning_rate_init = rate
-        model.learning_rate_init = rate
-        weights = (root[drawn] / root[drawn].mean()).astype(np.float32)
-        model.partial_fit(table[drawn], label[drawn], classes=[False, True], sample_weight=weights)
-    return Network(tuple(name.removeprefix(REFEREE) for name in inputs), model)
 
 
 def fit(fold, work, generation):
     """Train without the families of `fold`; `all` leaves none out."""
-    files = [file for age in range(max(0, generation - 1), generation + 1) for file in work.glob(f"examples-{age}-*")]
+    from monotone import fit_network
+
+    files = [file for age in range(max(0, generation - 2), generation + 1) for file in work.glob(f"examples-{age}-*")]
     frames = (pl.read_parquet(file).with_columns(age=int(file.name.split("-")[1])) for file in sorted(files))
     examples = pl.concat(frames, how="diagonal").filter(~pl.col("family").is_in(FOLDS.get(fold, [])))
-    columns = sorted(set(examples.columns) - {"label", "weight", "family", "age"})
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        scorer = fit_network(examples, [name for name in columns if not name.startswith(REFEREE)], (96, 32), 6_000_000)
-        judged = examples.filter(pl.col("age") > 0)  # the first guess's scores are on another scale
-        inputs = [name for name in columns if name.startswith(REFEREE)]
-        referee = fit_network(judged, inputs, (24, 12), 1_500_000) if generation else None
-    Classifier(scorer, referee).save(work / f"{fold}.npz")
+    features = sorted(name for name in examples.columns if "." in name)
+    refereed = [name for name in features if name.startswith(("contest.", "decoys.", "seeds."))]
+    scorer = fit_network(examples, [name for name in features if name not in refereed], (64, 32), steps=5000, blur=0.1)
+    # The referee judges scores, so it learns from those of the latest scorers only.
+    latest = examples.filter(pl.col("age") >= max(generation - 1, min(generation, 1)))
+    referee = fit_network(latest, refereed, (24, 12), steps=2000, blur=0)
+    Classifier(scorer, referee if generation else PLAIN_REFEREE).save(work / f"{fold}.npz")
 
 
-def jobs(variants, trainers):
-    """Each family gets about as many tasks as any other. Sets made by removing partners add nothing to `variant`."""
-    for names in FAMILIES.values():
-        names = [name for name in names if not name.endswith(("-half", "-disjoint"))]
-        for name in names:
-            for number in range(len(SIZES) * max(1, round(variants / len(names) ** 0.5))):
-                yield name, number, trainers and number % len(SIZES) >= 5 and number % 2 == 0
+def jobs(is_late):
+    """Variants of each set, and noisy tables. Late generations, which cost more, add the trainers and whole sets."""
+    for name in FAMILY:
+        if not name.endswith(("-half", "-disjoint")):  # `variant` makes those
+            yield from ((name, number, is_late and size >= 4000) for number, size in enumerate(SIZES))
+        if is_late:
+            yield name, -1, True
+    yield from ((NOISY, number, False) for number in range(NOISY_TASKS))
 
 
 def main():
@@ -134,15 +143,14 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--first", type=int, default=0, help="go on from this generation")
-    parser.add_argument("--generations", type=int, default=5)
-    parser.add_argument("--variants", type=float, default=1.5, help="tasks for each set and size")
-    parser.add_argument("--trainers-from", type=int, default=3, help="the first generation to run the trainers")
+    parser.add_argument("--generations", type=int, default=7)
+    parser.add_argument("--late-from", type=int, default=4, help="the first generation with trainers and whole sets")
     parser.add_argument("--ship", action="store_true", help="replace the shipped classifier")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     for generation in range(args.first, args.generations):
         with ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
-            todo = list(jobs(args.variants, generation >= args.trainers_from))
+            todo = list(jobs(generation >= args.late_from))
             run = partial(collect, data=args.data, work=args.work, generation=generation)
             list(pool.map(run, todo, chunksize=len(SIZES)))
             print(f"generation {generation}: {len(todo)} tasks linked", flush=True)

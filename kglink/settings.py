@@ -13,7 +13,7 @@ PAGE_SIZE = 100_000  # a server with a lower cap shows it at the first long page
 
 Side = Literal["source", "target"]
 Cardinality = Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"]
-Iris = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
 
 
 class _Strict(BaseModel):
@@ -51,7 +51,7 @@ class ReadOptions(_BothInputs):
     entity_class: str | None = None
     id_column: str | None = None
     input_format: str | None = None
-    graphs: Iris = ()
+    graphs: Names = ()
     where: str | None = None
 
 
@@ -62,8 +62,8 @@ class InputSettings(_BothInputs):
         default=None, description="Link only the source's entities of this class (an IRI)."
     )
     target_class: str | None = Field(default=None, description="The same for the target.")
-    source_graph: Iris = Field(default=(), description="Read only this named graph of the source. Can be repeated.")
-    target_graph: Iris = Field(default=(), description="The same for the target.")
+    source_graph: Names = Field(default=(), description="Read only this named graph of the source. Can be repeated.")
+    target_graph: Names = Field(default=(), description="The same for the target.")
     source_where: str | None = Field(default=None, description="Link only what this SPARQL pattern binds to ?entity.")
     target_where: str | None = Field(default=None, description="The same for the target.")
     source_id: str | None = Field(
@@ -88,6 +88,17 @@ class MatchSettings(_Strict):
     )
     cardinality: Cardinality | None = Field(
         default=None, description="How many partners an entity may have. Inferred if unset."
+    )
+    embedder: Names = Field(default=(), description="Train this model, such as bootea or rdgcn. Can be repeated.")
+    text_model: str | None = Field(
+        default=None, description="Sentence encoder for names, from a model hub or a folder."
+    )
+    source_vectors: Path | None = Field(
+        default=None, description="Table of your own vectors for the source's entities."
+    )
+    target_vectors: Path | None = Field(default=None, description="The same for the target, from the same model.")
+    eager: Literal["forest", "mlp"] | None = Field(
+        default=None, description="Match with EAGER as published and this classifier. Needs seeds."
     )
 
 
@@ -140,6 +151,11 @@ class Settings(PublishSettings, RdfSettings, MatchSettings, InputSettings):
                 known = get_close_matches(key, cls.model_fields, 1) or cls.model_fields
                 raise SettingsError(f"Unknown setting '{key}'{where}. Try: {', '.join(known)}.") from None
             raise SettingsError(f"Setting '{key}'{where} is {problem['input']!r}. {problem['msg']}.") from None
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that these settings name."""
+        return [value for _, value in self if isinstance(value, Path)]
 
     def reading(self, side: Side) -> ReadOptions:
         return ReadOptions(

@@ -17,13 +17,13 @@ def dense_neighbours(queries: Floats, items: Floats, count: int) -> tuple[Ids, I
         return rows[:0], columns[:0]
     width, items = items.shape[1], items[columns]
     lists = int(2 * np.sqrt(len(items)))
-    index = faiss.IndexFlatIP(width)
+    index: faiss.Index = faiss.IndexFlatIP(width)
     # Building an approximate index costs about as much as a few exact queries for each of its lists.
     if len(rows) * len(items) > EXACT_UP_TO and len(rows) > 8 * lists:
-        index = faiss.IndexIVFFlat(index, width, lists, faiss.METRIC_INNER_PRODUCT)
-        index.cp.niter, index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = 4, 40, 1
-        index.nprobe = PROBES
-        index.train(items)
+        index = inverted = faiss.IndexIVFFlat(index, width, lists, faiss.METRIC_INNER_PRODUCT)
+        inverted.cp.niter, inverted.cp.max_points_per_centroid, inverted.cp.min_points_per_centroid = 4, 40, 1
+        inverted.nprobe = PROBES
+        inverted.train(items)
     index.add(items)
     similarity, found = index.search(queries[rows], count)
     row, rank = np.nonzero((found >= 0) & (similarity > 0))

@@ -35,7 +35,7 @@ def run(
 
     outputs, given = output or [], (seeds, labels, pairs, properties, transforms)
     files = [*outputs, withheld] if withheld else outputs
-    refuse_overwriting(files, [source, target, *given, settings.context, settings.credentials])
+    refuse_overwriting(files, [source, target, *given, *settings.files])
     for file in files:
         check_destination(file, table_only=file == withheld)  # RDF would assert the doubtful pairs
     if settings.publish:

@@ -7,6 +7,7 @@ from kglink.text.normalize import fold, local_names, term_words
 from kglink.vocabulary import terms_with_role
 
 MAX_NAME_LENGTH = 250
+ABBREVIATION = 3  # an alias this short stands for many things, so it counts as a value and not as a name
 MAIN, ALIAS, GIVEN, FAMILY = range(4)
 
 _NAME_WORDS = r"\b(?:name|names|title|label|nom|titre|titel|nombre|titulo|nome|naam)\b"
@@ -17,7 +18,8 @@ _NOT_A_NAME = (
 _WORD_RULES = {
     GIVEN: r"\b(?:given|first|fore) ?name$|^(?:prenom|vorname)$",
     FAMILY: r"\b(?:family|last|sur) ?name$|^nachname$",
-    ALIAS: r"\b(?:alias|aliases|synonyms?|nickname)$|\b(?:alt|alternat\w+|other|birth|variant|short) (?:name|label|title)",
+    ALIAS: r"\b(?:alias|aliases|synonyms?|nickname)$"
+    r"|\b(?:alt|alternat\w+|other|birth|variant|short) (?:name|label|title)",
 }
 
 
@@ -28,10 +30,9 @@ def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
     # `skosxl:prefLabel` then `skosxl:literalForm` is a name; an author's label is not the book's name.
     is_direct = (steps.list.len() == 1) | (steps.list.len() == 2) & steps.list.last().is_in(terms_with_role("Text"))
     words = pl.col("words")
-    role = pl.when(pl.col("first").is_in(terms_with_role("Name"))).then(MAIN)
-    role = role.when(pl.col("first").is_in(terms_with_role("Alias"))).then(ALIAS)
-    for value, pattern in _WORD_RULES.items():
-        role = role.when(words.str.contains(pattern)).then(value)
+    known = {MAIN: "Name", ALIAS: "Alias"}
+    rules = [pl.when(pl.col("first").is_in(terms_with_role(name))).then(role) for role, name in known.items()]
+    rules += [pl.when(words.str.contains(pattern)).then(role) for role, pattern in _WORD_RULES.items()]
     guessed = words.str.contains(_NAME_WORDS) & ~words.str.contains(_NOT_A_NAME)
     usage = (
         values.filter(pl.col("text").str.contains("[a-z]"))
@@ -48,7 +49,7 @@ def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
         .with_row_index("property")
         .filter(is_direct)
         .join(usage, on="property")
-        .with_columns(role=role.when(guessed & (pl.col("distinct") > 0.3)).then(MAIN))
+        .with_columns(role=pl.coalesce(*rules, pl.when(guessed & (pl.col("distinct") > 0.3)).then(MAIN)))
     )
     named = frame.drop_nulls("role")
     described = values["entity"].n_unique()
@@ -113,7 +114,7 @@ def comparable_names(names: pl.DataFrame) -> pl.DataFrame:
     names = pl.concat([names, names.filter(bare != pl.col("raw")).with_columns(bare, is_main=False)])
     return (
         names.select("entity", "language", "is_main", text=fold(names["raw"]).str.slice(0, MAX_NAME_LENGTH))
-        .filter(pl.col("text") != "")
+        .filter(pl.col("text").str.len_bytes() > pl.when("is_main").then(0).otherwise(ABBREVIATION))
         .sort("entity", "is_main", "text", "language", descending=[False, True, False, False])
         .unique(["entity", "text", "language"], keep="first", maintain_order=True)
     )

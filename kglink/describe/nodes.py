@@ -33,7 +33,7 @@ def helpers(graph: Graph) -> Flags:
     described = flags(graph, graph.attributes["subject"])
     is_target = flags(graph, graph.relations["object"])
     return (
-        (graph.is_blank | graph.nodes.str.contains(_SKOLEM, literal=True)).to_numpy()
+        flags(graph, (graph.is_blank | graph.nodes.str.contains(_SKOLEM, literal=True)).arg_true())
         | flags(graph, graph.edges(*terms_with_role("HelperLink"))["object"]) & described
         | members(graph, terms_with_role("HelperClass")) & is_target
     )
@@ -43,7 +43,8 @@ def bookkeeping(graph: Graph) -> Flags:
     """Properties, axioms and ontology headers."""
     if graph.is_table:
         return flags(graph)
-    return members(graph, terms_with_role("Bookkeeping")) | graph.nodes.is_in(graph.predicates.implode()).to_numpy()
+    properties = graph.nodes.is_in(graph.predicates.implode()).arg_true()
+    return members(graph, terms_with_role("Bookkeeping")) | flags(graph, properties)
 
 
 def aliases(graph: Graph) -> Flags:
@@ -62,10 +63,10 @@ def classes(graph: Graph) -> Flags:
 
 def vocabulary(graph: Graph) -> Flags:
     """Terms that the graph uses without describing them: those of RDF and OWL, and bare type names."""
-    built_in = graph.nodes.str.contains("^(?:" + "|".join((RDF, RDFS, OWL, XSD)) + ")").to_numpy()
+    built_in = graph.nodes.str.contains("^(?:" + "|".join((RDF, RDFS, OWL, XSD)) + ")").arg_true()
     described = flags(graph, graph.relations["subject"], graph.attributes["subject"])
     only_a_type = flags(graph, graph.edges(TYPE)["object"]) & ~described
-    return built_in | only_a_type
+    return flags(graph, built_in) | only_a_type
 
 
 def of_class(graph: Graph, wanted: str, flag: str) -> Flags:

@@ -143,8 +143,8 @@ def _sorted(matrix: Sparse) -> Sparse:
 
 def value_facts(source: Records, target: Records) -> Facts:
     role = pl.col("property") * terms.GRAINS + pl.col("grain")
-    sides = (terms.value_keys(side.values).select("entity", role=role, thing="term") for side in (source, target))
-    return Facts(*sides, sizes=(len(source), len(target)), roles_per_property=terms.GRAINS)
+    left, right = (terms.value_keys(side.values).select("entity", role=role, thing="term") for side in (source, target))
+    return Facts(left, right, (len(source), len(target)), roles_per_property=terms.GRAINS)
 
 
 def word_facts(source: Records, target: Records) -> Facts:

@@ -17,7 +17,8 @@ def pressures(pairs: Pairs, logits: Floats, exclusive: Exclusive) -> tuple[Float
     This is belief propagation over matchings: a rival presses less when it is itself wanted elsewhere.
     """
     odds = np.exp(np.clip(logits, -MAX_LOGIT, MAX_LOGIT), dtype=np.float64)
-    from_source = from_target = np.ones(len(pairs))
+    from_source: Floats = np.ones(len(pairs))
+    from_target = from_source
     for _ in range(PASSES):
         from_source, from_target = (
             _others(pairs.source, odds / from_target) if exclusive[0] else from_source,

@@ -10,6 +10,7 @@ from kglink.match.similarities import Groups, Words, best_of, combinations
 from kglink.model.arrays import Features, Floats
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
+from kglink.text.normalize import in_order
 
 MAX_NAMES = 8
 MAX_CODE_TEXT = 200
@@ -18,13 +19,13 @@ _NAME_FEATURES = ("known", "levenshtein", "dice", "jaccard", "main", "numbers_di
 
 class _Side:
     def __init__(self, records: Records) -> None:
-        names, text = records.names, pl.col("text")
+        names = records.names
         self.groups = Groups(names["entity"], len(records), MAX_NAMES)
         self.words = Words(names["text"])
         self.joined = names["text"].str.replace_all(" ", "", literal=True).to_numpy()
-        self.sorted = names["text"].str.split(" ").list.sort().list.join(" ").to_numpy()
+        self.sorted = in_order(names["text"].str.split(" ")).to_numpy()
         self.length = names["text"].str.len_bytes().to_numpy()
-        numerals = text.str.extract_all(r"\d+|\b[ivx]{1,4}\b").list.unique().list.sort().list.join(" ")
+        numerals = pl.lit(in_order(names["text"].str.extract_all(r"\d+|\b[ivx]{1,4}\b")))
         self.numerals, self.language = (
             names.select(pl.when(column != "").then(column.hash()).otherwise(0)).to_series().to_numpy()
             for column in (numerals, pl.col("language"))

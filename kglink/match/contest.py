@@ -45,6 +45,11 @@ def decoy_features(logits: Floats, winners: Floats, decoys: Floats, entities: in
         "odds": np.log((np.maximum(near_winners - false_near, 0) + 0.1 * near_winners + _FEW / 2) / false_near),
     }
     features = {name: np.interp(logits, _GRID, _rising(curve)) / 3 for name, curve in by_score.items()}
+    # A straggler far below the other winners is suspect, however many of those are real.
+    ranked = np.sort(winners)
+    real = ranked[len(ranked) - max(int(np.max(won - fooled)), 0) :]
+    features["gap"] = np.clip(logits - np.median(np.append(real, 4)), -12, 0) / 4
+    features["rank"] = np.log((np.searchsorted(ranked, logits + 1) + 1) / (len(ranked) + 1)).clip(-5) / 3
     spare = _FEW + entities / 50
     overall = {
         "excess": np.max(won - fooled) / (entities + _FEW),

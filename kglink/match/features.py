@@ -15,20 +15,30 @@ from kglink.model.pairs import NO_PAIRS, Pairs, best_rival
 from kglink.model.records import Records
 from kglink.model.views import Terms, Views
 
-# The scores for which it matters how a pair compares with the other pairs of its two entities.
-CONTESTED = (
-    *("name.cosine", "name_grams.cosine", "name_words.cosine", "words.cosine", "grams.cosine", "codes.cosine"),
-    *("values.cosine", "context.cosine", "neighbours.cosine", "names.dice", "names.main", "place.nearness"),
-    *("value_facts.surprise", "word_facts.surprise", "neighbour_facts.surprise", "neighbour_facts.strength"),
-    *("propagated.cosine", "spelling.cosine", "kind.cosine", "gnn.cosine", "translational.cosine"),
-    *("fields.balance", "habits.balance", "code.best"),
-)
+# The scores for which it matters how a pair compares with the other pairs of its two entities. Each has the score
+# that some unrelated entity would reach by chance, which stands in where the candidates hold no better rival.
+CONTESTED = {
+    **dict.fromkeys(("name.cosine", "codes.cosine", "values.cosine", "neighbours.cosine"), 0.0),
+    **dict.fromkeys(("value_facts.surprise", "word_facts.surprise"), 0.0),
+    **dict.fromkeys(("neighbour_facts.surprise", "neighbour_facts.strength"), 0.0),
+    **dict.fromkeys(("name_words.cosine", "words.cosine", "grams.cosine", "context.cosine"), 0.1),
+    **dict.fromkeys(("name_grams.cosine", "place.nearness", "code.best"), 0.2),
+    **dict.fromkeys(("propagated.cosine", "spelling.cosine", "gnn.cosine", "translational.cosine"), 0.2),
+    **dict.fromkeys(("names.dice", "names.main", "fields.balance", "habits.balance"), 0.5),
+}
 # The scores whose usual level among links differs from one pair of inputs to the next.
 _HABITUAL = (
     "code.best",
     *("name_grams.cosine", "words.cosine", "grams.cosine", "codes.cosine", "values.cosine", "context.cosine"),
     *("neighbours.cosine", "names.dice", "place.nearness", "propagated.cosine", "spelling.cosine", "kind.cosine"),
 )
+# Names that mean the same count as names that are spelt alike, so the classifier needs no training for each text model.
+# The powers bring a cosine to the scale of each score.
+_BY_MEANING = {
+    **dict.fromkeys(("names.dice", "names.main", "spelling.cosine"), 1),
+    **dict.fromkeys(("names.levenshtein", "names.jaccard", "name_grams.cosine", "name_words.cosine"), 2),
+    **dict.fromkeys(("words.cosine", "grams.cosine"), 2),
+}
 
 
 class Remembered:
@@ -62,6 +72,9 @@ class Comparer:
     def features(self, pairs: Pairs, views: Views, fields: list[tuple[int, int]], sure: Pairs) -> Features:
         """What can be said of each pair alone. `fields` are corresponding properties; `sure` are the links so far."""
         features = self._fixed(pairs) | view_features(views, pairs)
+        if "meaning.cosine" in features:
+            alike = np.maximum(features["meaning.cosine"], 0)
+            features |= {name: np.maximum(features.get(name, 0), alike**power) for name, power in _BY_MEANING.items()}
         if len(sure):
             is_link = pairs.within(sure)
             is_rival = ~is_link & (np.isin(pairs.source, sure.source) | np.isin(pairs.target, sure.target))
@@ -69,7 +82,9 @@ class Comparer:
             by_field = (self._field(properties)(pairs)["similarity"] for properties in fields)
             for group, scores in (("habits", habitual), ("fields", by_field)):
                 features |= {f"{group}.{n}": column for n, column in habit_features(scores, is_link, is_rival).items()}
-        return features | {"run.has_links": np.full(len(pairs), len(sure) / (len(sure) + 20), np.float32)}
+        entities = max(self._source.size, self._target.size)  # among few entities, a rare term may be a common one
+        run = {"run.has_links": len(sure) / (len(sure) + 20), "run.size": min(np.log10(entities) / 4, 1)}
+        return features | {name: np.full(len(pairs), value, np.float32) for name, value in run.items()}
 
     def _field(self, properties: tuple[int, int]) -> Remembered:
         if properties not in self._fields:
@@ -82,7 +97,7 @@ def _similarity(field: Field, pairs: Pairs) -> Features:
 
 
 def _or_unknown(features: Features, name: str) -> Floats:
-    known: Flags = features[name.split(".")[0] + ".known"] > 0
+    known: Flags = features.get(name.split(".")[0] + ".known", features[name]) > 0
     return np.where(known, np.maximum(features[name], 0), -1)
 
 
@@ -93,10 +108,10 @@ def margins(features: Features, pairs: Pairs, exclusive: Exclusive) -> Features:
     """
     ends = [end for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True) if counts]
     found = {}
-    for name in CONTESTED:
+    for name, chance in CONTESTED.items():
         if ends and name in features:
-            score = features[name]
-            leads = [score - best_rival(end, score) for end in ends]
+            score = np.maximum(features[name], chance)
+            leads = [score - best_rival(end, score, chance) for end in ends]
             found[f"{name}.least_lead"] = _stretched(np.minimum(leads[0], leads[-1]))
             found[f"{name}.most_lead"] = _stretched(np.maximum(leads[0], leads[-1]))
     return found

@@ -29,7 +29,7 @@ def term_features(view: Terms, pairs: Pairs) -> Features:
         "known": (least > 0).astype(np.float32),
         "cosine": ratio(shared, np.sqrt(left * right)),
         "contained": ratio(shared, np.minimum(left, right)),
-        "covered": ratio(shared, most),
+        "covered": ratio(shared, 0.85 * most + 0.15 * np.maximum(left, right)),
         "amount": squash(shared / unit),
         "missed": squash(np.maximum(least - shared, 0) / unit),
         "rarity": squash(rarity),

@@ -22,7 +22,7 @@ THREADED_FROM = 2000
 
 def _scores(left: Texts, right: Texts, scorer: Callable[..., float], **options: Any) -> Floats:
     workers = CORES if len(left) >= THREADED_FROM else 1
-    scores: Floats = cpdist(left, right, scorer=scorer, dtype=np.float32, workers=workers, **options)  # type: ignore
+    scores: Floats = cpdist(left, right, scorer=scorer, dtype=np.float32, workers=workers, **options)
     return scores
 
 

@@ -30,7 +30,12 @@ def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
         rest = graph.edges(RDF + "rest").join(
             graph.edges(RDF + "first"), left_on="object", right_on="subject", how="semi"
         )
-        lists = pl.lit(pl.Series(connected_components(incidence(*rest, (size, size)), directed=False)[1] + before))
+        lists = pl.lit(
+            pl.Series(
+                connected_components(incidence(rest["subject"], rest["object"], (size, size)), directed=False)[1]
+                + before
+            )
+        )
         members = graph.edges(RDF + "first").select("object", list=lists.gather("subject"))
         rows = heads.select("subject", list=lists.gather("object")).join(members, on="list")
         found.append(_named(graph, rows.drop("list")).with_columns(rows["list"].cast(pl.Int64)))
@@ -43,7 +48,9 @@ def _identities(graphs: Graphs) -> pl.DataFrame:
     stated = _stated(graphs, SAME_AS, EQUIVALENT_CLASS)
     names = pl.concat([stated["subject"], stated["object"]]).unique().sort()
     ends = stated.select(positions("subject", names), positions("object", names))
-    _, group = connected_components(incidence(*ends, (len(names), len(names))), directed=False)
+    _, group = connected_components(
+        incidence(ends["subject"], ends["object"], (len(names), len(names))), directed=False
+    )
     return pl.DataFrame({"name": names, "group": group})
 
 

@@ -1,12 +1,12 @@
-"""From the last round's probabilities to the links that the user gets."""
+"""From a matcher's probabilities to the links that the user gets."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from kglink.match.cardinality import breaking_barriers
+from kglink.match.matching import Matching
 from kglink.model.pairs import Scored
-from kglink.pipeline.rounds import Rounds
 from kglink.settings import MatchSettings
 
 DOUBTFUL = 0.1  # an unlinked pair above this is worth a person's look
@@ -21,9 +21,9 @@ class Decision:
     unchained: Scored  # withheld because they would join things that are stated to be different
 
 
-def decide(rounds: Rounds, settings: MatchSettings) -> Decision:
-    known, leading = rounds.known, rounds.links
-    leading = leading[rounds.source.linkable[leading.pairs.source] & rounds.target.linkable[leading.pairs.target]]
+def decide(matching: Matching, settings: MatchSettings) -> Decision:
+    known, leading = matching.known, matching.links
+    leading = leading[matching.source.linkable[leading.pairs.source] & matching.target.linkable[leading.pairs.target]]
     threshold = settings.min_probability
     if settings.precision:
         threshold = max(threshold, _threshold_for(settings.precision, leading[~leading.pairs.within(known.links)]))
@@ -31,9 +31,9 @@ def decide(rounds: Rounds, settings: MatchSettings) -> Decision:
     breaks = breaking_barriers(links, known.barriers, links.pairs.within(known.links))
     links, unchained = links[~breaks], links[breaks]
 
-    doubtful = rounds.scored.above(min(DOUBTFUL, settings.min_probability))
+    doubtful = matching.scored.above(min(DOUBTFUL, settings.min_probability))
     is_open = ~doubtful.pairs.within(links.pairs) & ~doubtful.pairs.within(known.links)
-    for side, is_exclusive in zip(("source", "target"), rounds.exclusive, strict=True):
+    for side, is_exclusive in zip(("source", "target"), matching.exclusive, strict=True):
         if is_exclusive:
             is_open &= ~np.isin(getattr(doubtful.pairs, side), getattr(links.pairs, side))
     return Decision(links, doubtful[is_open], threshold, links[~links.pairs.within(known.links)], unchained)
@@ -46,16 +46,16 @@ def _threshold_for(precision: float, candidates: Scored) -> float:
     return float(enough[-1]) if len(enough) else precision
 
 
-def why_empty(rounds: Rounds, decision: Decision) -> str:
-    if len(rounds.known.shared_iris) >= min(rounds.source.size, rounds.target.size):
+def why_empty(matching: Matching, decision: Decision) -> str:
+    if len(matching.known.shared_iris) >= min(matching.source.size, matching.target.size):
         return "The inputs use the same IRIs for their entities, so there is nothing to link."
-    if not len(rounds.scored):
+    if not len(matching.scored):
         return (
             "No entity of the source shares a word, a value or a linked neighbour with one of the target. "
             "Check that these are the right inputs, or give a few known links with --seeds."
         )
-    best = rounds.scored.probability.max()
-    if best > DOUBTFUL and rounds.links.probability.max(initial=0) < best:
+    best = matching.scored.probability.max()
+    if matching.links.probability.max(initial=0) < best:
         return "The best pairs are tied with their rivals. --withheld FILE lists them."
     return (
         f"The best pair has probability {best:.2f}, below the threshold of {decision.threshold:.2f}. "

@@ -8,6 +8,7 @@ import polars as pl
 from kglink.describe import describe, in_shared_languages
 from kglink.errors import InputError
 from kglink.match.classifier import Classifier, shipped
+from kglink.match.matching import Matching
 from kglink.model.graph import Graph
 from kglink.model.links import LINK_COLUMNS, Links
 from kglink.model.pairs import Scored
@@ -15,9 +16,9 @@ from kglink.model.records import Records
 from kglink.model.report import Report
 from kglink.pipeline.decision import Decision, decide, why_empty
 from kglink.pipeline.known import Guidance, find_known
+from kglink.pipeline.matchers import match_as_eager, match_in_rounds
 from kglink.pipeline.preparation import prepare
 from kglink.pipeline.result import LinkResult
-from kglink.pipeline.rounds import Rounds
 from kglink.progress import SILENT, Progress
 from kglink.settings import Settings, Side
 from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
@@ -38,10 +39,13 @@ def link_graphs(
     source, target = _described(source_graph, settings, "source"), _described(target_graph, settings, "target")
     source, target = in_shared_languages(source, target), in_shared_languages(target, source)
     known = find_known(graphs, source, target, guidance, progress)
-    source, target, alignment = prepare(graphs, source, target, guidance, progress)
-    rounds = Rounds(source, target, replace(known, alignment=alignment), classifier or shipped(), progress)
-    rounds.run(settings)
-    decision = decide(rounds, settings)
+    if (eager := settings.eager if guidance.eager is None else guidance.eager) is not None:
+        matching = match_as_eager(source, target, known, settings, eager, progress)
+    else:
+        source, target, alignment = prepare(graphs, source, target, guidance, progress)
+        known = replace(known, alignment=alignment)
+        matching = match_in_rounds(source, target, known, settings, classifier or shipped(), progress)
+    decision = decide(matching, settings)
 
     def named(scored: Scored) -> pl.DataFrame:
         return _named(scored, source, target, settings.predicate)
@@ -50,13 +54,16 @@ def link_graphs(
         progress.note(f"Withheld {left} = {right}: with other links, it would join things stated to be different.")
     links, asked = decision.links, None
     if guidance.pairs is not None:
-        links, scored = links[links.pairs.within(known.asked)], rounds.scored[rounds.scored.pairs.within(known.asked)]
+        links, scored = (
+            links[links.pairs.within(known.asked)],
+            matching.scored[matching.scored.pairs.within(known.asked)],
+        )
         asked = named(scored).with_columns(match=scored.pairs.within(links.pairs).astype(np.int8))
         decision = replace(decision, links=links, found=decision.found[decision.found.pairs.within(known.asked)])
     source_base = (settings.source_base or KGLINK + "source:") if source_graph.is_table else None
     target_base = (settings.target_base or KGLINK + "target:") if target_graph.is_table else None
     return LinkResult(
-        Links(named(links), source_base, target_base), named(decision.withheld), _report(rounds, decision), asked
+        Links(named(links), source_base, target_base), named(decision.withheld), _report(matching, decision), asked
     )
 
 
@@ -83,18 +90,18 @@ def _named(scored: Scored, source: Records, target: Records, predicate: str | No
     return pl.DataFrame(columns).with_columns(predicate=pl.lit(predicate) if predicate else by_kind).cast(LINK_COLUMNS)
 
 
-def _report(rounds: Rounds, decision: Decision) -> Report:
-    source, target, found = rounds.source, rounds.target, decision.found
+def _report(matching: Matching, decision: Decision) -> Report:
+    source, target, found = matching.source, matching.target, decision.found
     return Report(
         source_entities=source.size,
         target_entities=target.size,
         known_links=len(decision.links) - len(found),
-        shared_iris=int(source.linkable[rounds.known.shared_iris.source].sum()),
-        rounds=rounds.count,
-        cardinality=rounds.cardinality or "one-to-one",
+        shared_iris=int(source.linkable[matching.known.shared_iris.source].sum()),
+        rounds=matching.rounds,
+        cardinality=matching.cardinality,
         threshold=decision.threshold,
         estimated_precision=float(found.probability.mean()) if len(found) else None,
         placeholders=tuple(sorted({*source.placeholders, *target.placeholders})),
         unreadable_values=source.unreadable_values + target.unreadable_values,
-        why_empty=None if len(decision.links) else why_empty(rounds, decision),
+        why_empty=None if len(decision.links) else why_empty(matching, decision),
     )

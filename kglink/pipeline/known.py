@@ -25,6 +25,7 @@ class Guidance:
     pairs: pl.DataFrame | None = None
     properties: object = None  # a table of aligned properties
     transforms: object = None  # a table of spellings that mean the same
+    eager: object = None  # a scikit-learn classifier for EAGER
 
 
 def find_known(

@@ -7,6 +7,7 @@ from typing import Any
 
 from kglink.pipeline.graphs import link_graphs
 from kglink.pipeline.known import Guidance
+from kglink.pipeline.matchers import check_choices
 from kglink.pipeline.result import LinkResult
 from kglink.progress import SILENT, Progress
 from kglink.publish.origin import Origin
@@ -36,10 +37,12 @@ def link(
     `seeds` are known links, `labels` are pairs marked 1 or 0, and `pairs` are the only pairs to report on: each a
     file, a frame or a list. `properties` and `transforms` are tables that replace the ones that kglink would find.
     `publish` is a store to publish to, in the graph `graph=`.
-    `options` are the fields of `Settings`, and override those in the TOML file `config`.
+    `options` are the fields of `Settings`, and override those in the TOML file `config`. `eager=` also
+    takes a scikit-learn classifier.
     """
+    classifier = None if isinstance(options.get("eager"), str) else options.pop("eager", None)
     settings = Settings.load(config, **options)
-    guidance = read_guidance(seeds, labels, pairs, properties, transforms)
+    guidance = replace(read_guidance(seeds, labels, pairs, properties, transforms), eager=classifier)
     store = settings.publish if publish is None else publish
     if store is None:
         return find_links(source, target, guidance, settings, progress)
@@ -65,6 +68,7 @@ def find_links(
     source: object, target: object, guidance: Guidance, settings: Settings, progress: Progress
 ) -> LinkResult:
     started = datetime.now(UTC)
+    check_choices(settings, guidance)
     for name in ("predicate", "source_base", "target_base"):  # or the run would fail only when it writes
         if value := getattr(settings, name):
             iri(value, "--" + name.replace("_", "-"))

@@ -62,7 +62,7 @@ def gather_evidence(sides: Sides, encoder: ColumnEncoder) -> Evidence:
     features["nearness"] = 1 - np.log1p(embeddings[0][source].gaps(embeddings[1][target])) / 4
     for name, (one, other) in two_sided.items():
         features[f"{name}_low"], features[f"{name}_high"] = np.minimum(one, other), np.maximum(one, other)
-    beyond_chance = support - at(agreement.chance["initial"]) + _DOUBT
+    beyond_chance = (support - at(agreement.chance["initial"])).clip(0) + _DOUBT
     same_initials = at(agreement.shares["initial"][0]) / beyond_chance
     return Evidence(source, target, features, (shares["words"][0], shares["words"][1]), same_initials)
 

@@ -20,6 +20,12 @@ def fold(texts: pl.Series) -> pl.Series:
     return texts.str.to_lowercase().str.replace_all(r"['`]", "").str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()
 
 
+def in_order(words: pl.Series) -> pl.Series:
+    """Each list of words, sorted and joined. One sort of them all is ten times as fast as `list.sort`."""
+    each = words.to_frame("word").with_row_index().explode("word", empty_as_null=True).sort("index", "word")
+    return each.group_by("index", maintain_order=True).agg(pl.col("word").str.join(" "))["word"]
+
+
 def local_names(iris: pl.Series) -> pl.Series:
     """What follows each IRI's namespace, with percent-escapes decoded."""
     names = iris.str.strip_chars_end("/#").str.extract(r"([^/#]*)$")

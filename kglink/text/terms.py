@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from kglink.text.normalize import in_order
 from kglink.text.values import spell_date
 
 GRAM_TEXT_LENGTH = 160  # the start of a long text is enough for spelling
@@ -28,6 +29,14 @@ def codes(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def identifiers(values: pl.DataFrame) -> pl.DataFrame:
+    """Whole values with too many digits to agree by chance, such as an ISBN or a telephone number."""
+    unspaced = pl.col("text").str.replace_all(" ", "", literal=True)
+    digits = unspaced.str.strip_chars_end("0").str.count_matches(r"\d")  # a round number is no identifier
+    is_identifier = pl.col("year").is_null() & (digits >= 6) & (2 * digits > unspaced.str.len_bytes())
+    return values.filter(is_identifier).select("entity", term=unspaced.hash())
+
+
 def grams(rows: pl.DataFrame, size: int, *, spaces: bool) -> pl.DataFrame:
     """`entity` and `term` for each run of `size` characters. Folded text is ASCII, so a byte is a character."""
     text = pl.col("text").str.slice(0, GRAM_TEXT_LENGTH)
@@ -44,9 +53,8 @@ def grams(rows: pl.DataFrame, size: int, *, spaces: bool) -> pl.DataFrame:
 
 def name_keys(names: pl.DataFrame) -> pl.DataFrame:
     """Whole names, whatever the order of their words and the spaces between them."""
-    text = pl.col("text")
-    spellings = (text.str.split(" ").list.sort().list.join(""), text.str.replace_all(" ", "", literal=True))
-    return pl.concat(names.select("entity", term=spelling.hash()) for spelling in spellings)
+    spellings = (in_order(names["text"].str.split(" ")), names["text"])
+    return pl.concat(names.select("entity", term=text.str.replace_all(" ", "").hash()) for text in spellings)
 
 
 def value_keys(values: pl.DataFrame) -> pl.DataFrame:
@@ -55,8 +63,9 @@ def value_keys(values: pl.DataFrame) -> pl.DataFrame:
     may_be_year = number.is_between(1000, 2100)
     year = pl.coalesce("year", pl.when(may_be_year).then(number.floor().cast(pl.Int32, strict=False)))
     is_measure = ~may_be_year & ((number != number.floor()) | (number.abs() >= 1000))
+    unspaced = pl.col("text").str.replace_all(" ", "", literal=True)  # as an ISBN is written with or without hyphens
     keys = [
-        pl.when(pl.col("year").is_null() | pl.col("day").is_not_null()).then("text"),
+        pl.when(pl.col("year").is_null() | pl.col("day").is_not_null()).then(unspaced),
         year.cast(pl.String),
         pl.when(pl.col("month").is_not_null()).then(spell_date("year", "month")),
         *(pl.when(is_measure).then(f"~{n} " + number.round_sig_figs(n).cast(pl.String)) for n in (5, 3, 2)),

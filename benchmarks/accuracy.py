@@ -1,0 +1,130 @@
+"""Accuracy of `link` on the benchmark sets, under several conditions side by side.
+
+    python benchmarks/accuracy.py DATA --held-out WORK default seeds
+    python benchmarks/accuracy.py DATA --sets abt-buy,anatomy fast fast,no-transforms fast,no-view=codes
+
+Each column is a comma-separated list of: fast; seeds, or seeds=N for the first N; wrong-seeds, which spoils one
+seed in twenty; no-properties; no-transforms; no-view=NAME. With `--held-out`, each set is linked by the classifier that
+`train_classifier.py` trained without the set's family. `--labelled` scores the official test pairs instead.
+"""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from unittest.mock import patch
+
+import polars as pl
+from sets import FAMILY, judged_names
+from threadpoolctl import threadpool_limits
+from train_classifier import FOLD
+
+from kglink.engine import CORES
+from kglink.match.classifier import Classifier, Network, shipped
+from kglink.model.known import Alignment
+from kglink.pipeline import preparation, shortlist
+from kglink.pipeline.decision import decide
+from kglink.pipeline.graphs import link_graphs
+from kglink.pipeline.known import Guidance
+from kglink.read import read_graph, read_pairs
+from kglink.read.pairs import read_labels
+from kglink.settings import Settings
+
+PAIR = ["source", "target"]
+
+
+def without_view(classifier, view, stack):
+    """The view proposes no candidates, and the classifier sees it as missing."""
+    for proposals in (shortlist.FROM_TEXT, shortlist.FROM_AGREEMENT, shortlist.FROM_RELATIONS):
+        stack.enter_context(patch.dict(proposals, {name: n for name, n in proposals.items() if name != view}, True))
+    inputs = tuple("" if name.startswith(view + ".") else name for name in classifier.scorer.inputs)
+    return Classifier(Network(inputs, classifier.scorer.model), classifier.referee)
+
+
+def chosen_seeds(folder, options):
+    if not options.keys() & {"seeds", "wrong-seeds"}:
+        return None
+    seeds = read_pairs(folder / "seeds.tsv").sample(fraction=1, shuffle=True, seed=0)
+    seeds = seeds.head(int(options.get("seeds") or len(seeds)))
+    if "wrong-seeds" in options:
+        spoilt = pl.int_range(pl.len()) < pl.len() // 20
+        seeds = seeds.with_columns(pl.when(spoilt).then(pl.col("target").shift(-1)).otherwise("target"))
+    return seeds
+
+
+def measure(job, data, held_out, labelled):
+    name, condition = job
+    folder, options = data / "link" / name, dict(option.partition("=")[::2] for option in condition.split(","))
+    if not (folder / "seeds.tsv").exists() and "seeds" in condition:
+        return "-"
+    graphs = [read_graph(next(folder.glob(f"{side}.*"))) for side in PAIR]
+    classifier = Classifier.load(held_out / f"{FOLD[FAMILY[name]]}.npz") if held_out else shipped()
+    guidance = Guidance(chosen_seeds(folder, options))
+    if labelled:
+        labels = pl.concat(read_labels(folder / f"pairs-{part}.tsv") for part in ("train", "valid"))
+        test = read_labels(folder / "pairs-test.tsv")
+        labels = labels.join(test, on=PAIR, how="anti").filter(pl.col("label").n_unique().over(PAIR) == 1)
+        guidance = Guidance(labels=labels, pairs=test.select(PAIR))
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        if "no-view" in options:
+            classifier = without_view(classifier, options["no-view"], stack)
+        if "no-transforms" in options:
+            stack.enter_context(patch.object(preparation, "rewritten", lambda records, rules: records))
+        if "no-properties" in options:
+            stack.enter_context(patch.object(preparation, "Alignment", lambda *_, **__: Alignment()))
+        runs = stack.enter_context(patch("kglink.pipeline.graphs.decide", side_effect=decide))
+        result = link_graphs(*graphs, Settings(fast="fast" in options), guidance, classifier=classifier)
+    if labelled:
+        return f"{f1(result.pairs.filter(pl.col('probability') >= 0.5), test.filter('label')):.3f}"
+    return describe(folder, result.links.table, runs.call_args.args[0], exclude_seeds="seeds" in condition)
+
+
+def f1(links, gold):
+    return 2 * len(links.join(gold, on=PAIR, how="semi")) / (len(links) + len(gold))
+
+
+def describe(folder, links, matching, exclude_seeds):
+    """F1, then precision, the links' mean probability, and the share of true links among the last candidates."""
+    gold = read_pairs(folder / "gold.tsv")
+    if gold.is_empty():
+        return f"{len(links)} links"
+    if (listed := judged_names(folder)) is not None:
+        links = links.filter(pl.any_horizontal(pl.col(PAIR).is_in(listed)))
+    if exclude_seeds:
+        seeds = read_pairs(folder / "seeds.tsv")
+        links, gold = (
+            p.join(seeds, on="source", how="anti").join(seeds, on="target", how="anti") for p in (links, gold)
+        )
+    pairs = matching.scored.pairs
+    proposed = pl.DataFrame(
+        [
+            matching.source.entities["node"][pairs.source].rename("source"),
+            matching.target.entities["node"][pairs.target].rename("target"),
+        ]
+    )
+    precision = len(links.join(gold, on=PAIR, how="semi")) / max(1, len(links))
+    reach = len(gold.join(proposed, on=PAIR, how="semi")) / len(gold)
+    return f"{f1(links, gold):.3f} (P {precision:.3f}, p {links['probability'].mean() or 0:.3f}, C {reach:.3f})"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("conditions", nargs="+")
+    parser.add_argument("--sets", type=lambda names: names.split(","), default=list(FAMILY))
+    parser.add_argument("--held-out", type=Path)
+    parser.add_argument("--labelled", action="store_true")
+    args = parser.parse_args()
+    print("| set |", " | ".join(args.conditions), "|\n|---|" + "---|" * len(args.conditions))
+    with ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
+        run = partial(measure, data=args.data, held_out=args.held_out, labelled=args.labelled)
+        cells = pool.map(run, [(name, condition) for name in args.sets for condition in args.conditions])
+        for name in args.sets:
+            print(f"| {name} |", " | ".join(next(cells) for _ in args.conditions), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

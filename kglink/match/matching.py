@@ -1,0 +1,35 @@
+"""The state that a matcher reaches: scored pairs, and which of them beat their rivals."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from kglink.match.assignment import Exclusive, leaders
+from kglink.match.cardinality import EXCLUSIVE
+from kglink.model.known import Known
+from kglink.model.pairs import Scored
+from kglink.model.records import Records
+from kglink.settings import Cardinality
+
+TIE = 1e-4  # probabilities this close differ by rounding alone
+
+
+@dataclass(frozen=True, eq=False)
+class Matching:
+    source: Records
+    target: Records
+    known: Known
+    scored: Scored
+    cardinality: Cardinality = "one-to-one"
+    rounds: int = 0
+
+    @property
+    def exclusive(self) -> Exclusive:
+        return EXCLUSIVE[self.cardinality]
+
+    @cached_property
+    def links(self) -> Scored:
+        """The known links and the pairs that beat all their rivals, however improbable."""
+        pairs = self.scored.pairs
+        return self.scored[
+            leaders(pairs, self.scored.probability, self.exclusive, by=TIE) | pairs.within(self.known.links)
+        ]

@@ -1,0 +1,84 @@
+"""Runs the matcher that the settings ask for."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kglink.embed.choices import slot
+from kglink.errors import SettingsError
+from kglink.match.classifier import Classifier
+from kglink.match.matching import Matching
+from kglink.model.arrays import unit_rows
+from kglink.model.known import Known
+from kglink.model.pairs import Scored
+from kglink.model.records import Records
+from kglink.model.views import Embeddings
+from kglink.pipeline.known import Guidance
+from kglink.pipeline.rounds import Rounds
+from kglink.progress import Progress
+from kglink.settings import MatchSettings
+
+
+def check_choices(settings: MatchSettings, guidance: Guidance) -> None:
+    """Refuse settings that contradict each other, before any input is read."""
+    is_eager = settings.eager is not None or guidance.eager is not None
+    slots = [slot(name) for name in settings.embedder]
+    if len(set(slots)) < len(slots) or (is_eager and len(slots) > 1):
+        raise SettingsError("Give --embedder one graph network and one other model at most, and only one for --eager.")
+    if settings.fast and (is_eager or settings.embedder or settings.text_model):
+        raise SettingsError("--fast runs no neural model. Leave it out, or --embedder, --text-model and --eager.")
+    if bool(settings.source_vectors) != bool(settings.target_vectors):
+        raise SettingsError("Give both --source-vectors and --target-vectors, made by the same model.")
+    unused = (settings.text_model, settings.source_vectors, guidance.pairs, guidance.properties, guidance.transforms)
+    if is_eager and any(choice is not None for choice in unused):
+        raise SettingsError("--eager takes no text model, vectors, pairs, properties or transforms. Leave one out.")
+
+
+def match_in_rounds(
+    source: Records, target: Records, known: Known, settings: MatchSettings, classifier: Classifier, progress: Progress
+) -> Matching:
+    meanings = _meanings(source, target, settings, progress)
+    rounds = Rounds(source, target, known, classifier, progress)
+    if meanings:
+        rounds.embeddings["meaning"] = joined(meanings)
+    return rounds.run(settings)
+
+
+def match_as_eager(
+    source: Records, target: Records, known: Known, settings: MatchSettings, classifier: object, progress: Progress
+) -> Matching:
+    from kglink.pipeline.eager import eager_scores
+
+    scored = eager_scores(source, target, known.links, classifier, *settings.embedder[:1], progress=progress)
+    pairs = scored.pairs
+    is_shared = np.isin(pairs.source, known.shared_iris.source) | np.isin(pairs.target, known.shared_iris.target)
+    is_barred = (pairs.within(known.rejected) | known.barriers.between(pairs) | is_shared) & ~pairs.within(known.links)
+    matching = Matching(source, target, known, Scored(pairs, scored.probability * ~is_barred), rounds=1)
+    return replace(matching, cardinality=settings.cardinality or matching.cardinality)
+
+
+def _meanings(source: Records, target: Records, settings: MatchSettings, progress: Progress) -> list[Embeddings]:
+    """Vectors from outside the run: the user's own, and a sentence encoder's."""
+    found = []
+    if settings.source_vectors and settings.target_vectors:
+        from kglink.embed.vectors import given_vectors
+        from kglink.pipeline.vectors import read_vectors
+
+        tables = read_vectors(settings.source_vectors, progress), read_vectors(settings.target_vectors, progress)
+        found.append(given_vectors(source, target, *tables))
+    if settings.text_model:
+        from kglink.embed.sentences import sentence_embeddings
+
+        found.append(sentence_embeddings(settings.text_model, source, target, progress))
+    return found
+
+
+def joined(views: list[Embeddings]) -> Embeddings:
+    """The views side by side. Each is centred first, so that unrelated entities have a cosine near 0 in any model."""
+    sides: tuple[list[np.ndarray], list[np.ndarray]] = ([], [])
+    for view in views:
+        known = [vectors.any(axis=1, keepdims=True) for vectors in (view.source, view.target)]
+        mean = (view.source.sum(axis=0) + view.target.sum(axis=0)) / (known[0].sum() + known[1].sum() + 10)
+        for parts, vectors, has in zip(sides, (view.source, view.target), known, strict=True):
+            parts.append(unit_rows((vectors - mean) * has))
+    return Embeddings(unit_rows(np.hstack(sides[0])), unit_rows(np.hstack(sides[1])))
