@@ -1,65 +1,135 @@
 """What the trained models share: both graphs as one numbered graph, and the loop that fits a model to it."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, Self
+from functools import cached_property
 
 import numpy as np
 import torch
+from scipy.sparse import hstack, vstack
+from torch.nn import functional
 
-from kglink.model.arrays import Floats, Ids, Sparse, unit_rows
+from kglink.embed.bootstrap import confident_pairs
+from kglink.embed.text import sketch
+from kglink.model.arrays import Flags, Floats, Ids, Sparse, scale, unit_rows
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
-from kglink.model.views import Embeddings
+from kglink.model.views import Embeddings, Terms
 
 
 @dataclass(frozen=True, eq=False)
 class JointGraph:
     """The target's entities and properties are numbered after the source's."""
 
-    sources: int
-    entities: int
-    properties: int
-    triples: Ids  # rows of subject, property, object
-    anchors: Ids  # rows of source, target
-    terms: Sparse  # entity by weighted term that both sides use
+    source: Records
+    target: Records
+    links: Pairs
+    text: dict[str, Terms]
 
-    @classmethod
-    def of(cls, source: Records, target: Records, anchors: Pairs, terms: Sparse) -> Self:
-        shift = np.array([len(source), len(source.properties), len(source)])
-        return cls(
-            sources=len(source),
-            entities=len(source) + len(target),
-            properties=len(source.properties) + len(target.properties),
-            triples=np.vstack([source.relations.to_numpy(), target.relations.to_numpy() + shift]),
-            anchors=np.column_stack([anchors.source, anchors.target + len(source)]),
-            terms=terms,
-        )
+    @property
+    def sources(self) -> int:
+        return len(self.source)
+
+    @property
+    def entities(self) -> int:
+        return len(self.source) + len(self.target)
+
+    @property
+    def properties(self) -> int:
+        return len(self.source.properties) + len(self.target.properties)
+
+    @cached_property
+    def triples(self) -> Ids:
+        """Rows of subject, property, object."""
+        shift = np.array([self.sources, len(self.source.properties), self.sources])
+        return np.vstack([self.source.relations.to_numpy(), self.target.relations.to_numpy() + shift])
+
+    @cached_property
+    def anchors(self) -> Ids:
+        """Rows of source, target."""
+        return np.column_stack([self.links.source, self.links.target + self.sources])
+
+    @cached_property
+    def degree(self) -> Ids:
+        return np.bincount(self.triples[:, ::2].ravel(), minlength=self.entities)
+
+    @cached_property
+    def terms(self) -> Sparse:
+        """Entity by weighted term that both sides use."""
+        parts = [
+            scale(vstack([view.source, view.target], "csr"), columns=np.sqrt(view.weight))[:, view.is_shared > 0]
+            for view in (self.text["words"], self.text["values"])
+        ]
+        return hstack(parts, "csr")
+
+    @cached_property
+    def names(self) -> Floats:
+        """A unit vector for each entity's names, or zeros."""
+        names = sketch(self.text["name_grams"], self.text["name_words"])
+        return np.vstack([names.source, names.target])
+
+    @cached_property
+    def unanchored(self) -> tuple[Ids, Ids]:
+        """Each side's entities that have relations and no anchor, the best connected first."""
+        order = np.argsort(-self.degree, kind="stable")
+        order = order[(self.degree[order] > 0) & ~np.isin(order, self.anchors)]
+        return order[order < self.sources], order[order >= self.sources]
 
 
-class Trainable(Protocol):
-    steps: int
+class Model(ABC):
+    steps: int  # in each round
+    rounds = 1  # between rounds, the pairs of which the model is sure join its anchors
+    least_cosine = 0.7  # of such a pair
 
+    def __init__(self, graph: JointGraph) -> None:
+        self.graph, self.anchors, self.random = graph, graph.anchors, np.random.default_rng(0)
+
+    @abstractmethod
     def optimizer(self) -> torch.optim.Optimizer: ...
 
+    @abstractmethod
     def loss(self) -> torch.Tensor:
         """The loss of a freshly drawn batch."""
 
+    @abstractmethod
     def vectors(self) -> torch.Tensor:
         """A row for each entity of the joint graph."""
 
+    def knows(self) -> Flags:
+        """The entities whose vectors mean something."""
+        return self.graph.degree > 0
 
-def fit(model: Trainable, graph: JointGraph) -> Embeddings:
-    optimizer = model.optimizer()
-    for _ in range(model.steps):
-        optimizer.zero_grad()
-        model.loss().backward()  # type: ignore[no-untyped-call]
-        optimizer.step()
+    def table(self, rows: int, width: int, scale: float) -> torch.nn.Parameter:
+        drawn = self.random.standard_normal((rows, width), np.float32)
+        return torch.nn.Parameter(torch.from_numpy(drawn * np.float32(scale)))
+
+
+def fit(kind: Callable[[JointGraph], Model], graph: JointGraph) -> Embeddings:
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():  # leaves the caller's random state alone
+        torch.default_generator.manual_seed(0)
+        model = kind(graph)
+        optimizer = model.optimizer()
+        for done in range(model.rounds):
+            if done:
+                _relabel(model)
+            for _ in range(model.steps):
+                optimizer.zero_grad()
+                model.loss().backward()  # type: ignore[no-untyped-call]
+                optimizer.step()
     with torch.no_grad():
-        vectors: Floats = unit_rows(model.vectors().numpy())
-    vectors[np.bincount(graph.triples[:, ::2].ravel(), minlength=graph.entities) == 0] = 0
+        vectors = unit_rows(model.vectors().numpy())
+    vectors[~model.knows()] = 0
     return Embeddings(vectors[: graph.sources], vectors[graph.sources :])
 
 
-def random_table(random: np.random.Generator, rows: int, width: int, scale: float) -> torch.nn.Parameter:
-    """Drawn with NumPy, which leaves the caller's torch seed alone."""
-    return torch.nn.Parameter(torch.from_numpy(random.standard_normal((rows, width), np.float32) * np.float32(scale)))
+@torch.no_grad()
+def _relabel(model: Model) -> None:
+    """The last round's pairs are judged afresh, so a wrong one can be withdrawn."""
+    found = confident_pairs(functional.normalize(model.vectors()), model.graph.unanchored, model.least_cosine)
+    model.anchors = np.vstack([model.graph.anchors, found])
+
+
+def rows_of(table: torch.Tensor, ids: Ids) -> torch.Tensor:
+    """`table[ids]`, with a gradient that does not depend on the order in which threads finish."""
+    return table.index_select(0, torch.from_numpy(ids.ravel())).unflatten(0, ids.shape)

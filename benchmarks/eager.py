@@ -1,0 +1,73 @@
+"""EAGER's protocol and its ablation: F1 on the test links and as many random non-links.
+
+python benchmarks/eager.py DATA [SET ...] [--embedder NAME] [--whole]
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+from ranking import test_links
+from sets import Task, load
+from sklearn.metrics import f1_score
+
+from kglink.match.assignment import leaders
+from kglink.match.eager import new_classifier, random_non_links
+from kglink.model.pairs import Pairs
+from kglink.pipeline.eager import Eager, eager_scores
+
+PUBLISHED = {
+    **{"abt-buy": 0.973, "amazon-google": 0.978, "dblp-acm": 0.997, "dblp-scholar": 0.997},
+    **{"tmdb-tvdb": 0.996, "openea-dw": 0.871},
+}
+ABLATION = {"embeddings": slice(3, None), "attributes": slice(3), "both": slice(None)}  # columns of the features
+
+
+def balanced(eager: Eager, links: Pairs, gold: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    pairs = Pairs.union(links, random_non_links(links, np.random.default_rng(0)))
+    return eager.features(pairs), pairs.within(gold)
+
+
+def ablation(task: Task, test: Pairs, embedder: str) -> dict[str, float]:
+    eager = Eager(task.source, task.target, task.seeds, embedder)
+    (taught, labels), (asked, truth) = balanced(eager, eager.examples, task.seeds), balanced(eager, test, task.gold)
+    return {
+        f"{name} {part}": f1_score(
+            truth, new_classifier(name).fit(taught[:, columns], labels).predict(asked[:, columns])
+        )
+        for name in ("forest", "mlp")
+        for part, columns in ABLATION.items()
+    }
+
+
+def whole_alignment(task: Task, embedder: str) -> dict[str, float]:
+    """The forest as a linker: the pairs above 0.5 that beat their rivals, against every gold link."""
+    task, scored = task.seeded(), eager_scores(task.source, task.target, task.seeds, "forest", embedder).above(0.5)
+    links = scored.pairs[leaders(scored.pairs, scored.probability, (True, True)) & task.counts(scored.pairs)]
+    right, gold = links.within(task.gold).sum(), task.counts(task.gold).sum()
+    return {"precision": right / max(len(links), 1), "recall": right / gold, "F1": 2 * right / (len(links) + gold)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sets", nargs="*", default=list(PUBLISHED))
+    parser.add_argument("--embedder", default="multike")
+    parser.add_argument("--whole", action="store_true", help="score the whole alignment, in place of balanced pairs")
+    options = parser.parse_args()
+    for name in options.sets:
+        folder = options.data / "link" / name
+        task, start = load(folder), time.process_time()
+        if options.whole:
+            found = whole_alignment(task, options.embedder)
+        else:
+            found = ablation(task, test_links(folder, task), options.embedder) | {
+                "published": PUBLISHED.get(name, np.nan)
+            }
+        figures = ", ".join(f"{label} {figure:.3f}" for label, figure in found.items())
+        print(f"{name}: {figures}; {time.process_time() - start:.0f} CPU s", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""Hits@1 from structure alone on openea-dw, with the official seeds: each test entity against the test targets.
+
+python benchmarks/ranking.py DATA [--valid] [--pykeen EPOCHS] [EMBEDDER ...]
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sets import Task, load
+
+from kglink.embed.text import text_views
+from kglink.embed.trained import train
+from kglink.embed.training import JointGraph
+from kglink.embed.translational import Translation
+from kglink.model.arrays import unit_rows
+from kglink.model.graph import positions
+from kglink.model.pairs import NO_PAIRS, Pairs
+from kglink.model.records import Records
+
+CSLS_NEIGHBOURS = 10
+
+
+def structure_only(records: Records) -> Records:
+    return replace(records, values=records.values.clear(), names=records.names.clear())
+
+
+def valid_links(folder: Path, task: Task) -> Pairs:
+    if not (folder / "valid.tsv").exists():
+        return NO_PAIRS
+    table = pl.read_csv(folder / "valid.tsv", separator="\t", has_header=False, quote_char=None, new_columns=["s", "t"])
+    return Pairs.of(
+        *table.select(positions("s", task.source.entities["node"]), positions("t", task.target.entities["node"]))
+    )
+
+
+def test_links(folder: Path, task: Task) -> Pairs:
+    return task.gold[~task.gold.within(Pairs.union(task.seeds, valid_links(folder, task)))]
+
+
+def hits(source: np.ndarray, target: np.ndarray, links: Pairs) -> str:
+    """Hits@1 by cosine, and by CSLS, which marks down the targets that are near to many sources."""
+    cosine = target[links.target] @ source[links.source].T
+    crowding = np.partition(cosine, -CSLS_NEIGHBOURS)[:, -CSLS_NEIGHBOURS:].mean(axis=1, keepdims=True)
+    plain, csls = (
+        (scores.argmax(axis=0) == np.arange(len(links))).mean() for scores in (cosine, 2 * cosine - crowding)
+    )
+    return f"Hits@1 {plain:.3f}, with CSLS {csls:.3f}"
+
+
+def stock_pipeline(graph: JointGraph, epochs: int) -> tuple[np.ndarray, float]:
+    """PyKEEN's TransE with its defaults, on both graphs with each seed as one entity: vectors and training time."""
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["PYSTOW_HOME"] = home
+        import torch
+        from pykeen.pipeline import pipeline
+        from pykeen.triples import CoreTriplesFactory
+
+        row, triples = Translation(graph).row, graph.triples.copy()
+        triples[:, ::2] = row[triples[:, ::2]]
+        factory = CoreTriplesFactory(torch.from_numpy(triples), graph.entities, graph.properties)
+        token = factory.clone_and_exchange_triples(factory.mapped_triples[:1])  # the pipeline insists on a test
+        start = time.process_time()
+        result = pipeline(
+            training=factory, testing=token, model="TransE", epochs=epochs, random_seed=0, device="cpu", use_tqdm=False
+        )
+        seconds = time.process_time() - start
+    return unit_rows(result.model.entity_representations[0]().detach().numpy())[row], seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument(
+        "embedders", nargs="*", default=["bootgnn", "gnn", "bootea", "translational", "rdgcn", "multike"]
+    )
+    parser.add_argument("--valid", action="store_true", help="rank the validation links, for tuning")
+    parser.add_argument("--pykeen", type=int, metavar="EPOCHS", help="also run PyKEEN's stock pipeline")
+    options = parser.parse_args()
+    folder = options.data / "link" / "openea-dw"
+    task = load(folder)
+    links = valid_links(folder, task) if options.valid else test_links(folder, task)
+    source, target = structure_only(task.source), structure_only(task.target)
+    text = text_views(source, target)
+    print(f"{len(task.seeds):,} seeds, {len(links):,} links to rank")
+    for name in options.embedders:
+        start = time.process_time()
+        vectors = train(name, source, target, task.seeds, text)
+        seconds = time.process_time() - start
+        print(f"{name}: {hits(vectors.source, vectors.target, links)}; {seconds:.0f} CPU s", flush=True)
+    if options.pykeen:
+        joint, seconds = stock_pipeline(JointGraph(source, target, task.seeds, text), options.pykeen)
+        found = hits(joint[: len(source)], joint[len(source) :], links)
+        print(f"PyKEEN's pipeline, {options.pykeen} epochs: {found}; {seconds:.0f} CPU s")
+
+
+if __name__ == "__main__":
+    main()
