@@ -34,9 +34,8 @@ def valid_links(folder: Path, task: Task) -> Pairs:
     if not (folder / "valid.tsv").exists():
         return NO_PAIRS
     table = pl.read_csv(folder / "valid.tsv", separator="\t", has_header=False, quote_char=None, new_columns=["s", "t"])
-    return Pairs.of(
-        *table.select(positions("s", task.source.entities["node"]), positions("t", task.target.entities["node"]))
-    )
+    ids = table.select(positions("s", task.source.entities["node"]), positions("t", task.target.entities["node"]))
+    return Pairs.of(*ids.drop_nulls())
 
 
 def test_links(folder: Path, task: Task) -> Pairs:

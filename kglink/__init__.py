@@ -11,6 +11,7 @@ _HOMES = {
     "find_transformations": "kglink.pipeline.transforms",
     "find_unions": "kglink.pipeline.union",
     "train_columns": "kglink.pipeline.union",
+    "embed_entities": "kglink.pipeline.vectors",
     "read_graph": "kglink.read",
     "LinkResult": "kglink.pipeline.result",
     "Settings": "kglink.settings",
