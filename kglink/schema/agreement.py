@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kglink.model.arrays import Sparse, incidence
+from kglink.model.arrays import Ids, Sparse, incidence
+from kglink.schema.cells import Cells, hashes, lowest_per_group
 from kglink.schema.columns import Columns, Sides
-from kglink.schema.keys import key_matrices, shared_weight
+from kglink.schema.keys import Keys
+from kglink.schema.shares import Held, Shares, shared_weight
 
 _CELL_BUDGET = 30_000
 _MAX_PAIRS = 4_000
@@ -16,59 +18,47 @@ _MAX_CELL_VALUES = 12
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """Matrices of source columns by target columns."""
-
-    support: Sparse  # the linked pairs that have a value in both
-    # For each view, summed over those pairs: the share of the source's keys that the target has, and the reverse.
-    shares: dict[str, tuple[Sparse, Sparse]]
-    chance: dict[str, Sparse]  # what was taken off the first of those
+    support: Sparse  # for a source and a target column, the linked pairs that have a value in both
+    shares: Shares  # summed over those pairs, less the `chance`
+    chance: Shares
 
 
-def linked_cells(sides: Sides) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`pair`, `column` and `value` on each side, for a sample of the linked pairs."""
-    pairs = sides.pairs.sort(pl.struct("source", "target").hash()).head(_MAX_PAIRS).with_row_index("pair")
+def linked_cells(sides: Sides) -> Cells:
+    """The cells of both sides for a sample of the linked pairs. Their `subject` is the number of the pair."""
+    pairs = sides.pairs.sort(pl.struct("source", "target").hash()).head(_MAX_PAIRS)
 
-    def cells(columns: Columns, side: str) -> pl.DataFrame:
-        found = columns.cells.join(pairs.select("pair", subject=side), on="subject")
-        found = found.filter(sides.comparable.gather(found["value"])).sort(pl.col("value").hash())
-        return found.filter(pl.int_range(pl.len()).over("pair", "column") < _MAX_CELL_VALUES).drop("subject")
+    def cells_of(columns: Columns, nodes: Ids) -> Cells:
+        cells = columns.cells
+        shape = int(max(cells.subject.max(), nodes.max(initial=0))) + 1, len(cells)
+        pair, rows = incidence(cells.subject, np.arange(len(cells)), shape)[nodes].nonzero()
+        return Cells(pair.astype(np.int64), cells.column[rows], cells.value[rows])
 
-    left, right = cells(sides.source, "source"), cells(sides.target, "target")
-    sizes = np.bincount(pl.concat([left["pair"], right["pair"]]).to_numpy())
-    within = pl.col("pair") < max(int((sizes.cumsum() <= 2 * _CELL_BUDGET).sum()), 30)
-    return left.filter(within), right.filter(within)
-
-
-def measure_agreement(
-    sides: Sides, left: pl.DataFrame, right: pl.DataFrame, views: dict[str, pl.DataFrame]
-) -> Agreement:
-    """`left` and `right` are the `linked_cells`, and `views` the keys of their values."""
-    sources, targets = len(sides.source), len(sides.target)
-    support = (
-        incidence(left["column"], left["pair"], (sources, _MAX_PAIRS)).sign()
-        @ incidence(right["pair"], right["column"], (_MAX_PAIRS, targets)).sign()
-    )
-    # Chance is measured by giving each source entity the target of another pair.
-    pairs = pl.concat([left["pair"], right["pair"]]).unique().sort()
-    others = pl.col("pair").replace(pairs, np.roll(pairs.to_numpy(), 1)) if len(pairs) > 1 else pl.col("pair") + 1
-    shares, chance = {}, {}
-    for name, keys in views.items():
-        one, other = _weighted(left, keys), _weighted(right, keys)
-        matrices = key_matrices(
-            (_within(one, pl.col("pair")), sources),
-            (_within(other, pl.col("pair")), targets),
-            (_within(other, others), targets),
-        )
-        linked, by_chance = shared_weight(matrices[0], matrices[1]), shared_weight(matrices[0], matrices[2])
-        shares[name] = (linked[0] - by_chance[0], linked[1] - by_chance[1])
-        chance[name] = by_chance[0]
-    return Agreement(support, shares, chance)
+    cells = sides.joined(*(cells_of(*side) for side in zip(sides.both, pairs.to_numpy().T, strict=True)))
+    cells = cells[sides.comparable[cells.value]]
+    cells = cells[lowest_per_group(cells.subject * sides.width + cells.column, hashes(cells.value), _MAX_CELL_VALUES)]
+    return cells[cells.subject < max((np.bincount(cells.subject).cumsum() <= 2 * _CELL_BUDGET).sum(), 30)]
 
 
-def _weighted(cells: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
-    held = cells.join(keys, on="value").select("pair", "column", "key").unique()
-    return held.with_columns(weight=1 / pl.len().over("pair", "column"))
-
-
-def _within(held: pl.DataFrame, pair: pl.Expr) -> pl.DataFrame:
-    return held.with_columns(pl.col("key").xor(pair.hash()))
+def measure_agreement(sides: Sides, linked: Cells, keys: Keys) -> Agreement:
+    """`linked` are the `linked_cells`, and `keys` those of their values."""
+    sources, targets, views = len(sides.source), len(sides.target), len(keys.names)
+    # A slot is one column of one pair.
+    slots, slot_of_cell = np.unique(linked.subject * sides.width + linked.column, return_inverse=True)
+    pairs, pair = np.unique(slots // sides.width, return_inverse=True)
+    column = slots % sides.width
+    filled = incidence(column, pair, (sides.width, len(pairs)))
+    held = keys.pooled(slot_of_cell, linked.value, len(slots))
+    slot, key, view = held.entries()
+    weight = held.as_shares(np.ones(len(slot)))
+    pair, column = pair[slot], column[slot]
+    one, other = np.flatnonzero(column < sources), np.flatnonzero(column >= sources)
+    # Chance is measured by giving each source entity the target of another pair, in further target columns.
+    within = np.concatenate([pair[one], pair[other], (pair[other] - 1) % max(len(pairs), 2)])
+    other = np.tile(other, 2)
+    key = np.unique(within * len(keys.view) + np.concatenate([key[one], key[other]]), return_inverse=True)[1]
+    left = Held(view[one] * sources + column[one], key[: len(one)], weight[one])
+    right = Held(column[other] - sources + np.repeat([0, targets], len(other) // 2), key[len(one) :], weight[other])
+    found = shared_weight(left, right, (views * sources, 2 * targets))
+    chance = [matrix[:, targets:] for matrix in found]
+    shares = (matrix[:, :targets] - by_chance for matrix, by_chance in zip(found, chance, strict=True))
+    return Agreement(filled[:sources] @ filled[sources:].T, Shares(keys.names, *shares), Shares(keys.names, *chance))

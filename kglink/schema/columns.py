@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from kglink.model.arrays import Flags, Ids
 from kglink.model.graph import Graph, positions
+from kglink.schema.cells import Cells
 from kglink.schema.ontology import AXIOMS
 from kglink.text.normalize import local_names, term_words
 from kglink.vocabulary import IDENTITY_PREDICATES, terms_with_role
@@ -19,24 +21,11 @@ _PLACEHOLDER_NAME = r"^(?:[a-z]|column|col|field|unnamed|var) ?\d+$|^$"
 class Columns:
     """One side. A column's id is its row in `headers`."""
 
-    headers: pl.DataFrame  # name, inverse, and words, which is null where the name says nothing
-    cells: pl.DataFrame  # subject, column, value
+    headers: pl.DataFrame  # predicate, name, inverse, and words, which is null where the name says nothing
+    cells: Cells
 
     def __len__(self) -> int:
         return len(self.headers)
-
-    def sample(self, budget: int, most: int) -> pl.DataFrame:
-        """About `budget` cells, shared evenly among the columns: a few at least for each, and `most` at most."""
-        sizes = np.bincount(self.cells["column"].to_numpy(), minlength=len(self))
-        caps = np.unique(np.geomspace(3, most, 24).round().astype(int))
-        cap = max([caps[0], *caps[np.minimum(sizes, caps[:, None]).sum(axis=1) <= budget]])
-        if cap >= sizes.max():
-            return self.cells
-        order = (pl.col("subject").cast(pl.UInt64) * 1_000_003 + pl.col("value")).hash()
-        # Sorting every cell would be slow, so a coin first leaves about twice what is wanted.
-        chance = pl.lit(pl.Series((2 * cap + 16) / np.maximum(sizes, 1))).gather("column")
-        likely = self.cells.with_columns(order=order).filter(pl.col("order") / 2.0**64 < chance).sort("order")
-        return likely.filter(pl.int_range(pl.len()).over("column") < cap).drop("order")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +33,23 @@ class Sides:
     source: Columns
     target: Columns
     texts: pl.Series  # a cell's `value` is a position here
-    comparable: pl.Series  # for each text: false for a nameless node with no link, which can agree with nothing
+    comparable: Flags  # for each text: false for a nameless node with no link, which can agree with nothing
     pairs: pl.DataFrame  # source and target: ids of nodes taken to be the same
+
+    @property
+    def both(self) -> tuple[Columns, Columns]:
+        return self.source, self.target
+
+    @property
+    def width(self) -> int:
+        return len(self.source) + len(self.target)
+
+    def joined(self, source: Cells, target: Cells) -> Cells:
+        """Cells of both sides, with the target's columns numbered after the source's."""
+        return source.followed_by(target, len(self.source))
+
+    def sample(self, budget: int, most: int) -> Cells:
+        return self.joined(*(columns.cells.sample(budget, most) for columns in self.both))
 
 
 def as_columns(source: Graph, target: Graph, pairs: pl.DataFrame) -> Sides:
@@ -57,14 +61,16 @@ def as_columns(source: Graph, target: Graph, pairs: pl.DataFrame) -> Sides:
     target_values[pairs["target"].to_numpy()] = source_values[pairs["source"].to_numpy()]
     comparable = np.ones(starts[-1], dtype=bool)
     for names, start, graph, other in ((texts[1], starts[1], source, target), (texts[3], starts[3], target, source)):
-        is_alone = names.str.starts_with(_CODE) & (graph.is_blank | ~graph.nodes.is_in(other.nodes.implode()))
-        comparable[start + is_alone.arg_true().to_numpy()] = False
+        if not graph.is_table:
+            is_alone = names.str.starts_with(_CODE) & (graph.is_blank | ~graph.nodes.is_in(other.nodes.implode()))
+            comparable[start + is_alone.arg_true().to_numpy()] = False
     comparable[source_values[pairs["source"].to_numpy()]] = True
+    words, sources = _header_words(source, target), len(source.predicates)
     return Sides(
-        _columns(source, int(starts[0]), pl.Series(source_values), with_inverses=False),
-        _columns(target, int(starts[2]), pl.Series(target_values), with_inverses=True),
+        _columns(source, words[:sources], int(starts[0]), source_values, with_inverses=False),
+        _columns(target, words[sources:], int(starts[2]), target_values, with_inverses=True),
         pl.concat(texts, rechunk=True).str.slice(0, _MAX_VALUE_LENGTH).rename("text"),
-        pl.Series(comparable),
+        comparable,
         pairs,
     )
 
@@ -94,31 +100,41 @@ def _labels(graph: Graph) -> pl.Series:
     return pl.repeat(None, len(graph.nodes), dtype=pl.String, eager=True).scatter(named["subject"], named["text"])
 
 
-def _columns(graph: Graph, first_literal: int, node_values: pl.Series, *, with_inverses: bool) -> Columns:
+def _columns(graph: Graph, words: pl.Series, first_literal: int, node_values: Ids, *, with_inverses: bool) -> Columns:
     count = len(graph.predicates)
-    predicate, values = pl.col("predicate"), pl.lit(node_values)
-    parts = [
-        graph.attributes.select("subject", column=predicate, value=pl.col("literal") + first_literal),
-        graph.relations.select("subject", column=predicate, value=values.gather("object")),
-    ]
+    owner, attribute, literal = (graph.attributes[name].to_numpy() for name in ("subject", "predicate", "literal"))
+    start, relation, end = (graph.relations[name].to_numpy() for name in ("subject", "predicate", "object"))
+    parts = [(owner, attribute, literal + first_literal), (start, relation, node_values[end])]
     if with_inverses:
-        parts.append(graph.relations.select(subject="object", column=predicate + count, value=values.gather("subject")))
-    cells = pl.concat(parts)
-    used = np.bincount(cells["column"].to_numpy(), minlength=2 * count) > 0
-    used &= ~np.tile(graph.predicates.is_in(AXIOMS + IDENTITY_PREDICATES).to_numpy(), 2)
-    used[count:] &= ~graph.predicates.is_in(terms_with_role("Type")).to_numpy()
-    column = cells["column"].to_numpy()
-    cells = cells.with_columns(column=(used.cumsum() - 1).astype(np.uint32)[column]).filter(used[column])
-    forward = pl.DataFrame({"name": graph.predicates, "words": _header_words(graph)}).with_columns(inverse=False)
-    backward = forward.with_columns(inverse=True, words=pl.lit(None, pl.String))
-    return Columns(pl.concat([forward, backward]).filter(used), cells)
+        parts.append((end, relation + count, node_values[start]))
+    subject, column, value = map(np.concatenate, zip(*parts, strict=True))
+    ignored, types = {*AXIOMS, *IDENTITY_PREDICATES}, set(terms_with_role("Type"))
+    used = np.bincount(column, minlength=2 * count) > 0
+    used &= np.array(
+        [name not in left_out for left_out in (ignored, ignored | types) for name in graph.predicates], bool
+    )
+    cells = Cells(subject, (used.cumsum() - 1).astype(np.uint32)[column], value)[used[column]]
+    inverse, predicate = np.divmod(np.flatnonzero(used), max(count, 1))
+    words = words.gather(predicate).scatter(np.flatnonzero(inverse), None)
+    headers = {
+        "predicate": predicate,
+        "name": graph.predicates.gather(predicate),
+        "inverse": inverse > 0,
+        "words": words,
+    }
+    return Columns(pl.DataFrame(headers), cells)
 
 
-def _header_words(graph: Graph) -> pl.Series:
+def _header_words(*graphs: Graph) -> pl.Series:
     """The words of each property's label, if the graph gives one, else of its name."""
-    names = graph.predicates
-    if not graph.is_table and (described := graph.nodes.is_in(names.implode())).any():
-        labels = pl.DataFrame({"iri": graph.nodes, "label": _labels(graph)}).filter(described).drop_nulls()
-        names = names.replace(labels["iri"], labels["label"])
+    names = pl.concat(map(_property_labels, graphs))
     words = term_words(names.str.replace(r"^\S+#(\p{L}\S*)$", "$1"))  # exports cut IRIs short: rdf-schema#label
     return words.set(words.str.contains(_PLACEHOLDER_NAME), None)
+
+
+def _property_labels(graph: Graph) -> pl.Series:
+    names = graph.predicates
+    if graph.is_table or not (described := graph.nodes.is_in(names.implode())).any():
+        return names
+    labels = pl.DataFrame({"iri": graph.nodes, "label": _labels(graph)}).filter(described).drop_nulls()
+    return names.replace(labels["iri"], labels["label"])

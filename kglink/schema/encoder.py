@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import BinaryIO, Self
 from zipfile import BadZipFile
 
@@ -14,6 +15,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from kglink.errors import InputError
 from kglink.model.arrays import Ids
@@ -21,6 +23,8 @@ from kglink.schema import kinds
 from kglink.schema.kinds import Floats, Ints, Kind
 
 WEIGHTS = Path(__file__).parent / "weights"
+
+_LIMITING_THREADS = Lock()  # the limit is the process's, so two at once would restore the wrong number
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,35 +78,36 @@ class ColumnEncoder:
 
     def encode(self, values: pl.DataFrame, count: int) -> ColumnEmbeddings:
         """Embed `count` columns from a frame of `column` and `text`. Each distinct value is encoded once."""
-        values = values.select("column", "text", number=kinds.numbers(pl.col("text")))
+        values = values.select(
+            "column", "text", number=kinds.numbers(pl.col("text")), rank=pl.col("text").rank("dense")
+        )
         kind_of = kinds.infer_kinds(values, count)
         h = np.zeros((count, len(self.weights["number.h.2.bias"])), dtype=np.float32)
         g = np.zeros(count, dtype=np.float32)
-        for kind in Kind:
-            members = np.flatnonzero(kind_of == kind)
-            if len(members):
-                own = values.filter(kind_of[values["column"].to_numpy()] == kind)
-                pooled = self._pooled(kind, own)
+        # After products this small, BLAS's idle threads would spin for longer than the whole matching takes.
+        with _LIMITING_THREADS, _thread_pools().limit(limits=1, user_api="blas"):
+            for kind in map(Kind, np.unique(kind_of)):
+                pooled = self._pooled(kind, values, np.flatnonzero(kind_of[values["column"].to_numpy()] == kind))
                 name = kind.name.lower()
-                h[members] = self._two_layers(f"{name}.h", pooled)
-                g[members] = np.logaddexp(0, self._two_layers(f"{name}.g", pooled))[:, 0]
+                h[kind_of == kind] = self._two_layers(f"{name}.h", pooled)
+                g[kind_of == kind] = np.logaddexp(0, self._two_layers(f"{name}.g", pooled))[:, 0]
         return ColumnEmbeddings(h, g, kind_of)
 
-    def _pooled(self, kind: Kind, values: pl.DataFrame) -> Floats:
-        """The mean and the maximum of the values' vectors, for each column in order."""
-        field = "number" if kind == Kind.NUMBER else "text"
-        values = values.drop_nulls(field).sort("column", field)
-        distinct = values[field].unique().sort()
+    def _pooled(self, kind: Kind, values: pl.DataFrame, rows: Ids) -> Floats:
+        """The mean and the maximum of the vectors of the values in `rows`, for each column in order."""
+        column, number, rank = (values[name].to_numpy() for name in ("column", "number", "rank"))
+        rows = rows[~np.isnan(number[rows])] if kind == Kind.NUMBER else rows
+        rows = rows[np.lexsort((rank[rows], column[rows]))]
+        _, firsts, positions = np.unique(rank[rows], return_index=True, return_inverse=True)
         if kind == Kind.NUMBER:
-            inputs = kinds.number_bits(distinct.cast(pl.Float32).to_numpy())
+            inputs = kinds.number_bits(number[rows[firsts]].astype(np.float32))
         elif kind == Kind.WORDS:
-            inputs = self._subword_means(kinds.word_bytes(distinct))
+            inputs = self._subword_means(kinds.word_bytes(values["text"].gather(rows[firsts])))
         else:
-            characters = kinds.string_bytes(distinct)
+            characters = kinds.string_bytes(values["text"].gather(rows[firsts]))
             inputs = np.hstack([self._lstm(characters, ""), self._lstm(characters[:, ::-1], "_reverse")])
-        vectors = np.tanh(self._two_layers(f"{kind.name.lower()}.value", inputs))
-        vectors = vectors[distinct.search_sorted(values[field]).to_numpy()]
-        _, starts, sizes = np.unique(values["column"].to_numpy(), return_index=True, return_counts=True)
+        vectors = np.tanh(self._two_layers(f"{kind.name.lower()}.value", inputs))[positions]
+        _, starts, sizes = np.unique(column[rows], return_index=True, return_counts=True)
         means = np.add.reduceat(vectors, starts) / sizes[:, None]
         return np.hstack([means, np.maximum.reduceat(vectors, starts)], dtype=np.float32)
 
@@ -120,16 +125,16 @@ class ColumnEncoder:
         )
         gates_of_byte = self.weights["characters.weight"] @ into.T + bias + other_bias
         width = recurrent.shape[1]
-        state, cell, total = np.zeros((3, len(characters), width), dtype=np.float32)
+        state, cell, total = np.zeros((3, width, len(characters)), dtype=np.float32)
         # sigmoid(x) = (1 + tanh(x / 2)) / 2, so one tanh serves all four gates.
         halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], dtype=np.float32), width)
-        gates_of_byte, recurrent = gates_of_byte * halves, recurrent.T * halves
+        gates_of_byte, recurrent = gates_of_byte * halves, recurrent * halves[:, None]
         for position in characters.T:
-            write, keep, new, show = np.split(np.tanh(gates_of_byte[position] + state @ recurrent), 4, axis=1)
+            write, keep, new, show = np.tanh(gates_of_byte[position].T + recurrent @ state).reshape(4, width, -1)
             cell = ((1 + keep) * cell + (1 + write) * new) / 2
             state = (1 + show) * np.tanh(cell) / 2
             total += state
-        return np.asarray(total / characters.shape[1])
+        return np.asarray(total.T / characters.shape[1])
 
     def _two_layers(self, name: str, inputs: Floats) -> Floats:
         weights = self.weights
@@ -140,6 +145,11 @@ class ColumnEncoder:
 def read_arrays(path: Path) -> dict[str, Floats]:
     with np.load(path, allow_pickle=False) as arrays:
         return {name: arrays[name].astype(np.float32) for name in arrays}
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @cache

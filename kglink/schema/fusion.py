@@ -13,6 +13,7 @@ from kglink.schema.evidence import Evidence
 
 FUSION_FILE = WEIGHTS / "fusion.npz"
 _TRAINED_WIDTH = 15
+_LOOK_ALIKE_PENALTY = 4.0
 _NO_RIVAL = -12.0
 _PAIRS_AT_ONCE = 1024
 
@@ -44,7 +45,9 @@ class Fusion:
         return np.concatenate(parts)
 
     def probabilities(self, evidence: Evidence) -> Floats:
-        scores = self.scores(evidence.features)
+        # Columns that draw on the same words but differ on the same entities are two facts, such as two dates.
+        look_alike = evidence.features["overlap_words_high"] * evidence.disagreement**2
+        scores = self.scores(evidence.features) - _LOOK_ALIKE_PENALTY * look_alike
         odds = contest_terms(evidence, scores) @ self.contest
         # The trees learnt on small tables. Among hundreds of properties many look alike by chance, so the prior odds
         # fall with their number, and only agreement on linked entities makes up for that.

@@ -1,15 +1,55 @@
-"""Values as hashed keys, under several views, and how much two columns' keys have in common."""
+"""Values as keys, under several views. All views share one matrix, so that one product compares them all."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_matrix
+from numpy.typing import NDArray
 
-from kglink.model.arrays import Sparse
+from kglink.model.arrays import Floats, Ids, Sparse, incidence
 from kglink.schema.kinds import numbers
 from kglink.text.normalize import fold
 
 _MAX_WORDS = 16
-_MAX_PRODUCTS = 3_000_000
+
+View: TypeAlias = tuple[Ids, NDArray[Any]]  # owners, and a key of each
+
+
+@dataclass(frozen=True, eq=False)
+class Keys:
+    counts: Sparse  # owners by keys
+    view: Ids  # of each key, as a position in `names`; sorted
+    names: list[str]
+
+    @classmethod
+    def of(cls, views: dict[str, View], owners: int) -> Self:
+        coded = [np.unique(keys, return_inverse=True) for _, keys in views.values()]
+        sizes = [len(distinct) for distinct, _ in coded]
+        keys = np.concatenate([ids + start for (_, ids), start in zip(coded, np.cumsum([0, *sizes]), strict=False)])
+        counts = incidence(np.concatenate([own for own, _ in views.values()]), keys, (owners, sum(sizes)))
+        return cls(counts, np.repeat(np.arange(len(sizes)), sizes), list(views))
+
+    def pooled(self, groups: Ids, owners: Ids, count: int) -> Self:
+        """The keys of `count` groups of owners, such as the columns that hold values."""
+        return replace(self, counts=incidence(groups, owners, (count, self.counts.shape[0])) @ self.counts)
+
+    def up_to(self, last: str) -> Self:
+        """Without the views that follow `last`."""
+        names = self.names[: self.names.index(last) + 1]
+        view = self.view[self.view < len(names)]
+        return type(self)(self.counts[:, : len(view)], view, names)
+
+    def entries(self) -> tuple[Ids, Ids, Ids]:
+        """The owner, key and view of each of the counts."""
+        owners = np.repeat(np.arange(self.counts.shape[0]), np.diff(self.counts.indptr))
+        return owners, self.counts.indices, self.view[self.counts.indices]
+
+    def as_shares(self, weights: Floats) -> Floats:
+        """A weight for each of the `entries`, scaled so that an owner's keys of each view weigh 1 in all."""
+        owners, _, views = self.entries()
+        groups = owners * len(self.names) + views
+        return np.asarray(weights / np.bincount(groups, weights)[groups], np.float32)
 
 
 def plain_keys(texts: pl.Series) -> pl.Series:
@@ -17,59 +57,29 @@ def plain_keys(texts: pl.Series) -> pl.Series:
     return texts.str.to_lowercase().hash()
 
 
-def view_keys(texts: pl.Series, values: pl.Series) -> dict[str, pl.DataFrame]:
-    """For each view, the `key`s of each of the `values`, which are positions in `texts`."""
-    values = values.unique()
+def view_keys(texts: pl.Series, values: Ids) -> dict[str, View]:
+    """For each view, the keys of each of the distinct `values`, which are positions in `texts`."""
     raw = texts.gather(values)
-    frame = pl.DataFrame({"value": values, "text": raw}).with_columns(number=numbers(pl.col("text")))
-    spelled = pl.col("number").round_sig_figs(9).cast(pl.String).str.strip_suffix(".0")
-    frame = frame.with_columns(text=spelled.fill_null(fold(raw))).filter(pl.col("text") != "")
-    words = frame.select("value", key=pl.col("text").str.split(" ").list.head(_MAX_WORDS)).explode("key")
-    logarithms = frame.filter(pl.col("number") != 0).select("value", key=pl.col("number").abs().log10())
-    key = pl.col("key")
-    views = {
-        "words": words,
-        "stems": words.with_columns(key.str.slice(0, 3)),
-        "initial": frame.select("value", key=pl.col("text").str.slice(0, 1)),
-        "size": _buckets(logarithms, 10),
-        "digits": _buckets(logarithms.with_columns(key % 1), 40),  # the same in metres as in kilometres
+    frame = pl.DataFrame({"text": raw, "folded": fold(raw)}).with_columns(number=numbers(pl.col("text")))
+    spelled = pl.col("number").round_sig_figs(9).cast(pl.String).str.strip_suffix(".0").fill_null(pl.col("folded"))
+    word = pl.col("word")
+    words = frame.select(word=spelled.str.split(" ").list.head(_MAX_WORDS)).with_row_index().explode("word")
+    words = words.filter(word != "").select(
+        "index", word.hash(), stem=word.str.slice(0, 3).hash(), initial=word.str.slice(0, 1).hash()
+    )
+    owners = values[words["index"].to_numpy()]
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    sizes = np.abs(frame["number"].to_numpy())
+    measured, logarithms = values[sizes > 0], np.log10(sizes[sizes > 0])
+    return {
+        "words": (owners, words["word"].to_numpy()),
+        "stems": (owners, words["stem"].to_numpy()),
+        "size": _buckets(measured, 10 * logarithms),
+        "initial": (owners[firsts], words["initial"].to_numpy()[firsts]),
+        "digits": _buckets(measured, 40 * (logarithms % 1)),  # the same in metres as in kilometres
     }
-    return {name: keys.with_columns(key.hash()) for name, keys in views.items()}
 
 
-def _buckets(frame: pl.DataFrame, steps: int) -> pl.DataFrame:
+def _buckets(owners: Ids, scaled: Floats) -> View:
     """Two grids, half a step apart, so that near numbers share a key on at least one."""
-    scaled = pl.col("key") * steps
-    return pl.concat(frame.with_columns((scaled + shift).floor() + shift) for shift in (0.0, 0.5))
-
-
-def key_matrices(*frames: tuple[pl.DataFrame, int]) -> list[Sparse]:
-    """Frames of `column`, `key` and `weight`, each with its number of columns, as matrices over the same keys."""
-    keys, ids = np.unique(np.concatenate([frame["key"].to_numpy() for frame, _ in frames]), return_inverse=True)
-    parts = np.split(ids, np.cumsum([len(frame) for frame, _ in frames]))
-    return [
-        csr_matrix((frame["weight"].to_numpy(), (frame["column"].to_numpy(), part)), (count, len(keys)), np.float32)
-        for (frame, count), part in zip(frames, parts, strict=False)
-    ]
-
-
-def shared_weight(left: Sparse, right: Sparse) -> tuple[Sparse, Sparse]:
-    """For each left and right row, the weight of the keys that both have: in the left row, and in the right."""
-    right = right.T.tocsr()
-    return left @ right.sign(), left.sign() @ right
-
-
-def containments(left: tuple[pl.DataFrame, int], right: tuple[pl.DataFrame, int]) -> tuple[Sparse, Sparse]:
-    """The share of a left column's keys that a right column has, and the reverse. A rare key counts for more."""
-    one, other = key_matrices(*((frame.with_columns(weight=1.0), count) for frame, count in (left, right)))
-    holders = [np.bincount(matrix.indices, minlength=matrix.shape[1]) for matrix in (one, other)]
-    rarity = 1 / np.log2(np.maximum(holders[0] + holders[1], 2))
-    costs = holders[0] * holders[1]
-    ordered = np.sort(costs[costs > 0])
-    affordable = costs < min(ordered[ordered.cumsum() > _MAX_PRODUCTS][:1], default=np.inf)
-    for matrix in (one, other):
-        matrix.data = (np.sqrt(matrix.data) * rarity[matrix.indices]).astype(np.float32)
-        matrix.data /= np.repeat(np.asarray(matrix.sum(axis=1)).ravel(), np.diff(matrix.indptr))
-        matrix.data *= (affordable & (costs > 0))[matrix.indices]
-        matrix.eliminate_zeros()
-    return shared_weight(one, other)
+    return np.tile(owners, 2), np.concatenate([np.floor(scaled + shift) + shift for shift in (0.0, 0.5)])

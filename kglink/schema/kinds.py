@@ -40,10 +40,12 @@ def infer_kinds(values: pl.DataFrame, count: int) -> Ints:
     """The `Kind` of each of `count` columns, from a frame of `column`, `text` and `number`."""
     text = pl.col("text")
     is_words = text.str.contains(r"[\p{Ll}\p{Lo}]{2}|\p{Lu}{5}") & ~text.str.contains(r"^\S*[\d/@_]\S*$")
-    shares = values.group_by("column").agg(numeric=pl.col("number").is_not_null().mean(), words=is_words.mean())
+    flags = values.select(words=is_words, numeric=pl.col("number").is_not_null())
+    column = values["column"].to_numpy()
+    sizes = np.maximum(np.bincount(column, minlength=count), 1)
     kinds = np.full(count, Kind.STRING, dtype=np.int64)
-    kinds[shares.filter(pl.col("words") >= 0.6)["column"].to_numpy()] = Kind.WORDS
-    kinds[shares.filter(pl.col("numeric") >= 0.7)["column"].to_numpy()] = Kind.NUMBER
+    kinds[np.bincount(column, flags["words"].to_numpy(), count) / sizes >= 0.6] = Kind.WORDS
+    kinds[np.bincount(column, flags["numeric"].to_numpy(), count) / sizes >= 0.7] = Kind.NUMBER
     return kinds
 
 

@@ -47,10 +47,10 @@ def declared_classes(source: Graph, target: Graph, left: pl.Series, right: pl.Se
     return pairs.select("source", "target")
 
 
-def with_synonyms_unified(names: pl.Series) -> pl.Series:
+def with_synonyms_unified(names: list[str]) -> list[str]:
     """Folded names in which the words of equivalent terms are written alike: `surname` becomes `family name`."""
     pattern, preferred = _synonyms()
-    return pl.Series([pattern.sub(lambda found: preferred[found[0]], name) for name in names], dtype=pl.String)
+    return [pattern.sub(lambda found: preferred[found[0]], name) for name in names]
 
 
 @cache

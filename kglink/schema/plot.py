@@ -19,14 +19,15 @@ _COLOURS = {"source": "#0072b2", "target": "#d55e00"}
 def column_map(source: Graph, target: Graph, encoder: ColumnEncoder) -> pl.DataFrame:
     """`side`, `name`, `label`, `values`, and `x` and `y`: the two main axes of the embeddings."""
     sides = as_columns(source, target, pl.DataFrame(schema={"source": pl.UInt32, "target": pl.UInt32}))
-    frames, vectors = [], []
+    frames = []
     for side, graph, columns in (("source", source, sides.source), ("target", target, sides.target)):
         names, forward = columns.headers["name"], ~columns.headers["inverse"]
-        sizes = np.bincount(columns.cells["column"].to_numpy(), minlength=len(columns))
+        sizes = np.bincount(columns.cells.column, minlength=len(columns))
         labels = names if graph.is_table else local_names(names)
         frames.append(pl.DataFrame({"side": side, "name": names, "label": labels, "values": sizes}).filter(forward))
-        vectors.append(embed_columns(columns, sides.texts, encoder).h[forward.to_numpy()])
-    centred = np.vstack(vectors) - np.vstack(vectors).mean(axis=0)
+    is_forward = ~pl.concat(columns.headers["inverse"] for columns in sides.both).to_numpy()
+    vectors = embed_columns(sides, encoder).h[is_forward]
+    centred = vectors - vectors.sum(axis=0) / max(len(vectors), 1)
     axes = np.linalg.eigh(centred.T @ centred)[1]
     return pl.concat(frames).with_columns(x=centred @ axes[:, -1], y=centred @ axes[:, -2])
 

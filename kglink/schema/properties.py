@@ -1,7 +1,9 @@
 """Which properties of two inputs correspond."""
 
+import numpy as np
 import polars as pl
 
+from kglink.model.arrays import Flags, Floats, Ids
 from kglink.model.graph import Graph
 from kglink.schema.anchors import find_anchors
 from kglink.schema.columns import as_columns, node_pairs
@@ -40,44 +42,38 @@ def align_properties(
         return PROPERTY_COLUMNS.to_frame()
     evidence = gather_evidence(sides, encoder or ColumnEncoder.load())
     left, right = sides.source.headers[evidence.source], sides.target.headers[evidence.target]
-    scored = pl.DataFrame(
-        {
-            "source": left["name"],
-            "target": right["name"],
-            "probability": shipped_fusion().probabilities(evidence),
-            "inverse": right["inverse"],
-            "source_share": evidence.word_shares[0],
-            "target_share": evidence.word_shares[1],
-            "same_initials": evidence.same_initials,
-        },
-        schema_overrides=PROPERTY_COLUMNS,
-    )
-    found = [scored, _parts(scored, "source", "target"), _parts(scored, "target", "source"), _abbreviated(scored)]
-    found.append(declared_properties(source, target))
+    ends, shares = (left["predicate"].to_numpy(), right["predicate"].to_numpy()), evidence.word_shares
+    scored, forward = shipped_fusion().probabilities(evidence), ~right["inverse"].to_numpy()
+    is_part = _are_parts(scored, forward, ends, shares) | _are_parts(scored, forward, ends[::-1], shares[::-1])
+    # Properties with no other partner whose values begin alike on linked entities, as `female` and `F` do.
+    is_abbreviated = (evidence.same_initials >= _SAME_INITIALS) & _are_free(scored >= 0.5, ends)
+    probabilities = [scored, _PART * is_part, _ABBREVIATED * is_abbreviated]
     if not (source.is_table and target.is_table):
         # Graphs often hold one fact under two properties, and the lesser of the two loses the contest.
-        agreement = pl.min_horizontal("source_share", "target_share").cast(pl.Float64)
-        found.append(scored.filter(agreement >= 0.5).with_columns(probability=_REPEATED_FACT * agreement))
+        agreement = np.minimum(*shares)
+        probabilities.append(_REPEATED_FACT * agreement * (agreement >= 0.5))
+    columns = left["name"], right["name"], np.max(probabilities, axis=0).round(4), right["inverse"]
+    found = pl.DataFrame(dict(zip(PROPERTY_COLUMNS, columns, strict=True)))
     return (
-        pl.concat(frame.select(*PROPERTY_COLUMNS) for frame in found)
-        .with_columns(pl.col("probability").round(4))
+        pl.concat([found, declared_properties(source, target)[list(PROPERTY_COLUMNS)]])
         .filter(pl.col("probability") >= min_probability)
         .sort(-pl.col("probability"), "source", "target", "inverse")
         .unique(["source", "target"], keep="first", maintain_order=True)
     )
 
 
-def _parts(scored: pl.DataFrame, part: str, whole: str) -> pl.DataFrame:
-    """Properties that together make up one of the other side, as given and family name make up a full name."""
-    within, covers, probability = pl.col(f"{part}_share"), pl.col(f"{whole}_share"), pl.col("probability")
-    is_part = (within >= _PART_WITHIN_WHOLE) & (covers <= 0.75 * within) & ~pl.col("inverse")
-    is_taken = ((probability >= 0.5) & ~is_part & (within >= _PART_WITHIN_WHOLE / 2)).any()
-    parts = scored.filter(is_part, ~is_taken.over(part), ~is_taken.over(whole))
-    parts = parts.filter(pl.len().over(whole) > 1, covers.sum().over(whole) >= _PARTS_COVER_WHOLE)
-    return parts.with_columns(probability=_PART)
+def _are_parts(probability: Floats, forward: Flags, ends: tuple[Ids, Ids], shares: tuple[Floats, Floats]) -> Flags:
+    """Properties that together make up one of the other side, as given and family name make up a full name.
+
+    `ends` and `shares` have the side of the parts first.
+    """
+    (within, covers), whole = shares, ends[1]
+    is_part = (within >= _PART_WITHIN_WHOLE) & (covers <= 0.75 * within) & forward
+    is_part &= _are_free((probability >= 0.5) & ~is_part & (within >= _PART_WITHIN_WHOLE / 2), ends)
+    is_made_up = (np.bincount(whole, is_part) > 1) & (np.bincount(whole, is_part * covers) >= _PARTS_COVER_WHOLE)
+    return np.asarray(is_part & is_made_up[whole])
 
 
-def _abbreviated(scored: pl.DataFrame) -> pl.DataFrame:
-    """Properties with no other partner whose values begin alike on linked entities, as `female` and `F` do."""
-    is_free = [pl.col("probability").max().over(side) < 0.5 for side in ("source", "target")]
-    return scored.filter(pl.col("same_initials") >= _SAME_INITIALS, *is_free).with_columns(probability=_ABBREVIATED)
+def _are_free(is_taken: Flags, ends: tuple[Ids, Ids]) -> Flags:
+    """The pairs of which neither property is in a pair that is taken."""
+    return np.asarray(sum(np.bincount(end, is_taken)[end] for end in ends) == 0)

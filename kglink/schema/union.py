@@ -10,8 +10,9 @@ from scipy.optimize import linear_sum_assignment
 
 from kglink.model.arrays import Floats
 from kglink.schema.encoder import ColumnEmbeddings, ColumnEncoder
-from kglink.schema.keys import containments, view_keys
+from kglink.schema.keys import Keys, View, view_keys
 from kglink.schema.kinds import Ints
+from kglink.schema.shares import containments
 
 UNION_COLUMNS = pl.Schema({"table": pl.String, "score": pl.Float64, "matched_columns": pl.Int64})
 
@@ -30,7 +31,7 @@ class Lake:
     names: list[str]
     owners: Ints  # the table of each column
     embeddings: ColumnEmbeddings
-    words: pl.DataFrame  # column, key
+    words: View  # of the columns
     encoder: ColumnEncoder
 
     @classmethod
@@ -44,8 +45,9 @@ class Lake:
             samples.append(sample.with_columns(pl.col("column") + count))
             count += width
         owners = np.repeat(np.arange(len(names)), [len(part.g) for part in embeddings])
-        values = pl.concat(samples).with_row_index("value")
-        words = values.join(view_keys(values["text"], values["value"])["words"], on="value").select("column", "key")
+        values = pl.concat(samples)
+        rows, keys = view_keys(values["text"], np.arange(len(values)))["words"]
+        words = values["column"].to_numpy()[rows], keys
         return cls(names, owners, ColumnEmbeddings.joined(embeddings), words, encoder)
 
     def rank(self, query: Table) -> pl.DataFrame:
@@ -57,7 +59,9 @@ class Lake:
         own = Lake.of([("", query)], self.encoder)
         if not len(own.owners) or not len(self.owners):
             return UNION_COLUMNS.to_frame()
-        one, other = containments((own.words, len(own.owners)), (self.words, len(self.owners)))
+        width = len(own.owners)
+        words = np.concatenate([own.words[0], self.words[0] + width]), np.concatenate([own.words[1], self.words[1]])
+        one, other = containments(Keys.of({"words": words}, width + len(self.owners)), width).view("words")
         shared = one.multiply(other).sqrt().toarray()
         rows = []
         for table in np.unique(self.owners[own.embeddings.search(self.embeddings, _NEIGHBOURS)[1]]):

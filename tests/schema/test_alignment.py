@@ -9,6 +9,8 @@ from kglink.read import read_graph
 from kglink.schema import PROPERTY_COLUMNS, align_classes, align_properties
 from tests.schema.samples import hidden, libraries, people, turtle
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
 A, B = "http://a.example/", "http://b.example/"
 
 
@@ -34,6 +36,14 @@ def test_names_decide_where_values_cannot():
     columns = ["born in", "lives in"]
     target = people(seed=1).select(columns).rename({"born in": "BornIn", "lives in": "lives_in"})
     assert matches(people().select(columns), target) == {("born in", "BornIn"), ("lives in", "lives_in")}
+
+
+def test_look_alike_columns_lose_probability_where_the_same_rows_disagree():
+    def probability(target):
+        found = kglink.match_schemas(people().select("phone", a="born in"), target.select("phone", b="lives in"))
+        return found.properties.filter(source="a", target="b")["probability"].item()
+
+    assert probability(people()) < probability(people(seed=1)) - 0.1
 
 
 def test_unrelated_columns_do_not_match():
@@ -98,7 +108,7 @@ def test_hundreds_of_properties_are_matched_through_candidates():
     assert matches(source, target) == set(names.items())
 
 
-@pytest.mark.parametrize("values", [[None], ["?"], ["1e999"], ["-0"], ["東京"], ["x" * 5000]])
+@pytest.mark.parametrize("values", [[None], ["?"], ["1e999"], ["9e37"], ["1e-300"], ["-0"], ["東京"], ["x" * 5000]])
 def test_tiny_and_odd_tables(values):
     graph = read_graph(pl.DataFrame({"id": ["1"], "?": pl.Series(values, dtype=pl.String)}))
     found = align_properties(graph, graph, min_probability=0)
