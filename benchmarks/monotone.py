@@ -11,10 +11,10 @@ import torch
 from kglink.match.classifier import Network
 
 AGAINST = (
-    *("missed", "conflict", "doubt", "oddness", "oddest", "numbers_differ"),
+    *("missed", "conflict", "doubt", "oddness", "oddest", "numbers_differ", "clash"),
     *("least_pressure", "most_pressure", "weaker_rival", "stronger_rival"),
 )
-NEUTRAL = ("known", "shortness", "least", "most", "has_links", "size", "sharing")
+NEUTRAL = ("known", "shortness", "least", "most", "has_links", "size", "sharing", "foreign")
 BATCH = 512
 
 

@@ -14,6 +14,8 @@ from kglink.model.known import Known
 from kglink.model.pairs import NO_PAIRS, Pairs
 from kglink.read.local import read_local
 
+ENDINGS = [list("1234"), list("ABCD"), ["II", "III", "IV"], ["(first edition)", "(remake)", "(annex)"]]
+
 
 def tables(data: Path) -> list[Path]:
     """Tables whose rows are distinct things: Web tables of films, peaks or firms, and one of musicians."""
@@ -23,19 +25,21 @@ def tables(data: Path) -> list[Path]:
 def noisy_task(path: Path, random: np.random.Generator) -> Task:
     table = pl.read_csv(path, infer_schema=False).drop("id", strict=False).unique(maintain_order=True)
     table = table.sample(min(len(table), random.choice([12, 25, 45, 90, 2000])), seed=int(random.integers(1000)))
-    count = min(max(random.integers(1, 4), int(len(table) * random.choice([0, 0.03, 0.1]))), len(table) // 4)
+    count = min(max(random.integers(1, 6), int(len(table) * random.choice([0, 0.03, 0.1]))), len(table) // 4)
     left, right, table = table[:count], table[count : 2 * count], table[2 * count :]
-    right = pl.DataFrame(
-        [_lookalike(*rows, random) for rows in zip(right.rows(), left.rows(), strict=True)], table.schema, orient="row"
-    )
-    sides = [pl.concat([table, left]), pl.concat([table, right])]
+    telling = max(table.columns, key=lambda name: table[name].str.extract("([a-z].*)").n_unique())
+    place = table.columns.index(telling)
+    rows = [_lookalikes(*pair, place, random) for pair in zip(left.rows(), right.rows(), strict=True)]
+    sides = [pl.concat([table, pl.DataFrame([pair[n] for pair in rows], table.schema, orient="row")]) for n in (0, 1)]
     if random.random() < 0.5:  # some rows, with a partner or not, have little but their most telling cell
-        telling = max(table.columns, key=lambda name: table[name].str.extract("([a-z].*)").n_unique())
         if random.random() < 0.3:
             telling, serials = "serial", random.integers(10**7, 10**10, len(table) + 2 * count).astype(str)
             own = serials[:-count] if count else serials, np.delete(serials, slice(len(table), len(table) + count))
             sides = [side.with_columns(serial=numbers) for side, numbers in zip(sides, own, strict=True)]
         is_full = pl.Series(random.random(len(sides[0])) < np.repeat([0.93, 0.5], [len(table), count]))
+        is_full |= sides[0][telling].eq(sides[1][telling]).fill_null(False) & pl.Series(
+            np.arange(len(is_full)) >= len(table)
+        )
         sides = [side.with_columns(pl.when(is_full).then(pl.exclude(telling)).name.keep()) for side in sides]
     noise = random.choice([0, 0, 0.03, 0.1, 0.25, 0.4])
     source, target = (describe(read_local(_damaged(side, noise, random))) for side in sides)
@@ -44,13 +48,22 @@ def noisy_task(path: Path, random: np.random.Generator) -> Task:
     return variant(task, random, len(source)) if random.random() < 0.35 else task
 
 
-def _lookalike(row, model, random):
-    """Another thing than `model`, which has one word of each cell, or a third of the cells, in common with it."""
-    if random.random() < 0.65 or len(row) < 3:
-        pairs = zip(row, model, strict=True)
-        return [f"{a.rsplit(' ', 1)[0]} {b.split()[-1]}" if a and b and " " in b.strip() else a for a, b in pairs]
-    copied = random.permutation(len(row)) < len(row) // 3
-    return [theirs if is_copied else ours for ours, theirs, is_copied in zip(row, model, copied, strict=True)]
+def _lookalikes(left, right, telling, random):
+    """Two rows about different things, made to resemble each other in one of the ways that real ones do."""
+    left, right, way = list(left), list(right), random.choice(4, p=[0.3, 0.15, 0.2, 0.35])
+    if way == 1 and len(left) > 2:  # a third of the cells
+        for place in random.permutation(len(left))[: len(left) // 3]:
+            right[place] = left[place]
+    elif way == 2 and len(left) > 2 and left[telling]:  # namesakes, who keep a cell that tells them apart
+        right[telling] = left[telling]
+    elif way == 3 and left[telling]:  # two of a series
+        endings = ENDINGS[random.integers(len(ENDINGS))]
+        right = [ours if random.random() < 0.5 else theirs for ours, theirs in zip(right, left, strict=True)]
+        left[telling], right[telling] = (f"{left[telling]} {ending}" for ending in random.permutation(endings)[:2])
+    else:  # a word of each cell
+        pairs = zip(right, left, strict=True)
+        right = [f"{a.rsplit(' ', 1)[0]} {b.split()[-1]}" if a and b and " " in b.strip() else a for a, b in pairs]
+    return left, right
 
 
 def _damaged(table, noise, random):

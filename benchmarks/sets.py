@@ -147,7 +147,8 @@ def _thinned(records: Records, keep: np.ndarray, random: np.random.Generator) ->
     foreign = pl.col("text").str.replace_many(list(ascii_lowercase), list(random.permutation(list(ascii_lowercase))))
     foreign = pl.when(translated).then(foreign).otherwise("text").alias("text")
     values = values.with_columns(is_name=is_name).with_columns(pl.when("is_name").then(foreign).otherwise("text"))
-    names, is_name = names.with_columns(foreign), pl.col("is_name")
+    script = pl.when(translated & (random.random() < 0.5)).then(2).otherwise("script").cast(pl.UInt8).alias("script")
+    names, is_name = names.with_columns(foreign, script), pl.col("is_name")
     return replace(
         records,
         entities=records.entities.filter(keep),

@@ -35,6 +35,8 @@ FOLDS = {
 }
 FOLD = {family: fold for fold, families in FOLDS.items() for family in families}
 SIZES = [15, 40, 150, 400, 1000, 1500, 2500, 4000, 7000]
+ALSO_REFEREED = ["names.clash", "fields.doubt"]
+WHOLE_SET_WEIGHT = 3  # they are few, and the only tasks just as a user would bring them
 NOISY = "noisy"
 NOISY_TASKS = 300
 EXAMPLES_PER_ROUND = 1500
@@ -117,14 +119,18 @@ def fit(fold, work, generation):
     from monotone import fit_network
 
     files = [file for age in range(max(0, generation - 2), generation + 1) for file in work.glob(f"examples-{age}-*")]
-    frames = (pl.read_parquet(file).with_columns(age=int(file.name.split("-")[1])) for file in sorted(files))
+    frames = (
+        pl.read_parquet(file).with_columns(age=int(file.name.split("-")[1]), is_whole=file.stem.endswith("--1"))
+        for file in sorted(files)
+    )
     examples = pl.concat(frames, how="diagonal").filter(~pl.col("family").is_in(FOLDS.get(fold, [])))
+    examples = examples.with_columns(pl.col("weight") * pl.when("is_whole").then(WHOLE_SET_WEIGHT).otherwise(1))
     features = sorted(name for name in examples.columns if "." in name)
     refereed = [name for name in features if name.startswith(("contest.", "decoys.", "seeds."))]
     scorer = fit_network(examples, [name for name in features if name not in refereed], (64, 32), steps=5000, blur=0.1)
     # The referee judges scores, so it learns from those of the latest scorers only.
     latest = examples.filter(pl.col("age") >= max(generation - 1, min(generation, 1)))
-    referee = fit_network(latest, refereed, (24, 12), steps=2000, blur=0)
+    referee = fit_network(latest, refereed + ALSO_REFEREED, (48, 24), steps=4000, blur=0)
     Classifier(scorer, referee if generation else PLAIN_REFEREE).save(work / f"{fold}.npz")
 
 

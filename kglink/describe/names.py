@@ -3,28 +3,31 @@
 import polars as pl
 
 from kglink.model.records import PATH_STEP
-from kglink.text.normalize import fold, local_names, term_words
+from kglink.text.normalize import fold, local_names, script, term_words
 from kglink.vocabulary import terms_with_role
 
 MAX_NAME_LENGTH = 250
 ABBREVIATION = 3  # an alias this short stands for many things, so it counts as a value and not as a name
-MAIN, ALIAS, GIVEN, FAMILY = range(4)
+MAIN, ALIAS, GUESSED, GIVEN, FAMILY = range(5)
+MIN_NAMESPACE = 3  # with fewer members, a namespace is somebody's Web site
 
 _NAME_WORDS = r"\b(?:name|names|title|label|nom|titre|titel|nombre|titulo|nome|naam)\b"
+_PLAIN = r"^(?:has )?"
 _NOT_A_NAME = (
     r"\b(?:file|user|job|street|city|country|county|state|region|brand|company|leader|type|category|page|image|"
-    r"journal|book|series|author|publisher|middle|parent|id|code)\b"
+    r"journal|book|series|author|publisher|middle|parent|father|mother|spouse|place|id|code)\b"
 )
 _WORD_RULES = {
-    GIVEN: r"\b(?:given|first|fore) ?name$|^(?:prenom|vorname)$",
-    FAMILY: r"\b(?:family|last|sur) ?name$|^nachname$",
+    MAIN: rf"{_PLAIN}(?:(?:full|pref|preferred|display|official|original|main) )?{_NAME_WORDS}(?: [a-z]{{2}})?$",
+    GIVEN: _PLAIN + r"(?:given|first|fore) ?name$|^(?:prenom|vorname)$",
+    FAMILY: _PLAIN + r"(?:family|last|sur) ?name$|^nachname$",
     ALIAS: r"\b(?:alias|aliases|synonyms?|nickname)$"
     r"|\b(?:alt|alternat\w+|other|birth|variant|short) (?:name|label|title)",
 }
 
 
 def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
-    """`property` and `role` for the properties that give names."""
+    """`property`, `role` and `merit` for the properties that give names."""
     steps = properties.str.split(PATH_STEP)
     first = steps.list.first()
     # `skosxl:prefLabel` then `skosxl:literalForm` is a name; an author's label is not the book's name.
@@ -44,48 +47,55 @@ def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
             wordy=(pl.col("text").str.count_matches("[a-z]") / pl.col("text").str.len_bytes()).mean(),
         )
     )
+    merit = pl.col("entities") * pl.col("distinct") * pl.col("wordy")
     frame = (
         pl.DataFrame({"first": first, "words": term_words(first)})
         .with_row_index("property")
         .filter(is_direct)
         .join(usage, on="property")
-        .with_columns(role=pl.coalesce(*rules, pl.when(guessed & (pl.col("distinct") > 0.3)).then(MAIN)))
+        .with_columns(role=pl.coalesce(*rules, pl.when(guessed & (pl.col("distinct") > 0.3)).then(GUESSED)))
     )
     named = frame.drop_nulls("role")
     described = values["entity"].n_unique()
-    if named["entities"].sum() < described / 4:  # no name goes by a familiar word, so take what behaves most like one
+    if named["entities"].sum() < described / 10:  # no name goes by a familiar word, so take what behaves most like one
         likely = frame.filter(
             pl.col("entities") >= described / 2,
             pl.col("distinct") > 0.5,
             pl.col("length") <= 100,
             pl.col("wordy") > 0.65,
         )
-        merit = pl.col("entities") * pl.col("distinct") * pl.col("wordy")
         best = likely.sort(merit, "property", descending=[True, False]).head(1)
-        named = pl.concat([named, best.with_columns(pl.col("role").fill_null(MAIN))])
-    return named.select("property", "role").unique()
+        named = pl.concat([named, best.with_columns(pl.col("role").fill_null(GUESSED))])
+    return named.select("property", "role", merit=merit.round(3)).unique()
 
 
 def stated_names(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
     """`entity`, `raw`, `language` and `is_main` for the names that the values give."""
     named = values.join(name_roles(properties, values), on="property")
     role = pl.col("role")
-    whole = named.filter(role <= ALIAS).select("entity", "raw", "language", is_main=role == MAIN)
+    has_main = (role == MAIN).any().over("entity")
+    # A property that only looks like a name, such as `fatherName`, serves where there is nothing better.
+    is_best_guess = ~has_main & (pl.col("merit") == pl.col("merit").filter(role == GUESSED).max().over("entity"))
+    whole = named.filter((role <= ALIAS) | (role == GUESSED) & is_best_guess.fill_null(False))
+    has_both = (role == GIVEN).any().over("entity") & (role == FAMILY).any().over("entity")
     from_parts = (
-        named.filter(role >= GIVEN)
+        named.filter(role >= GIVEN, has_both | ~has_main)
         .sort("role", "raw")
         .unique(["entity", "role"], keep="first", maintain_order=True)
         .group_by("entity")
         .agg(pl.col("raw").str.join(" "), language=pl.lit(""), is_main=pl.lit(True))
     )
-    return pl.concat([whole, from_parts])
+    return pl.concat([whole.select("entity", "raw", "language", is_main=role != ALIAS), from_parts])
 
 
-def names_in_iris(iris: pl.Series) -> pl.Series:
-    """Each IRI's local name, or null where its namespace holds codes. One name cannot tell: `1984` may be a title."""
+def read_iris(iris: pl.Series) -> pl.DataFrame:
+    """Each IRI's `namespace`, whether it `is_stray` (almost alone there), and its `name` unless those are codes.
+
+    One name cannot tell whether it is a code: `1984` may be a title.
+    """
     namespace, parent = pl.col("namespace"), pl.col("parent")
     frame = pl.DataFrame({"iri": iris, "name": local_names(iris)}).with_columns(
-        namespace=pl.col("iri").str.strip_chars_end("/#").str.replace(r"[^/#:]*$", "")
+        namespace=pl.col("iri").str.strip_chars_end("/#").str.replace(r"([/#])[^/#]*$|^([^/#]*:)[^/#:]*$", "$1$2")
     )
     sizes = frame.group_by("namespace").len()
     frame = (
@@ -105,16 +115,26 @@ def names_in_iris(iris: pl.Series) -> pl.Series:
     # IRIs like /person/17/self give each entity a namespace of its own and all of them the same local name.
     is_suffix = (siblings <= 3) & (pl.len().over("name") > 3)
     readable = (is_code.mean().over("namespace") < 0.5) & ~is_suffix
-    return frame.select(pl.when(readable).then(name.str.replace_all("_", " "))).to_series()
+    is_stray = (siblings < MIN_NAMESPACE) | namespace.str.contains("^(?:mailto|tel):")
+    return frame.select("namespace", name=pl.when(readable).then(name.str.replace_all("_", " ")), is_stray=is_stray)
 
 
 def comparable_names(names: pl.DataFrame) -> pl.DataFrame:
     """Names folded, each also without a closing qualifier such as `(film)`, and the main ones first."""
     bare = pl.col("raw").str.replace(r"\s*[(（][^()]*[)）]$", "")
-    names = pl.concat([names, names.filter(bare != pl.col("raw")).with_columns(bare, is_main=False)])
+    qualified = names.filter(bare != pl.col("raw")).with_columns(bare, is_main=False, is_bare=True)
+    names = pl.concat([names.with_columns(is_bare=False), qualified])
     return (
-        names.select("entity", "language", "is_main", text=fold(names["raw"]).str.slice(0, MAX_NAME_LENGTH))
+        names.select(
+            "entity",
+            "language",
+            "is_main",
+            "is_bare",
+            script=script(pl.col("raw")),
+            written=pl.col("raw").str.normalize("NFKC").str.replace_all(r"\W", "").hash(),
+        )
+        .with_columns(text=fold(names["raw"]).str.slice(0, MAX_NAME_LENGTH))
         .filter(pl.col("text").str.len_bytes() > pl.when("is_main").then(0).otherwise(ABBREVIATION))
-        .sort("entity", "is_main", "text", "language", descending=[False, True, False, False])
+        .sort("entity", "is_main", "text", "language", "is_bare", "written", descending=[False, True, *[False] * 4])
         .unique(["entity", "text", "language"], keep="first", maintain_order=True)
     )

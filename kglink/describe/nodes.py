@@ -11,6 +11,7 @@ from kglink.vocabulary import IDENTITY_PREDICATES, OWL, RDF, RDFS, TYPE, XSD, te
 
 _SUBCLASS = RDFS + "subClassOf"
 _SKOLEM = "/.well-known/genid/"
+_WIKI_PAGE = r"^https://[\w.-]+\.wik\w+\.org/wiki/"
 _CLASSES_LISTED = 12
 
 
@@ -40,11 +41,13 @@ def helpers(graph: Graph) -> Flags:
 
 
 def bookkeeping(graph: Graph) -> Flags:
-    """Properties, axioms and ontology headers."""
+    """Properties, axioms, ontology headers, and the pages that a Wikibase dump lists for each item."""
     if graph.is_table:
         return flags(graph)
+    articles = members(graph, ["http://schema.org/Article"])
+    sitelinks = articles & flags(graph, graph.nodes.str.contains(_WIKI_PAGE).arg_true())
     properties = graph.nodes.is_in(graph.predicates.implode()).arg_true()
-    return members(graph, terms_with_role("Bookkeeping")) | flags(graph, properties)
+    return members(graph, terms_with_role("Bookkeeping")) | flags(graph, properties) | sitelinks
 
 
 def aliases(graph: Graph) -> Flags:
@@ -53,6 +56,20 @@ def aliases(graph: Graph) -> Flags:
     others = graph.relations.filter(~pl.lit(graph.predicates.is_in(IDENTITY_PREDICATES)).gather("predicate"))
     used = flags(graph, others["subject"], others["object"], graph.attributes["subject"])
     return flags(graph, identity["subject"], identity["object"]) & ~used
+
+
+def addresses(graph: Graph, iris: pl.DataFrame) -> Flags:
+    """IRIs that the graph only points to, and that name a page or a mailbox rather than a thing that it is about."""
+    described = flags(graph, graph.relations["subject"], graph.attributes["subject"], graph.edges(TYPE)["object"])
+    own = iris["namespace"].filter(described[: len(iris)]).unique()
+    is_foreign = flags(graph, (~iris["namespace"].is_in(own.implode())).arg_true())
+    return is_foreign & flags(graph, iris["is_stray"].arg_true(), graph.edges(*terms_with_role("Document"))["object"])
+
+
+def deprecated(graph: Graph) -> Flags:
+    is_true = pl.lit(graph.literals["text"].is_in(["true", "1"])).gather(pl.col("literal"))
+    says_so = pl.lit(graph.predicates == OWL + "deprecated").gather(pl.col("predicate"))
+    return flags(graph, graph.attributes.filter(is_true & says_so)["subject"])
 
 
 def classes(graph: Graph) -> Flags:

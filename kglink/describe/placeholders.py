@@ -2,7 +2,7 @@
 
 import polars as pl
 
-_COMMON_FILLERS = [
+COMMON_FILLERS = [
     "unknown",
     "n a",
     "null",
@@ -31,4 +31,4 @@ def is_placeholder() -> pl.Expr:
         & (others >= MIN_VALUES)
         & (distinct >= 0.95 * others)
     )
-    return by_frequency | pl.col("text").is_in(_COMMON_FILLERS)
+    return by_frequency | pl.col("text").is_in(COMMON_FILLERS)

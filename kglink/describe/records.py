@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kglink.describe import nodes
-from kglink.describe.names import comparable_names, names_in_iris, stated_names
+from kglink.describe.names import comparable_names, read_iris, stated_names
 from kglink.describe.paths import attachments, extended, helper_paths, is_among, step
 from kglink.describe.placeholders import is_placeholder
 from kglink.describe.places import places
@@ -15,7 +15,7 @@ from kglink.model.graph import Graph, positions
 from kglink.model.records import INVERSE_STEP, PATH_STEP, Records
 from kglink.settings import ReadOptions
 from kglink.text.values import parse_literals
-from kglink.vocabulary import IDENTITY_PREDICATES, TYPE, terms_with_role
+from kglink.vocabulary import IDENTITY_PREDICATES, STRING, TYPE, terms_with_role
 
 _VALUE_COLUMNS = ["entity", "property", "text", "language", "number", "year", "month", "day"]
 
@@ -24,12 +24,15 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
     """The entities of `graph`, each with what it and its helper nodes say."""
     is_helper, is_bookkeeping = nodes.helpers(graph), nodes.bookkeeping(graph)
     is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
-    linkable = is_entity & ~nodes.vocabulary(graph)
+    iris = read_iris(graph.nodes.clear() if graph.is_table else graph.nodes)
+    is_address = nodes.addresses(graph, iris) & is_entity
+    linkable = is_entity & ~nodes.vocabulary(graph) & ~is_address & ~nodes.deprecated(graph)
     if options.entity_class:
         linkable &= nodes.of_class(graph, options.entity_class, f"--{options.side}-class")
     if graph.focus is not None:
         linkable &= graph.nodes.is_in(graph.focus.implode()).to_numpy()
 
+    graph = _with_addresses_as_values(graph, is_address)
     literals = parse_literals(graph.literals)
     facts = _without_noise(graph, is_helper, is_bookkeeping, literals)
     values, relations = _owned_facts(facts, is_helper)
@@ -38,9 +41,10 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
     values = values.with_columns(filler=values.rename({"path": "property"}).select(is_placeholder()).to_series())
     fillers, values = values.filter("filler"), values.filter(~pl.col("filler"))
 
-    iris = graph.nodes.filter(is_entity)
-    names = _names(values, None if graph.is_table else iris)
-    is_named = np.zeros(len(iris), bool)
+    names = _names(
+        values, None if graph.is_table else iris["name"].scatter(is_address.nonzero()[0], None).filter(is_entity)
+    )
+    is_named = np.zeros(is_entity.sum(), bool)
     is_named[names["entity"].to_numpy()] = True
     values = pl.concat([values, _attached_values(values, relations, is_named)])
     properties = pl.concat([values["path"], relations["path"]]).unique().sort()
@@ -48,7 +52,13 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
 
     labels = names.sort("is_main", "language", "raw", descending=[True, False, False]).unique("entity", keep="first")
     entities = (
-        pl.DataFrame({"node": iris, "linkable": linkable[is_entity], "is_class": nodes.classes(graph)[is_entity]})
+        pl.DataFrame(
+            {
+                "node": graph.nodes.filter(is_entity),
+                "linkable": linkable[is_entity],
+                "is_class": nodes.classes(graph)[is_entity],
+            }
+        )
         .with_row_index("entity")
         .join(labels.select("entity", label="raw"), on="entity", how="left", maintain_order="left")
         .join(places(properties, values), on="entity", how="left", maintain_order="left")
@@ -63,6 +73,17 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
         types=relations.filter(is_type).select(entity="subject", type="object").unique().sort(pl.all()),
         placeholders=tuple(fillers["raw"].unique().sort()),
         unreadable_values=int(literals["unreadable"].sum()),
+    )
+
+
+def _with_addresses_as_values(graph: Graph, is_address: Flags) -> Graph:
+    """A Web or mail address is a value too, since the other input may hold it as text."""
+    edges = graph.relations.filter(is_among("object", is_address))
+    texts = graph.nodes.gather(edges["object"]).str.replace(r"^(?:mailto|tel):", "")
+    literals = pl.DataFrame({"text": texts}).with_columns(datatype=pl.lit(STRING), language=pl.lit(""))
+    values = edges.drop("object").with_row_index("literal", len(graph.literals)).select(graph.attributes.columns)
+    return replace(
+        graph, literals=pl.concat([graph.literals, literals]), attributes=pl.concat([graph.attributes, values])
     )
 
 
@@ -102,12 +123,12 @@ def _renumbered(frame: pl.DataFrame, is_entity: Flags, *columns: str) -> pl.Data
     return frame.with_columns(ids.gather(column).alias(column) for column in columns)
 
 
-def _names(values: pl.DataFrame, iris: pl.Series | None) -> pl.DataFrame:
+def _names(values: pl.DataFrame, in_iris: pl.Series | None) -> pl.DataFrame:
     paths = values["path"].unique().sort()
     names = stated_names(paths, values.with_columns(property=positions("path", paths)))
-    if iris is None:
+    if in_iris is None:
         return names
-    from_iris = names_in_iris(iris).to_frame("raw").with_row_index("entity").drop_nulls()
+    from_iris = in_iris.to_frame("raw").with_row_index("entity").drop_nulls()
     unnamed = from_iris.join(names.filter("is_main"), on="entity", how="anti")
     return pl.concat([names, unnamed.with_columns(language=pl.lit(""), is_main=True)])
 

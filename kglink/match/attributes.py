@@ -7,14 +7,16 @@ from kglink.engine import in_chunks
 from kglink.match import similarities
 from kglink.match.overlap import squash
 from kglink.match.similarities import Groups, Words, best_of, combinations
-from kglink.model.arrays import Features, Floats
+from kglink.model.arrays import Features, Flags, Floats, Ids
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
-from kglink.text.normalize import in_order
+from kglink.text.normalize import HAN, in_order
 
 MAX_NAMES = 8
 MAX_CODE_TEXT = 200
-_NAME_FEATURES = ("known", "levenshtein", "dice", "jaccard", "main", "numbers_differ", "shortness")
+_NAME_FEATURES = ("known", "levenshtein", "dice", "jaccard", "main", "numbers_differ", "shortness", "clash")
+# Short words on which alone two names may differ, and then mostly name two things.
+_MARKS = r"\d+|\b(?:[a-z]|[ivx]{2,4}|plus|minus|sharp|left|right|upper|lower|north|south|east|west|male|female)\b"
 
 
 class _Side:
@@ -25,12 +27,18 @@ class _Side:
         self.joined = names["text"].str.replace_all(" ", "", literal=True).to_numpy()
         self.sorted = in_order(names["text"].str.split(" ")).to_numpy()
         self.length = names["text"].str.len_bytes().to_numpy()
-        numerals = pl.lit(in_order(names["text"].str.extract_all(r"\d+|\b[ivx]{1,4}\b")))
+        numerals = names["text"].str.extract_all(r"\d+|\b[ivx]{1,4}\b").list.join(" ")
         self.numerals, self.language = (
-            names.select(pl.when(column != "").then(column.hash()).otherwise(0)).to_series().to_numpy()
-            for column in (numerals, pl.col("language"))
+            np.where(column != "", column.hash(), np.uint64(0)) for column in (numerals, names["language"])
         )
+        marks = names.select(mark=pl.col("text").str.extract_all(_MARKS)).with_row_index().explode("mark").drop_nulls()
+        self.marks = np.zeros(len(names), np.uint64)  # a set, as bits
+        np.bitwise_or.at(self.marks, marks["index"].to_numpy(), np.uint64(1) << marks["mark"].hash().to_numpy() % 64)
+        self.is_bare = names["is_bare"].to_numpy()
+        self.characters = np.where(names["script"] == HAN, names["written"], np.uint64(0))
         self.is_main = names["is_main"].to_numpy()
+        self.scripts = np.zeros(len(records), np.uint8)
+        np.bitwise_or.at(self.scripts, names["entity"].to_numpy(), names["script"].to_numpy())
         self.place = records.entities.select("latitude", "longitude").to_numpy()
         self.degree = np.bincount(records.neighbours["entity"].to_numpy(), minlength=len(records))
         self.code, self.text = _code_and_text(records)
@@ -70,7 +78,9 @@ class Attributes:
         names = in_chunks(lambda rows: self._names(pairs[rows]), len(pairs))
         nearness = similarities.nearness(source.place[pairs.source], target.place[pairs.target])
         degrees = np.sort([source.degree[pairs.source], target.degree[pairs.target]], axis=0)
+        ours, theirs = source.scripts[pairs.source], target.scripts[pairs.target]
         return {
+            "names.foreign": ((ours > 0) & (theirs > 0) & (ours & theirs == 0)).astype(np.float32),
             **{f"names.{name}": column for name, column in zip(_NAME_FEATURES, names.T, strict=True)},
             **self._codes(pairs),
             "place.known": (~np.isnan(nearness)).astype(np.float32),
@@ -89,6 +99,17 @@ class Attributes:
         best, worst = np.nan_to_num(np.fmax(*found)), np.nan_to_num(np.fmin(*found))
         known = (~np.isnan(found)).mean(axis=0, dtype=np.float32)
         return {"code.known": known, "code.best": best**3, "code.worst": worst**3}
+
+    def _clash(self, ours: Ids, theirs: Ids) -> Flags:
+        """Whether two names differ in a way that is small but telling: `type 1` and `type 2`, or homophones."""
+        source, target = self._source, self._target
+        left, right = source.marks[ours], target.marks[theirs]
+        by_marks = (left & ~right > 0) & (right & ~left > 0)
+        by_order = (left == right) & (source.numerals[ours] != target.numerals[theirs])
+        by_qualifier = source.is_bare[ours] & target.is_bare[theirs]
+        left, right = source.characters[ours], target.characters[theirs]
+        clash: Flags = by_marks | by_order | by_qualifier | (left > 0) & (right > 0) & (left != right)
+        return clash
 
     def _names(self, pairs: Pairs) -> Floats:
         """The similarities of each pair's two closest names."""
@@ -116,6 +137,7 @@ class Attributes:
                 main[pair],
                 source.numerals[ours] != target.numerals[theirs],
                 3 / np.maximum(np.minimum(source.length[ours], target.length[theirs]), 3),
+                self._clash(ours, theirs) * dice[closest] ** 2,
             ]
         )
         return table

@@ -38,7 +38,7 @@ def infer_cardinality(pairs: Pairs, features: Features) -> Cardinality:
     return next(name for name, exclusive in EXCLUSIVE.items() if exclusive == found)
 
 
-def breaking_barriers(links: Scored, barriers: Barriers, known: Flags) -> Flags:
+def breaking_barriers(links: Scored, barriers: Barriers) -> Flags:
     """The links to withhold so that no chain joins two entities that are kept apart: its weakest, each time."""
     broken = np.zeros(len(links), bool)
     if barriers.members.is_empty() or not len(links):
@@ -47,9 +47,13 @@ def breaking_barriers(links: Scored, barriers: Barriers, known: Flags) -> Flags:
     size = int(max(ends[1].max(), barriers.members["entity"].to_numpy().max())) + 1
     while True:
         _, cluster = connected_components(incidence(ends[0][~broken], ends[1][~broken], (size, size)), directed=False)
-        members = barriers.members.with_columns(cluster=pl.lit(pl.Series(cluster)).gather("entity"))
-        clashing = members.filter(pl.col("side").n_unique().over("cluster", "rule") > 1)["cluster"].to_numpy()
-        suspects = np.flatnonzero(~broken & ~known & np.isin(cluster[ends[0]], clashing))
+        members = barriers.members.with_columns(cluster=pl.lit(pl.Series(cluster)).gather(pl.col("entity")))
+        examples = members.unique(["cluster", "group"])  # one entity stands for each group of a cluster
+        met = examples.join(examples, on="cluster").filter(pl.col("group") < pl.col("group_right"))
+        clashing = met["cluster"].to_numpy()[
+            barriers.separate(met["entity"].to_numpy(), met["entity_right"].to_numpy())
+        ]
+        suspects = np.flatnonzero(~broken & np.isin(cluster[ends[0]], clashing))
         if not len(suspects):
             return broken
         weakest = np.full(size, np.inf)

@@ -9,6 +9,7 @@ from kglink.match.assignment import Exclusive
 from kglink.match.attributes import Attributes
 from kglink.match.fields import Field
 from kglink.match.habits import habit_features
+from kglink.match.kinds import classes_clash
 from kglink.match.overlap import view_features
 from kglink.model.arrays import Features, Flags, Floats
 from kglink.model.pairs import NO_PAIRS, Pairs, best_rival
@@ -32,6 +33,7 @@ _HABITUAL = (
     *("name_grams.cosine", "words.cosine", "grams.cosine", "codes.cosine", "values.cosine", "context.cosine"),
     *("neighbours.cosine", "names.dice", "place.nearness", "propagated.cosine", "spelling.cosine", "kind.cosine"),
 )
+_SPELT = ("name", "names", "name_grams", "name_words", "words", "grams")
 # Names that mean the same count as names that are spelt alike, so the classifier needs no training for each text model.
 # The powers bring a cosine to the scale of each score.
 _BY_MEANING = {
@@ -72,6 +74,8 @@ class Comparer:
     def features(self, pairs: Pairs, views: Views, fields: list[tuple[int, int]], sure: Pairs) -> Features:
         """What can be said of each pair alone. `fields` are corresponding properties; `sure` are the links so far."""
         features = self._fixed(pairs) | view_features(views, pairs)
+        features |= _without_foreign_names(features)
+        features["names.clash"] = np.maximum(features["names.clash"], self._clashes(pairs, features, sure))
         if "meaning.cosine" in features:
             alike = np.maximum(features["meaning.cosine"], 0)
             features |= {name: np.maximum(features.get(name, 0), alike**power) for name, power in _BY_MEANING.items()}
@@ -86,6 +90,12 @@ class Comparer:
         run = {"run.has_links": len(sure) / (len(sure) + 20), "run.size": min(np.log10(entities) / 4, 1)}
         return features | {name: np.full(len(pairs), value, np.float32) for name, value in run.items()}
 
+    def _clashes(self, pairs: Pairs, features: Features, sure: Pairs) -> Flags:
+        """Other signs that a shared name is all there is: classes that never go together, and false friends."""
+        is_false_friend = (features.get("name.cosine", 0) > 0) & (features["names.dice"] < 0.6)
+        clashes: Flags = is_false_friend | classes_clash(self._source, self._target, pairs, sure)
+        return clashes
+
     def _field(self, properties: tuple[int, int]) -> Remembered:
         if properties not in self._fields:
             self._fields[properties] = Remembered(partial(_similarity, Field(self._source, self._target, properties)))
@@ -94,6 +104,13 @@ class Comparer:
 
 def _similarity(field: Field, pairs: Pairs) -> Features:
     return {"similarity": field.similarity(pairs)}
+
+
+def _without_foreign_names(features: Features) -> Features:
+    """Names in different scripts may agree after transliteration, but when they do not, that says nothing."""
+    familiar = 1 - features["names.foreign"]
+    muted = (f"{view}.{part}" for view in _SPELT for part in ("known", "missed", "numbers_differ"))
+    return {name: features[name] * familiar for name in muted if name in features}
 
 
 def _or_unknown(features: Features, name: str) -> Floats:

@@ -46,7 +46,7 @@ def judge(
         contest |= decoy_features(logits, logits[wins], second[leaders(losers, second, exclusive)], entities)
     contest["contest.sharing"] = features["run.sharing"]
 
-    probability = np.select([is_known, is_rejected], [1, 0], expit(classifier.referee.logits(contest)))
+    probability = np.select([is_known, is_rejected], [1, 0], expit(classifier.referee.logits(features | contest)))
     total = np.ones(len(pairs))  # an entity's pairs share one certainty, so a tie never comes out above a half
     for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True):
         if counts:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from kglink.model.arrays import Flags
+from kglink.model.arrays import Flags, Ids
 from kglink.model.pairs import NO_PAIRS, Pairs
+from kglink.model.records import Records
 
 ALIGNED = pl.Schema({"property": pl.UInt32, "property_target": pl.UInt32, "probability": pl.Float64})
 
@@ -15,18 +16,28 @@ ALIGNED = pl.Schema({"property": pl.UInt32, "property_target": pl.UInt32, "proba
 class Barriers:
     """Rules that keep entities apart. Entities on different sides of one rule are never the same thing."""
 
-    # entity, rule, side; the target's entities are numbered after the source's.
-    members: pl.DataFrame = field(
-        default_factory=pl.Schema(dict.fromkeys(("entity", "rule", "side"), pl.Int64)).to_frame
-    )
+    # A group is a class, or the names of one thing. The target's entities are numbered after the source's.
+    members: pl.DataFrame = field(default_factory=pl.Schema({"entity": pl.Int64, "group": pl.Int64}).to_frame)
+    rules: pl.DataFrame = field(default_factory=pl.Schema(dict.fromkeys(("group", "rule", "side"), pl.Int64)).to_frame)
     sources: int = 0
 
     def between(self, pairs: Pairs) -> Flags:
-        ends = pl.DataFrame({"entity": pairs.source, "other": pairs.target + self.sources}).with_row_index()
-        met = ends.join(self.members, on="entity").join(
-            self.members, left_on=["other", "rule"], right_on=["entity", "rule"]
-        )
-        return np.isin(np.arange(len(pairs)), met.filter(pl.col("side") != pl.col("side_right"))["index"].to_numpy())
+        return self.separate(pairs.source, pairs.target + self.sources)
+
+    def separate(self, entities: Ids, others: Ids) -> Flags:
+        apart = np.zeros(len(entities), bool)
+        if len(self.members):
+            ends = pl.DataFrame({"entity": entities, "other": others}).cast(pl.Int64).with_row_index()
+            met = ends.join(self.members, on="entity").join(self.members, left_on="other", right_on="entity")
+            opposed = (
+                met.select("group", "group_right")
+                .unique()
+                .join(self.rules, on="group")
+                .join(self.rules, left_on=["group_right", "rule"], right_on=["group", "rule"])
+                .filter(pl.col("side") != pl.col("side_right"))
+            )
+            apart[met.join(opposed, on=["group", "group_right"], how="semi")["index"].to_numpy()] = True
+        return apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +56,12 @@ class Known:
     asked: Pairs = NO_PAIRS  # to be scored, whether or not a view proposes them
     barriers: Barriers = Barriers()
     alignment: Alignment = Alignment()
+
+    def open_entities(self, source: Records, target: Records) -> tuple[Flags, Flags]:
+        """Who can get a link. An IRI in both inputs cannot, unless one describes it and the other only cites it."""
+        ours, theirs = self.shared_iris.source, self.shared_iris.target
+        here, there = source.is_described[ours], target.is_described[theirs]
+        sides = source.linkable.copy(), target.linkable.copy()
+        sides[0][ours] &= here & ~there
+        sides[1][theirs] &= there & ~here
+        return sides

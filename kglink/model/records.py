@@ -16,7 +16,8 @@ class Records:
     # The steps from an entity to a value or neighbour, joined by PATH_STEP; a property's id is its position.
     properties: pl.Series
     values: pl.DataFrame  # entity, property, text, language, number, year, month, day
-    names: pl.DataFrame  # entity, text, language, is_main; each entity's best names come first
+    # entity, text, language, script, is_main, is_bare (a qualifier was cut off), written (a hash of it before folding).
+    names: pl.DataFrame  # each entity's best names come first
     relations: pl.DataFrame  # subject, property, object
     types: pl.DataFrame  # entity, type (an entity)
     placeholders: tuple[str, ...] = ()
@@ -33,6 +34,13 @@ class Records:
     def size(self) -> int:
         """How many entities can be linked."""
         return int(np.count_nonzero(self.linkable))
+
+    @cached_property
+    def is_described(self) -> Flags:
+        """Whether the graph says more of an entity than its class. Of the others it only mentions the IRI."""
+        facts = self.relations.join(self.types, left_on=["subject", "object"], right_on=["entity", "type"], how="anti")
+        subjects = pl.concat([facts["subject"], self.values["entity"]]).to_numpy()
+        return np.bincount(subjects, minlength=len(self)) > 0
 
     @cached_property
     def neighbours(self) -> pl.DataFrame:

@@ -1,12 +1,16 @@
 """What the inputs' own OWL statements settle: which things are the same, and which are different."""
 
+from dataclasses import replace
+
 import polars as pl
 from scipy.sparse.csgraph import connected_components
 
+from kglink.describe.placeholders import COMMON_FILLERS
 from kglink.model.arrays import incidence
 from kglink.model.graph import Graph, positions
 from kglink.model.known import Barriers
 from kglink.model.records import Records
+from kglink.text.normalize import fold
 from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, OWL, RDF, RDFS, SAME_AS, TYPE
 
 Graphs = tuple[Graph, Graph]
@@ -78,13 +82,19 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
     if not keys:
         return found[0]
     twins = _stated(graphs, OWL + "equivalentProperty")
-    facts = [graph.statements().filter(~pl.col("object").str.contains(r"^(_:|\s*$)")) for graph in graphs]
+    used = [*(name for _, names in keys for name in names), *twins["subject"], *twins["object"]]
+    facts = [graph.statements().filter(pl.col("predicate").is_in(used)) for graph in graphs]
+    facts = [
+        rows.filter(~rows["object"].str.starts_with("_:") & ~fold(rows["object"]).is_in(["", *COMMON_FILLERS]))
+        for rows in facts
+    ]
     for owner, properties in keys:
         sides = []
         for side, statements in zip(("source", "target"), facts, strict=True):
             rows = statements.select("subject").unique()
             if owner:
-                rows = rows.join(_members(graphs, pl.DataFrame({"class": [owner]})), on="subject", how="semi")
+                classes = _subclasses(graphs, pl.DataFrame({"class": [owner]}))
+                rows = rows.join(types.join(classes, left_on="object", right_on="class"), on="subject", how="semi")
             for name in properties:
                 spellings = [name, *twins.filter(subject=name)["object"], *twins.filter(object=name)["subject"]]
                 values = statements.filter(pl.col("predicate").is_in(spellings)).select(
@@ -96,8 +106,8 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
     return pl.concat(found)
 
 
-def _members(graphs: Graphs, classes: pl.DataFrame) -> pl.DataFrame:
-    """`classes`, with its column `class` replaced by the `subject` of each member of it or of a subclass."""
+def _subclasses(graphs: Graphs, classes: pl.DataFrame) -> pl.DataFrame:
+    """`classes`, with each row repeated for every subclass of its `class`."""
     equal = _stated(graphs, EQUIVALENT_CLASS)
     below = pl.concat([_stated(graphs, RDFS + "subClassOf"), equal, equal.select(subject="object", object="subject")])
     known = 0
@@ -107,33 +117,44 @@ def _members(graphs: Graphs, classes: pl.DataFrame) -> pl.DataFrame:
             pl.col("subject").alias("class")
         )
         classes = pl.concat([classes, children.select(classes.columns)]).unique()
-    return classes.join(_stated(graphs, TYPE), left_on="class", right_on="object").drop("class").unique()
+    return classes
 
 
 def barriers(graphs: Graphs, source: Records, target: Records) -> Barriers:
     """owl:differentFrom, owl:AllDifferent, owl:disjointWith and owl:AllDisjointClasses."""
 
-    def rules(pair: str, *lists: str) -> pl.DataFrame:
+    def listed_by(pair: str, *lists: str) -> pl.DataFrame:
         pairs = _stated(graphs, pair).with_columns(rule=-1 - pl.int_range(pl.len()))
         listed = _listed(graphs, *lists).select(rule="list", name="object")
         return pl.concat([pairs.select("rule", name="subject"), pairs.select("rule", name="object"), listed])
 
-    different = rules(DIFFERENT_FROM, OWL + "members", OWL + "distinctMembers").with_columns(side="name")
-    disjoint = rules(OWL + "disjointWith", OWL + "members")
+    different = listed_by(DIFFERENT_FROM, OWL + "members", OWL + "distinctMembers").with_columns(side="name")
+    disjoint = listed_by(OWL + "disjointWith", OWL + "members")
     if different.is_empty() and disjoint.is_empty():
         return Barriers()
-    identities = _identities(graphs)
-    twins = different.join(identities, on="name").drop("name").join(identities, on="group").select(different.columns)
-    typed = _members(graphs, disjoint.select("rule", pl.col("name").alias("class"), side="name"))
-    parts = [
-        pl.concat([different, twins]).with_columns(pl.col("rule") * 2),
-        typed.select(pl.col("rule") * 2 + 1, name="subject", side="side"),
-    ]
-    named = pl.concat(parts).with_columns(pl.col("side").rank("dense"))
+    # Groups are named like their class, or like the first of the names of one thing.
+    same = _identities(graphs).select("name", group="=" + pl.col("name").min().over("group"))
+    different = different.join(same, on="name", how="left").with_columns(
+        pl.col("group").fill_null("=" + pl.col("name"))
+    )
+    classes = _subclasses(graphs, disjoint.select("rule", pl.col("name").alias("class"), side="name"))
+    rules = pl.concat(
+        [
+            different.select("group", pl.col("rule") * 2, "side"),
+            classes.select(pl.col("class").alias("group"), pl.col("rule") * 2 + 1, "side"),
+        ]
+    ).unique()
+    types = _stated(graphs, TYPE).select(name="subject", group="object")
+    named = pl.concat([different.select("name", "group"), same, types]).unique()
+    groups = rules["group"].unique().sort()
     members = pl.concat(
-        named.select((positions("name", records.entities["node"]) + before).alias("entity"), "rule", "side")
+        named.select((positions("name", records.entities["node"]) + before).alias("entity"), positions("group", groups))
         for records, before in ((source, 0), (target, len(source)))
     )
-    # An entity that the data itself puts on two sides of a rule shows that the rule is not kept there.
-    members = members.drop_nulls().unique().filter(pl.len().over("entity", "rule") == 1)
-    return Barriers(members.cast(pl.Int64), len(source))
+    rules = rules.select(positions("group", groups), "rule", pl.col("side").rank("dense"))
+    found = Barriers(members.drop_nulls().cast(pl.Int64), rules.cast(pl.Int64), len(source))
+    # An entity that the data itself puts into two disjoint classes shows that the rule is not kept there.
+    entities = found.members["entity"].unique().to_numpy()
+    inconsistent = pl.col("entity").is_in(pl.Series(entities[found.separate(entities, entities)]).implode())
+    is_class = ~pl.lit(groups.str.starts_with("=")).gather(pl.col("group"))
+    return replace(found, members=found.members.filter(~(inconsistent & is_class)))

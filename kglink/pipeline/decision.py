@@ -28,11 +28,14 @@ def decide(matching: Matching, settings: MatchSettings) -> Decision:
     if settings.precision:
         threshold = max(threshold, _threshold_for(settings.precision, leading[~leading.pairs.within(known.links)]))
     links = leading[leading.probability >= threshold]
-    breaks = breaking_barriers(links, known.barriers, links.pairs.within(known.links))
+    breaks = breaking_barriers(links, known.barriers)
     links, unchained = links[~breaks], links[breaks]
 
     doubtful = matching.scored.above(min(DOUBTFUL, settings.min_probability))
-    is_open = ~doubtful.pairs.within(links.pairs) & ~doubtful.pairs.within(known.links)
+    doubtful = doubtful[
+        matching.source.linkable[doubtful.pairs.source] & matching.target.linkable[doubtful.pairs.target]
+    ]
+    is_open = ~doubtful.pairs.within(links.pairs)
     for side, is_exclusive in zip(("source", "target"), matching.exclusive, strict=True):
         if is_exclusive:
             is_open &= ~np.isin(getattr(doubtful.pairs, side), getattr(links.pairs, side))
@@ -47,6 +50,8 @@ def _threshold_for(precision: float, candidates: Scored) -> float:
 
 
 def why_empty(matching: Matching, decision: Decision) -> str:
+    if len(matching.known.asked):
+        return "None of the given pairs is a link."
     if len(matching.known.shared_iris) >= min(matching.source.size, matching.target.size):
         return "The inputs use the same IRIs for their entities, so there is nothing to link."
     if not len(matching.scored):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from kglink.describe import describe, in_shared_languages
+from kglink.describe import describe, in_shared_languages, without_counters
 from kglink.errors import InputError
 from kglink.match.classifier import Classifier, shipped
 from kglink.match.matching import Matching
@@ -38,6 +38,10 @@ def link_graphs(
     progress.step("Describing the entities")
     source, target = _described(source_graph, settings, "source"), _described(target_graph, settings, "target")
     source, target = in_shared_languages(source, target), in_shared_languages(target, source)
+    if guidance.properties is None:
+        source, target, counters = without_counters(source, target)
+        if counters:
+            progress.note(f"Ignored as row numbers: {', '.join(counters)}. To compare them, list them in --properties.")
     known = find_known(graphs, source, target, guidance, progress)
     if (eager := settings.eager if guidance.eager is None else guidance.eager) is not None:
         matching = match_as_eager(source, target, known, settings, eager, progress)

@@ -52,11 +52,14 @@ def find_known(
     if not any(graph.is_table for graph in graphs):  # a row's id means nothing outside its table
         shared = _pairs(nodes[0].to_frame("source").with_columns(target="source"), nodes)
         stated = _pairs(stated_links(graphs, *nodes), nodes)
-        is_own = ~np.isin(stated.source, shared.source) & ~np.isin(stated.target, shared.target)
-        links = Pairs.union(
-            links[~links.within(shared)], stated[is_own & ~stated.within(rejected) & ~apart.between(stated)]
-        )
-    return Known(links, shared, rejected, _pairs(asked, nodes), apart)
+        # An IRI that an input only cites is an entity of the other input.
+        is_cited = [
+            np.isin(end, common) & ~records.is_described[end]
+            for end, common, records in ((stated.source, shared.source, source), (stated.target, shared.target, target))
+        ]
+        links = Pairs.union(links, stated[~is_cited[0] & ~is_cited[1] & ~stated.within(rejected)])
+    asked_pairs = _pairs(asked, nodes)
+    return Known(links[~links.within(shared)], shared, rejected, asked_pairs[~asked_pairs.within(shared)], apart)
 
 
 def _pairs(named: pl.DataFrame | None, nodes: Nodes) -> Pairs:

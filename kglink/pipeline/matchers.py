@@ -49,9 +49,11 @@ def match_as_eager(
 ) -> Matching:
     from kglink.pipeline.eager import eager_scores
 
-    scored = eager_scores(source, target, known.links, classifier, *settings.embedder[:1], progress=progress)
+    embedder = settings.embedder[0] if settings.embedder else "multike"
+    scored = eager_scores(source, target, known.links, classifier, embedder, progress)
     pairs = scored.pairs
-    is_shared = np.isin(pairs.source, known.shared_iris.source) | np.isin(pairs.target, known.shared_iris.target)
+    is_open = known.open_entities(source, target)
+    is_shared = ~is_open[0][pairs.source] | ~is_open[1][pairs.target]
     is_barred = (pairs.within(known.rejected) | known.barriers.between(pairs) | is_shared) & ~pairs.within(known.links)
     matching = Matching(source, target, known, Scored(pairs, scored.probability * ~is_barred), rounds=1)
     return replace(matching, cardinality=settings.cardinality or matching.cardinality)

@@ -44,8 +44,7 @@ class Rounds:
         self._builder = ViewBuilder(source, target, known.alignment)
         self._comparer = Comparer(source, target, self._builder.text)
         self._shortlist = Shortlist(self._builder.text)
-        taken = self._ends(known.shared_iris)
-        self._open = (source.linkable & ~taken[0], target.linkable & ~taken[1])
+        self._open = known.open_entities(source, target)
 
     def run(self, settings: MatchSettings) -> Matching:
         self._cardinality = settings.cardinality

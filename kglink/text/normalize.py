@@ -6,8 +6,24 @@ import polars as pl
 from anyascii import anyascii
 
 MAX_TEXT_LENGTH = 1000  # what follows adds cost and hardly any evidence
+HAN = 2  # what `script` gives for Chinese and Japanese
 
 _WRITTEN_WITHOUT_SPACES = r"([\p{Han}\p{Hangul}])"
+# Signs that tell things apart, as in CD4+, (-)-limonene, C# and -80 C.
+_SIGNS = {
+    r"([\w(])\++($|[\s),/])": "$1 plus $2",
+    r"(\(|\b[A-Z]{1,3}|[A-Za-z]\d+)-($|[\s),/])": "$1 minus $2",
+    r"(^|\()-(\d)": "$1 minus $2",
+    r"\b([A-Za-z])#": "$1 sharp ",
+}
+_SCRIPTS = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]",
+    r"\p{Hangul}",
+    r"\p{Arabic}",
+    r"\p{Cyrillic}{2}",
+    r"\p{Greek}{2}",  # a single letter is a symbol, as in a chemical's name
+    r"[\p{L}&&[^\p{Latin}\p{Greek}\p{Cyrillic}\p{Common}]]",
+)
 
 
 def fold(texts: pl.Series) -> pl.Series:
@@ -17,7 +33,15 @@ def fold(texts: pl.Series) -> pl.Series:
     if foreign:
         texts = texts.str.replace_all(_WRITTEN_WITHOUT_SPACES, " $1 ")
         texts = texts.str.replace_many(foreign, [anyascii(character) for character in foreign])
+    for sign, word in _SIGNS.items():
+        texts = texts.str.replace_all(sign, word)
     return texts.str.to_lowercase().str.replace_all(r"['`]", "").str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()
+
+
+def script(text: pl.Expr) -> pl.Expr:
+    """One bit that stands for the writing system. Text that mixes Latin with another belongs to the other."""
+    found = (pl.when(text.str.contains(pattern)).then(2 << place) for place, pattern in enumerate(_SCRIPTS))
+    return pl.coalesce(*found, 1).cast(pl.UInt8)
 
 
 def in_order(words: pl.Series) -> pl.Series:

@@ -24,13 +24,14 @@ def parse_literals(literals: pl.DataFrame) -> pl.DataFrame:
     year, month, day, number = pl.col("year"), pl.col("month"), pl.col("day"), pl.col("number")
     is_typed_date = datatype.is_in(_DATE_TYPES)
     is_identifier = datatype.str.ends_with("tring") & raw.str.contains(_IDENTIFIER)
+    last_day = month.replace_strict({2: 29, 4: 30, 6: 30, 9: 30, 11: 30}, default=31).fill_null(31)
     frame = (
         literals.select("datatype", "language", raw=pl.col("text").str.slice(0, MAX_TEXT_LENGTH).str.strip_chars())
         .with_columns(raw.str.extract_groups(_DATE).struct.unnest())
         .with_columns(year.fill_null(pl.when(is_typed_date).then(raw.str.extract(_YEAR))))
         .with_columns(pl.col("year", "month", "day").cast(pl.Int32, strict=False))
         .with_columns(
-            pl.when((month.fill_null(0) <= 12) & (day.fill_null(0) <= 31)).then(pl.col("year", "month", "day"))
+            pl.when((month.fill_null(0) <= 12) & (day.fill_null(0) <= last_day)).then(pl.col("year", "month", "day"))
         )
         .with_columns(
             pl.col("month", "day").replace(0, None),  # Wikidata writes an unknown month or day as 00
