@@ -8,7 +8,7 @@ Slot = Literal["gnn", "translational"]
 
 # PyKEEN's scoring functions, by PyKEEN's names for them.
 INTERACTIONS = (
-    *("complex", "distma", "distmult", "ermlp", "hole", "lineare", "pairre", "proje", "quate", "rescal"),
+    *("complex", "distma", "distmult", "ermlp", "hole", "pairre", "quate", "rescal"),
     *("rotate", "se", "simple", "transd", "transe", "transf", "transh", "transr", "triplere", "um"),
 )
 _NETWORKS = ("gnn", "bootgnn", "rdgcn")
