@@ -36,7 +36,8 @@ class BootEA(TripleModel):
     def _smooth(self) -> None:
         """Entities start near the anchors around them, which saves the epochs that it would take to get there."""
         size, anchors = self.graph.entities, self.graph.anchors[:, 0]
-        adjacent = binary(incidence(*self.row[self.graph.triples[:, ::2].T], (size, size)))
+        heads, tails = self.row[self.graph.triples[:, ::2].T]
+        adjacent = binary(incidence(heads, tails, (size, size)))
         adjacent = adjacent + adjacent.T
         adjacent = scale(adjacent, columns=np.maximum(np.diff(adjacent.indptr), 1) ** -0.5)
         start = unit_rows(self._entity.numpy())
@@ -65,7 +66,8 @@ class BootEA(TripleModel):
         first, end = np.repeat([[0, graph.sources], [graph.sources, graph.entities]], groups, axis=1)[..., None]
         pool = self.random.integers(first, end, (2 * groups, POOL))
         rows = self.row[np.hstack([self._swapped(np.hstack([head, tail])), pool])]
-        heads, tails, others = functional.normalize(rows_of(self._entity, rows), dim=-1).split([GROUP, GROUP, POOL], 1)
+        vectors = functional.normalize(rows_of(self._entity, rows), dim=-1)
+        heads, tails, others = torch.split(vectors, [GROUP, GROUP, POOL], dim=1)
         shifts = rows_of(functional.normalize(self._relation), relation)
         moved = heads + shifts * torch.from_numpy(direction)[..., None]
         with torch.no_grad():

@@ -19,7 +19,7 @@ def confident_pairs(vectors: torch.Tensor, free: tuple[Ids, Ids], floor: float) 
     if min(len(sources), len(targets)) < 2:
         return np.empty((0, 2), np.int64)
     right = vectors[targets].T
-    best = [(left @ right).topk(min(NEAREST, len(targets))) for left in vectors[sources].split(ROWS)]
+    best = [(left @ right).topk(min(NEAREST, len(targets))) for left in torch.split(vectors[sources], ROWS)]
     cosine, column = (torch.cat(parts).numpy() for parts in zip(*best, strict=True))
     row, rank = np.nonzero((_shares(cosine, column) > SURE) & (cosine > floor))
     return np.column_stack([sources[row], targets[column[row, rank]]])
@@ -32,4 +32,5 @@ def _shares(cosine: Floats, column: Ids) -> Floats:
         share /= share.sum(axis=1, keepdims=True)
         share /= np.bincount(column.ravel(), share.ravel())[column]
     # A target that only one source has among its nearest gets a whole share from it, however far it is.
-    return np.minimum(share, share / share.sum(axis=1, keepdims=True))
+    least: Floats = np.minimum(share, share / share.sum(axis=1, keepdims=True))
+    return least

@@ -76,4 +76,5 @@ class BootstrappedNetwork(GraphNetwork):
 
 
 def _joined(layers: list[torch.Tensor]) -> torch.Tensor:
-    return torch.cat([functional.normalize(layer) for layer in layers], dim=1) / len(layers) ** 0.5
+    joined: torch.Tensor = torch.cat([functional.normalize(layer) for layer in layers], dim=1) / len(layers) ** 0.5
+    return joined

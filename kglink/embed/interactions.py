@@ -67,7 +67,7 @@ class Interaction(TripleModel):
             part = rows_of(tables[index], ids)
             if unit and part.ndim > ids.ndim:  # a bias has no length
                 part = functional.normalize(part.flatten(ids.ndim), dim=-1).view_as(part)
-            parts.append(torch.view_as_complex(part.unflatten(-1, (-1, 2))) if self._score.is_complex else part)
+            parts.append(torch.view_as_complex(part.view(*ids.shape, -1, 2)) if self._score.is_complex else part)
         return parts[0] if len(parts) == 1 else tuple(parts)
 
     def _shaped_table(self, rows: int, shape: list[int], scale: float) -> torch.nn.Parameter:

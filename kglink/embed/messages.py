@@ -9,6 +9,11 @@ from torch_geometric.nn import SimpleConv
 from kglink.model.arrays import Sparse, scale
 
 
+class _Convolution(SimpleConv):  # type: ignore[misc]
+    def _set_jittable_templates(self, raise_on_error: bool = False) -> None:
+        """torch-geometric would leave a generated module in the temporary folder. Only TorchScript needs it."""
+
+
 class _Spread(torch.autograd.Function):
     """One round of messages. Its gradient uses a stored transpose, which torch would otherwise rebuild each step."""
 
@@ -26,7 +31,7 @@ class _Spread(torch.autograd.Function):
 class Edges:
     def __init__(self, matrix: Sparse) -> None:
         self.forward, self.backward = _tensor(matrix), _tensor(matrix.T.tocsr())
-        self._convolution = SimpleConv(aggr="sum")
+        self._convolution = _Convolution(aggr="sum")
 
     def send(self, vectors: torch.Tensor, along: torch.Tensor) -> torch.Tensor:
         received: torch.Tensor = self._convolution((vectors, None), along)

@@ -57,8 +57,9 @@ class MultiKE(TripleModel):
     def optimizer(self) -> torch.optim.Optimizer:
         tables = [self._by_attributes, self._attribute]
         tables += [self._relations.entity, self._relations.relation] if self._relations else []
-        groups = [{"params": tables}, {"params": list(self._reader.parameters()), "lr": RATE / 10}]
-        return torch.optim.Adam(groups, lr=RATE, fused=True)
+        optimizer = torch.optim.Adam(tables, lr=RATE, fused=True)
+        optimizer.add_param_group({"params": list(self._reader.parameters()), "lr": RATE / 10})
+        return optimizer
 
     def knows(self) -> Flags:
         return self._has_view[: 3 if self._relations else 2].any(0).numpy()

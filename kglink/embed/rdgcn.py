@@ -38,7 +38,7 @@ class RDGCN(Model):
         self._convolution = Edges(scale(adjacent, rows=damping, columns=damping))
 
         start = graph.names.copy()
-        nameless = graph.anchors[~start.any(axis=1)[graph.anchors].all(axis=1)]
+        nameless = graph.anchors[~np.abs(start[graph.anchors]).sum(axis=2).all(axis=1)]
         start[nameless] = self.random.normal(0, width**-0.5, (len(nameless), 1, width))  # stands in for a shared name
         self._names = torch.nn.Parameter(torch.from_numpy(start))
         self._dual_attention = self.table(2 * len(ATTENTION_WEIGHTS), 2 * width, width**-0.5)
@@ -48,7 +48,9 @@ class RDGCN(Model):
 
     def optimizer(self) -> torch.optim.Optimizer:
         weights = [self._dual_attention, self._attention, self._diagonals, *self._gates.parameters()]
-        return torch.optim.Adam([{"params": [self._names], "lr": NAME_RATE}, {"params": weights}], lr=RATE, fused=True)
+        optimizer = torch.optim.Adam(weights, lr=RATE, fused=True)
+        optimizer.add_param_group({"params": [self._names], "lr": NAME_RATE})
+        return optimizer
 
     def knows(self) -> Flags:
         return super().knows() | self.graph.names.any(axis=1)
@@ -92,7 +94,7 @@ class RDGCN(Model):
                 rivals.append(pool[near.numpy()])
         others = np.hstack(rivals)
         is_source_rival = np.arange(others.shape[1]) >= rivals[0].shape[1]
-        ends, false_ends = rows_of(vectors, np.hstack([batch, others])).split([2, others.shape[1]], dim=1)
+        ends, false_ends = torch.split(rows_of(vectors, np.hstack([batch, others])), [2, others.shape[1]], dim=1)
         true = (ends[:, 0] - ends[:, 1]).abs().sum(-1, keepdim=True)
         false = (ends.index_select(1, torch.from_numpy(is_source_rival).long()) - false_ends).abs().sum(-1)
         is_partner = (others[..., None] == batch[:, None]).any(-1)

@@ -132,4 +132,4 @@ def _relabel(model: Model) -> None:
 
 def rows_of(table: torch.Tensor, ids: Ids) -> torch.Tensor:
     """`table[ids]`, with a gradient that does not depend on the order in which threads finish."""
-    return table.index_select(0, torch.from_numpy(ids.ravel())).unflatten(0, ids.shape)
+    return table.index_select(0, torch.from_numpy(ids.ravel())).view(*ids.shape, *table.shape[1:])

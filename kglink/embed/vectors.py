@@ -56,6 +56,6 @@ def _numbers(column: pl.Series, ids: pl.Series, name: str) -> Floats:
     if not (column.dtype.is_numeric() or column.dtype == pl.String):
         raise InputError(f"{name} have {column.dtype} in column '{column.name}'. {_SHAPE}")
     numbers: Floats = column.cast(pl.Float64, strict=False).to_numpy().reshape(len(ids), -1)
-    if len(bad := ids.filter(~np.isfinite(numbers).all(axis=1))):
+    if len(bad := ids.gather(np.nonzero(~np.isfinite(numbers))[0])):
         raise InputError(f"{name} have no number for '{bad[0]}' in column '{column.name}'. {_SHAPE}")
     return numbers
