@@ -10,13 +10,11 @@ from kglink.match.similarities import Groups, Words, best_of, combinations
 from kglink.model.arrays import Features, Flags, Floats, Ids
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
-from kglink.text.normalize import HAN, in_order
+from kglink.text.normalize import HAN, MARKS, in_order
 
 MAX_NAMES = 8
 MAX_CODE_TEXT = 200
 _NAME_FEATURES = ("known", "levenshtein", "dice", "jaccard", "main", "numbers_differ", "shortness", "clash")
-# Short words on which alone two names may differ, and then mostly name two things.
-_MARKS = r"\d+|\b(?:[a-z]|[ivx]{2,4}|plus|minus|sharp|left|right|upper|lower|north|south|east|west|male|female)\b"
 
 
 class _Side:
@@ -31,7 +29,7 @@ class _Side:
         self.numerals, self.language = (
             np.where(column != "", column.hash(), np.uint64(0)) for column in (numerals, names["language"])
         )
-        marks = names.select(mark=pl.col("text").str.extract_all(_MARKS)).with_row_index().explode("mark").drop_nulls()
+        marks = names.select(mark=pl.col("text").str.extract_all(MARKS)).with_row_index().explode("mark").drop_nulls()
         self.marks = np.zeros(len(names), np.uint64)  # a set, as bits
         np.bitwise_or.at(self.marks, marks["index"].to_numpy(), np.uint64(1) << marks["mark"].hash().to_numpy() % 64)
         self.is_bare = names["is_bare"].to_numpy()

@@ -49,7 +49,7 @@ def breaking_barriers(links: Scored, barriers: Barriers) -> Flags:
         _, cluster = connected_components(incidence(ends[0][~broken], ends[1][~broken], (size, size)), directed=False)
         members = barriers.members.with_columns(cluster=pl.lit(pl.Series(cluster)).gather(pl.col("entity")))
         examples = members.unique(["cluster", "group"])  # one entity stands for each group of a cluster
-        met = examples.join(examples, on="cluster").filter(pl.col("group") < pl.col("group_right"))
+        met = examples.join(examples, on="cluster").filter(pl.col("group") <= pl.col("group_right"))
         clashing = met["cluster"].to_numpy()[
             barriers.separate(met["entity"].to_numpy(), met["entity_right"].to_numpy())
         ]

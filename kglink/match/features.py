@@ -8,10 +8,11 @@ import numpy as np
 from kglink.match.assignment import Exclusive
 from kglink.match.attributes import Attributes
 from kglink.match.fields import Field
-from kglink.match.habits import habit_features
+from kglink.match.habits import habit_features, unprecedented
 from kglink.match.kinds import classes_clash
 from kglink.match.overlap import view_features
 from kglink.model.arrays import Features, Flags, Floats
+from kglink.model.known import Alignment
 from kglink.model.pairs import NO_PAIRS, Pairs, best_rival
 from kglink.model.records import Records
 from kglink.model.views import Terms, Views
@@ -65,8 +66,8 @@ class Remembered:
 class Comparer:
     """Computes the features of pairs between two inputs."""
 
-    def __init__(self, source: Records, target: Records, text: dict[str, Terms]) -> None:
-        self._source, self._target = source, target
+    def __init__(self, source: Records, target: Records, text: dict[str, Terms], alignment: Alignment) -> None:
+        self._source, self._target, self._alignment = source, target, alignment
         attributes = Attributes(source, target)
         self._fixed = Remembered(lambda pairs: view_features(Views(text, {}, {}), pairs) | attributes.features(pairs))
         self._fields: dict[tuple[int, int], Remembered] = {}
@@ -75,25 +76,39 @@ class Comparer:
         """What can be said of each pair alone. `fields` are corresponding properties; `sure` are the links so far."""
         features = self._fixed(pairs) | view_features(views, pairs)
         features |= _without_foreign_names(features)
-        features["names.clash"] = np.maximum(features["names.clash"], self._clashes(pairs, features, sure))
         if "meaning.cosine" in features:
             alike = np.maximum(features["meaning.cosine"], 0)
             features |= {name: np.maximum(features.get(name, 0), alike**power) for name, power in _BY_MEANING.items()}
+        is_link = pairs.within(sure)
+        by_field = [self._field(properties)(pairs)["similarity"] for properties in fields] if len(sure) else []
+        clashes = self._clashes(pairs, features, by_field, is_link)
+        features["names.clash"] = np.maximum(features["names.clash"], clashes)
         if len(sure):
-            is_link = pairs.within(sure)
             is_rival = ~is_link & (np.isin(pairs.source, sure.source) | np.isin(pairs.target, sure.target))
             habitual = (_or_unknown(features, name) for name in _HABITUAL if name in features)
-            by_field = (self._field(properties)(pairs)["similarity"] for properties in fields)
             for group, scores in (("habits", habitual), ("fields", by_field)):
                 features |= {f"{group}.{n}": column for n, column in habit_features(scores, is_link, is_rival).items()}
         entities = max(self._source.size, self._target.size)  # among few entities, a rare term may be a common one
         run = {"run.has_links": len(sure) / (len(sure) + 20), "run.size": min(np.log10(entities) / 4, 1)}
         return features | {name: np.full(len(pairs), value, np.float32) for name, value in run.items()}
 
-    def _clashes(self, pairs: Pairs, features: Features, sure: Pairs) -> Flags:
-        """Other signs that a shared name is all there is: classes that never go together, and false friends."""
-        is_false_friend = (features.get("name.cosine", 0) > 0) & (features["names.dice"] < 0.6)
-        clashes: Flags = is_false_friend | classes_clash(self._source, self._target, pairs, sure)
+    def _clashes(self, pairs: Pairs, features: Features, by_field: list[Floats], is_link: Flags) -> Flags:
+        """Other signs that a likeness misleads: false friends, and differences that no link so far has had."""
+        source, target = self._source, self._target
+        same_kind = source.entities["is_class"][pairs.source] == target.entities["is_class"][pairs.target]
+        unusual = [
+            unprecedented(_or_unknown(features, "names.dice"), is_link, by=0.25),
+            *(unprecedented(score, is_link, by=0.5, must_agree=self._alignment.is_complete) for score in by_field),
+        ]
+        # One odd value is an error in the data where much else agrees.
+        is_thin = (sum(score > 0.9 for score in by_field) <= 1) & (features.get("neighbour_facts.strength", 0) < 0.5)
+        signs = [
+            np.logical_or.reduce(unusual) & is_thin,
+            (features.get("name.cosine", 0) > 0) & (features["names.dice"] < 0.6),
+            classes_clash(source, target, pairs, pairs[is_link]),
+            unprecedented(same_kind.to_numpy().astype(np.float32), is_link, by=0.5),
+        ]
+        clashes: Flags = np.logical_or.reduce(signs)
         return clashes
 
     def _field(self, properties: tuple[int, int]) -> Remembered:

@@ -12,6 +12,8 @@ from kglink.model.arrays import Features, Flags, Floats
 
 _LEVELS = np.array([0.1, 0.3, 0.45, 0.6, 0.72, 0.84, 0.93, 0.999], np.float32)
 SMOOTHING = 8.0  # in pairs
+_MIN_PRECEDENTS = 8
+_MAX_DOUBTED = 6
 
 
 def habit_features(scores: Iterable[Floats], is_link: Flags, is_rival: Flags) -> Features:
@@ -37,3 +39,16 @@ def habit_features(scores: Iterable[Floats], is_link: Flags, is_rival: Flags) ->
         "oddness": squash(oddness / 4),
         "oddest": squash(oddest / 3),
     }
+
+
+def unprecedented(score: Floats, is_link: Flags, by: float, *, must_agree: bool = False) -> Flags:
+    """The pairs that score lower, by a margin, than all but the last few links, which may be wrong themselves.
+
+    Where too few links have the score, nothing is unusual, unless the user has said that it `must_agree`.
+    """
+    usual = score[is_link & (score >= 0)]
+    if len(usual) < _MIN_PRECEDENTS:
+        usual = np.full(1, must_agree, np.float32)
+    doubted = min(len(usual) // 8, _MAX_DOUBTED)
+    is_lower: Flags = (score >= 0) & (score < np.partition(usual, doubted)[doubted] - by)
+    return is_lower

@@ -110,13 +110,12 @@ def numbers(left: Floats, right: Floats) -> Floats:
 
 
 def dates(left: Floats, right: Floats) -> Floats:
-    """Rows of year, month and day, NaN where not given. Dates that agree as far as both go are compatible."""
+    """Rows of year, month and day, NaN where not given. Dates that agree as far as both go are the same."""
     years = np.abs(left[:, 0] - right[:, 0])
     is_new_year = (left[:, 1:] == 1).all(axis=1) | (right[:, 1:] == 1).all(axis=1)  # often means the year alone
     clashes = (np.abs(left - right) > 0).any(axis=1)
-    is_equal = ((left == right) | np.isnan(left) & np.isnan(right)).all(axis=1)
     compatible = (years == 0) & (~clashes | is_new_year)
-    return np.select([is_equal, compatible, years == 0, years == 1, years <= 5], [1.0, 0.85, 0.6, 0.4, 0.2], 0.0)
+    return np.select([compatible, years == 0, years == 1, years <= 5], [1.0, 0.6, 0.4, 0.2], 0.0)
 
 
 def nearness(left: Floats, right: Floats) -> Floats:

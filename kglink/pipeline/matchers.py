@@ -8,7 +8,7 @@ from kglink.embed.choices import slot
 from kglink.errors import SettingsError
 from kglink.match.classifier import Classifier
 from kglink.match.matching import Matching
-from kglink.model.arrays import unit_rows
+from kglink.model.arrays import Floats, unit_rows
 from kglink.model.known import Known
 from kglink.model.pairs import Scored
 from kglink.model.records import Records
@@ -49,7 +49,8 @@ def match_as_eager(
 ) -> Matching:
     from kglink.pipeline.eager import eager_scores
 
-    embedder = settings.embedder[0] if settings.embedder else "multike"
+    fitting = "gnn" if len(source.relations) and len(target.relations) else "multike"
+    embedder = settings.embedder[0] if settings.embedder else fitting
     scored = eager_scores(source, target, known.links, classifier, embedder, progress)
     pairs = scored.pairs
     is_open = known.open_entities(source, target)
@@ -76,11 +77,14 @@ def _meanings(source: Records, target: Records, settings: MatchSettings, progres
 
 
 def joined(views: list[Embeddings]) -> Embeddings:
-    """The views side by side. Each is centred first, so that unrelated entities have a cosine near 0 in any model."""
-    sides: tuple[list[np.ndarray], list[np.ndarray]] = ([], [])
-    for view in views:
-        known = [vectors.any(axis=1, keepdims=True) for vectors in (view.source, view.target)]
-        mean = (view.source.sum(axis=0) + view.target.sum(axis=0)) / (known[0].sum() + known[1].sum() + 10)
-        for parts, vectors, has in zip(sides, (view.source, view.target), known, strict=True):
-            parts.append(unit_rows((vectors - mean) * has))
-    return Embeddings(unit_rows(np.hstack(sides[0])), unit_rows(np.hstack(sides[1])))
+    """The views side by side. Each side is centred, which takes out its language and brings unrelated entities near 0."""
+    return Embeddings(_side_by_side([view.source for view in views]), _side_by_side([view.target for view in views]))
+
+
+def _side_by_side(tables: list[Floats]) -> Floats:
+    parts = []
+    for vectors in tables:
+        known = vectors.any(axis=1, keepdims=True)
+        mean = vectors.sum(axis=0) / (known.sum() + 10)  # of few vectors, the mean would be mostly themselves
+        parts.append(unit_rows((vectors - mean) * known))
+    return unit_rows(np.hstack(parts))

@@ -42,7 +42,7 @@ class Rounds:
         self._cardinality: Cardinality | None = None
         progress.step("Embedding the text")
         self._builder = ViewBuilder(source, target, known.alignment)
-        self._comparer = Comparer(source, target, self._builder.text)
+        self._comparer = Comparer(source, target, self._builder.text, known.alignment)
         self._shortlist = Shortlist(self._builder.text)
         self._open = known.open_entities(source, target)
 

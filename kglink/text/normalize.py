@@ -7,6 +7,8 @@ from anyascii import anyascii
 
 MAX_TEXT_LENGTH = 1000  # what follows adds cost and hardly any evidence
 HAN = 2  # what `script` gives for Chinese and Japanese
+# Short words in which alone two folded names may differ, and then mostly name two things.
+MARKS = r"\d+|\b(?:[a-z]|[ivx]{2,4}|plus|minus|sharp|left|right|upper|lower|north|south|east|west|male|female)\b"
 
 _WRITTEN_WITHOUT_SPACES = r"([\p{Han}\p{Hangul}])"
 # Signs that tell things apart, as in CD4+, (-)-limonene, C# and -80 C.

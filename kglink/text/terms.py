@@ -59,6 +59,8 @@ def name_keys(names: pl.DataFrame) -> pl.DataFrame:
 
 def value_keys(values: pl.DataFrame) -> pl.DataFrame:
     """`entity`, `property`, `grain` and `term`: each value exactly, and dates and numbers also more coarsely."""
+    is_new_year = (pl.col("month") == 1) & (pl.col("day") == 1)  # which often stands for the year alone
+    values = values.with_columns(pl.when(~is_new_year.fill_null(False)).then(pl.col("month", "day")))
     number = pl.col("number")
     may_be_year = number.is_between(1000, 2100)
     year = pl.coalesce("year", pl.when(may_be_year).then(number.floor().cast(pl.Int32, strict=False)))

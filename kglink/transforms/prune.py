@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from kglink.text.normalize import MARKS
+
 _MIN_CONFIDENCE = 0.25
 _MIN_INITIAL_CONFIDENCE = 0.5
 _MIN_UNRELATED_CONFIDENCE = 0.15
@@ -31,7 +33,13 @@ def is_errant() -> pl.Expr:
     has_phrase = pl.any_horizontal(pl.col("from", "to").str.contains(" ", literal=True))
     is_chance = look_unrelated & ((mutual < _MIN_UNRELATED_CONFIDENCE) | has_phrase & (pl.col("support") < 3))
     is_ambiguous = has_initial & (mutual < _MIN_INITIAL_CONFIDENCE)
-    return is_contrast | changes_number | is_ambiguous | is_chance & ~is_evident()
+    # Whole series of things differ in just `plus` and `minus`, or `left` and `right`.
+    marks = [
+        pl.col(phrase).str.extract_all(MARKS).list.filter(pl.element().str.contains("[a-z]{2}"))
+        for phrase in ("from", "to")
+    ]
+    changes_mark = (marks[0].list.len() > 0) & (marks[1].list.len() > 0) & (marks[0] != marks[1])
+    return is_contrast | changes_mark | changes_number | is_ambiguous | is_chance & ~is_evident()
 
 
 def is_evident() -> pl.Expr:

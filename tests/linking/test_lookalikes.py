@@ -88,3 +88,19 @@ def test_asking_about_a_shared_iri_gives_no_self_link(tmp_path):
     shared = '<urn:x:oslo> rdfs:label "Oslo" .'
     result = link(tmp_path, shared, shared, pairs=[("urn:x:oslo", "urn:x:oslo"), (A + "1000", B + "1000")])
     assert result.links.table["source"].to_list() == [A + "1000"]
+
+
+def test_a_recurring_contrast_is_not_mined_as_a_spelling(tmp_path):
+    names = ("CD4{} T cell", "({})-limonene", "blood group A{}")
+    source, target = (
+        "".join(f'{side}:{number} rdfs:label "{name.format(sign)}" .' for number, name in enumerate(names))
+        for side, sign in ("a+", "b-")
+    )
+    assert linked(tmp_path, source, target) == set()
+
+
+def test_a_namesake_is_given_away_by_what_all_links_agree_on(tmp_path):
+    source, target = (
+        f'{s}:1 rdfs:label "Johann Strauss" ; p:born "{y}-03-14"^^xsd:date .' for s, y in (("a", 1804), ("b", 1925))
+    )
+    assert linked(tmp_path, source, target) == set()
