@@ -1,6 +1,8 @@
 """What mined transformations do for the linker: precision and recall without and with them.
 
 python benchmarks/transforms.py DATA
+
+"With" is a plain `--fast` run, which mines its own rules. "Without" is the same run given a table of no rules.
 """
 
 import argparse
@@ -85,14 +87,18 @@ def main() -> None:
     data = parser.parse_args().data
     sets = {
         "generated": map(generated_case, (1, 2, 3)),
+        "joins": map(read_case, sorted((data / "joins").iterdir())),
         "fodors-zagats": [read_case(data / "link/fodors-zagats")],
         "dblp-acm": [read_case(data / "link/dblp-acm")],
-        "joins": map(read_case, sorted((data / "joins").iterdir())),
     }
     for name, cases in sets.items():
-        totals = np.sum([list(counts(case)) for case in cases], axis=0)
-        without, with_rules = (f"P {right / max(links, 1):.3f} R {right / gold:.3f}" for right, links, gold in totals)
-        print(f"{name:14} without: {without}   with: {with_rules}", flush=True)
+        found = np.array([list(counts(case)) for case in cases])
+        without, with_rules = (
+            f"P {right / max(links, 1):.3f} R {right / gold:.3f}" for right, links, gold in found.sum(axis=0)
+        )
+        gains = found[:, 1, 0] - found[:, 0, 0]
+        changes = f"more right links in {(gains > 0).sum()} of {len(gains)}, fewer in {(gains < 0).sum()}"
+        print(f"{name:14} without: {without}   with: {with_rules}   {changes}", flush=True)
 
 
 if __name__ == "__main__":

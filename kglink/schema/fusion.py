@@ -44,10 +44,12 @@ class Fusion:
             parts.append(self.value.take(nodes).sum(axis=1))
         return np.concatenate(parts)
 
-    def probabilities(self, evidence: Evidence) -> Floats:
-        # Columns that draw on the same words but differ on the same entities are two facts, such as two dates.
-        look_alike = evidence.features["overlap_words_high"] * evidence.disagreement**2
-        scores = self.scores(evidence.features) - _LOOK_ALIKE_PENALTY * look_alike
+    def probabilities(self, evidence: Evidence, *, are_tables: bool) -> Floats:
+        scores = self.scores(evidence.features)
+        if are_tables:
+            # Columns that draw on the same words but differ on the same rows are two facts, such as two dates.
+            # In a graph that does not follow, since one wide property may hold both.
+            scores -= _LOOK_ALIKE_PENALTY * evidence.features["overlap_words_high"] * evidence.disagreement**2
         odds = contest_terms(evidence, scores) @ self.contest
         # The trees learnt on small tables. Among hundreds of properties many look alike by chance, so the prior odds
         # fall with their number, and only agreement on linked entities makes up for that.

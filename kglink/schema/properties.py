@@ -43,12 +43,13 @@ def align_properties(
     evidence = gather_evidence(sides, encoder or ColumnEncoder.load())
     left, right = sides.source.headers[evidence.source], sides.target.headers[evidence.target]
     ends, shares = (left["predicate"].to_numpy(), right["predicate"].to_numpy()), evidence.word_shares
-    scored, forward = shipped_fusion().probabilities(evidence), ~right["inverse"].to_numpy()
+    are_tables, forward = source.is_table and target.is_table, ~right["inverse"].to_numpy()
+    scored = shipped_fusion().probabilities(evidence, are_tables=are_tables)
     is_part = _are_parts(scored, forward, ends, shares) | _are_parts(scored, forward, ends[::-1], shares[::-1])
     # Properties with no other partner whose values begin alike on linked entities, as `female` and `F` do.
     is_abbreviated = (evidence.same_initials >= _SAME_INITIALS) & _are_free(scored >= 0.5, ends)
     probabilities = [scored, _PART * is_part, _ABBREVIATED * is_abbreviated]
-    if not (source.is_table and target.is_table):
+    if not are_tables:
         # Graphs often hold one fact under two properties, and the lesser of the two loses the contest.
         agreement = np.minimum(*shares)
         probabilities.append(_REPEATED_FACT * agreement * (agreement >= 0.5))

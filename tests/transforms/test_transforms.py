@@ -114,6 +114,28 @@ def test_the_command_writes_rules_that_can_be_read_back(run, tmp_path):
     assert "overwritten" in message
 
 
+def test_a_file_with_only_a_header_turns_the_rules_off(run, tmp_path):
+    names = [(f"Robert Smith{n}", f"Bobby Smith{n}") for n in range(4)]
+    source, target = tables([*names, *FILLER])
+    source.write_csv(tmp_path / "a.csv")
+    target.write_csv(tmp_path / "b.csv")
+    (tmp_path / "none.tsv").write_text("from\tto\n")
+
+    def links(*options):
+        output = tmp_path / "links.tsv"
+        output.unlink(missing_ok=True)
+        assert run("link", tmp_path / "a.csv", tmp_path / "b.csv", "--fast", "-o", output, *options)[0] == 0
+        return output.read_text()
+
+    assert links("--transforms", tmp_path / "none.tsv") != links()
+
+
+@pytest.mark.parametrize("header", ["from\tto", "property\tfrom\tto\tscore\tsupport\r\n"])
+def test_a_header_alone_is_a_table_of_no_rules(tmp_path, header):
+    (tmp_path / "none.tsv").write_text(header)
+    assert read_transformations(tmp_path / "none.tsv", read_graph(tables(FILLER)[0])).is_empty()
+
+
 def test_rules_as_a_spreadsheet_saves_them(tmp_path):
     path = tmp_path / "rules.csv"
     path.write_bytes(
