@@ -149,7 +149,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--first", type=int, default=0, help="go on from this generation")
-    parser.add_argument("--generations", type=int, default=7)
+    parser.add_argument("--generations", type=int, default=8)
     parser.add_argument("--late-from", type=int, default=4, help="the first generation with trainers and whole sets")
     parser.add_argument("--ship", action="store_true", help="replace the shipped classifier")
     args = parser.parse_args()

@@ -135,7 +135,7 @@ class Attributes:
                 main[pair],
                 source.numerals[ours] != target.numerals[theirs],
                 3 / np.maximum(np.minimum(source.length[ours], target.length[theirs]), 3),
-                self._clash(ours, theirs) * dice[closest] ** 2,
+                self._clash(ours, theirs) * np.clip((dice[closest] - 0.65) / 0.2, 0, 1),
             ]
         )
         return table

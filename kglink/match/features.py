@@ -82,7 +82,12 @@ class Comparer:
         is_link = pairs.within(sure)
         by_field = [self._field(properties)(pairs)["similarity"] for properties in fields] if len(sure) else []
         clashes = self._clashes(pairs, features, by_field, is_link)
-        features["names.clash"] = np.maximum(features["names.clash"], clashes)
+        # A shared model number in two free descriptions, or several rare neighbours, outweigh a mark in the names.
+        is_outweighed = (features["code.worst"] == 1) & (features["names.dice"] < 0.9) | (
+            features.get("neighbour_facts.strength", 0) > 0.75
+        )
+        features["names.clash"] = np.maximum(features["names.clash"] * ~is_outweighed, clashes)
+        features["no_rival"] = clashes.astype(np.float32)  # for `margins`; the classifier reads only dotted names
         if len(sure):
             is_rival = ~is_link & (np.isin(pairs.source, sure.source) | np.isin(pairs.target, sure.target))
             habitual = (_or_unknown(features, name) for name in _HABITUAL if name in features)
@@ -139,11 +144,12 @@ def margins(features: Features, pairs: Pairs, exclusive: Exclusive) -> Features:
     `exclusive` says whether a source, and whether a target, has one partner at most. Only those have rivals.
     """
     ends = [end for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True) if counts]
-    found = {}
+    found, clashes = {}, features["no_rival"] > 0
     for name, chance in CONTESTED.items():
         if ends and name in features:
             score = np.maximum(features[name], chance)
-            leads = [score - best_rival(end, score, chance) for end in ends]
+            as_rival = np.where(clashes, np.float32(chance), score)
+            leads = [score - best_rival(end, as_rival, chance) for end in ends]
             found[f"{name}.least_lead"] = _stretched(np.minimum(leads[0], leads[-1]))
             found[f"{name}.most_lead"] = _stretched(np.maximum(leads[0], leads[-1]))
     return found

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kglink.match.assignment import leaders
 from kglink.match.cardinality import breaking_barriers
-from kglink.match.matching import Matching
+from kglink.match.matching import TIE, Matching
 from kglink.model.pairs import Scored
 from kglink.settings import MatchSettings
 
 DOUBTFUL = 0.1  # an unlinked pair above this is worth a person's look
+DOUBTFUL_TIE = 0.02  # tied pairs pull each other far down
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,10 @@ def decide(matching: Matching, settings: MatchSettings) -> Decision:
     breaks = breaking_barriers(links, known.barriers)
     links, unchained = links[~breaks], links[breaks]
 
-    doubtful = matching.scored.above(min(DOUBTFUL, settings.min_probability))
+    scored = matching.scored
+    is_best = leaders(scored.pairs, scored.probability, matching.exclusive, by=-TIE)
+    is_tied = is_best & ~scored.pairs.within(matching.links.pairs)
+    doubtful = scored[scored.probability > np.where(is_tied, DOUBTFUL_TIE, min(DOUBTFUL, settings.min_probability))]
     doubtful = doubtful[
         matching.source.linkable[doubtful.pairs.source] & matching.target.linkable[doubtful.pairs.target]
     ]
