@@ -77,7 +77,7 @@ def _meanings(source: Records, target: Records, settings: MatchSettings, progres
 
 
 def joined(views: list[Embeddings]) -> Embeddings:
-    """The views side by side. Each side is centred, which takes out its language and brings unrelated entities near 0."""
+    """The views side by side. Centring each side takes out its language, and brings unrelated entities near 0."""
     return Embeddings(_side_by_side([view.source for view in views]), _side_by_side([view.target for view in views]))
 
 
