@@ -107,6 +107,7 @@ class Comparer:
         ]
         # One odd value is an error in the data where much else agrees.
         is_thin = (sum(score > 0.9 for score in by_field) <= 1) & (features.get("neighbour_facts.strength", 0) < 0.5)
+        is_thin &= features.get("meaning.cosine", 0) < 0.8
         signs = [
             np.logical_or.reduce(unusual) & is_thin,
             (features.get("name.cosine", 0) > 0) & (features["names.dice"] < 0.6),
