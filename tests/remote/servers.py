@@ -76,7 +76,9 @@ class Server:
         return "".join(sorted(response.text.splitlines(keepends=True)))
 
     def _quads(self, graph):
-        query = f"CONSTRUCT {{ ?s ?p ?o }} FROM <{graph}> {{ ?s ?p ?o }} LIMIT 5000 OFFSET"
+        # Unsorted pages may overlap and skip. Virtuoso slices a long sort only from outside a subquery.
+        in_order = "SELECT ?s ?p ?o { ?s ?p ?o } ORDER BY ?s ?p ?o"
+        query = f"CONSTRUCT {{ ?s ?p ?o }} FROM <{graph}> {{ {{ {in_order} }} }} LIMIT 5000 OFFSET"
         pages = (self._construct(f"{query} {offset}") for offset in count(0, 5000))
         return chain.from_iterable(takewhile(bool, pages))
 
