@@ -14,6 +14,7 @@ KGLINK = "urn:kglink:"
 TYPE = RDF + "type"
 SAME_AS = OWL + "sameAs"
 EQUIVALENT_CLASS = OWL + "equivalentClass"
+EQUIVALENT_PROPERTY = OWL + "equivalentProperty"
 STRING = XSD + "string"
 DIFFERENT_FROM = OWL + "differentFrom"
 IDENTITY_PREDICATES = [SAME_AS, EQUIVALENT_CLASS, DIFFERENT_FROM]

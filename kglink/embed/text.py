@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix, hstack
 
-from kglink.model.arrays import Sparse, binary, cheapest_columns, incidence, scale, unit_rows
+from kglink.model.arrays import Sparse, binary, cheapest_columns, incidence, unit_rows
 from kglink.model.graph import positions
 from kglink.model.records import Records
 from kglink.model.views import Embeddings, Terms
@@ -67,11 +67,8 @@ def _context(source: Records, target: Records, *own: Terms) -> Terms:
 
     def gathered(records: Records, matrix: Sparse) -> Sparse:
         lent = cheapest_columns(matrix[:, shared], -both.rarity[shared], LENT_TERMS, by_count=True)
-        edges = records.neighbours
-        adjacent = incidence(edges["entity"], edges["neighbour"], (len(records), len(records)))
-        near = cheapest_columns(
-            adjacent, np.diff(adjacent.indptr).astype(np.float32), LENDING_NEIGHBOURS, by_count=True
-        )
+        degree = np.diff(records.adjacent.indptr).astype(np.float32)
+        near = cheapest_columns(records.adjacent, degree, LENDING_NEIGHBOURS, by_count=True)
         gathered = near @ lent + lent
         gathered.sort_indices()
         return binary(gathered)
@@ -90,6 +87,6 @@ def sketch(*views: Terms) -> Embeddings:
         buckets = csr_matrix(
             (signs, random.integers(SKETCH_WIDTH, size=size), np.arange(size + 1)), (size, SKETCH_WIDTH)
         )
-        source += unit_rows((scale(view.source) @ buckets).toarray())
-        target += unit_rows((scale(view.target) @ buckets).toarray())
+        source += unit_rows((view.source @ buckets).toarray())
+        target += unit_rows((view.target @ buckets).toarray())
     return Embeddings(unit_rows(source), unit_rows(target))

@@ -1,5 +1,7 @@
 """From the scores of competing pairs to links, with "no partner" as an answer."""
 
+from itertools import compress
+
 import numpy as np
 
 from kglink.model.arrays import Flags, Floats, Ids
@@ -33,12 +35,16 @@ def _others(entities: Ids, claims: Floats) -> Floats:
     return total
 
 
+def exclusive_ends(pairs: Pairs, exclusive: Exclusive) -> list[Ids]:
+    """The pairs' entities on each side that has one partner at most."""
+    return list(compress((pairs.source, pairs.target), exclusive))
+
+
 def leaders(pairs: Pairs, scores: Floats, exclusive: Exclusive, by: float = 0.0) -> Flags:
     """The pairs that beat all their rivals, by more than `by`. Tied pairs all fail."""
     leads = np.ones(len(pairs), bool)
-    for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True):
-        if counts:
-            leads &= scores > best_rival(end, scores, floor=-np.inf) + by
+    for end in exclusive_ends(pairs, exclusive):
+        leads &= scores > best_rival(end, scores, floor=-np.inf) + by
     return leads
 
 

@@ -19,9 +19,8 @@ EXCLUSIVE: dict[Cardinality, Exclusive] = {
 }
 MIN_DUPLICATES = 20
 MIN_DUPLICATE_SHARE = 0.1
-_BEYOND_CHANCE = squash(
-    np.array(2.5, np.float32)
-)  # shared words worth this many unique ones; a person's name has fewer
+# Shared words worth this many unique ones. A person's name has fewer.
+_BEYOND_CHANCE = squash(np.array(2.5, np.float32))
 
 
 def infer_cardinality(pairs: Pairs, features: Features) -> Cardinality:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from kglink.match.assignment import Exclusive
+from kglink.match.assignment import Exclusive, exclusive_ends
 from kglink.match.attributes import Attributes
 from kglink.match.fields import Field
 from kglink.match.habits import habit_features, unprecedented
@@ -144,7 +144,7 @@ def margins(features: Features, pairs: Pairs, exclusive: Exclusive) -> Features:
 
     `exclusive` says whether a source, and whether a target, has one partner at most. Only those have rivals.
     """
-    ends = [end for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True) if counts]
+    ends = exclusive_ends(pairs, exclusive)
     found, clashes = {}, features["no_rival"] > 0
     for name, chance in CONTESTED.items():
         if ends and name in features:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from kglink.match.assignment import MAX_LOGIT, Exclusive, among_best, leaders
+from kglink.match.assignment import MAX_LOGIT, Exclusive, among_best, exclusive_ends, leaders
 from kglink.match.classifier import Classifier
 from kglink.match.contest import decoy_features, rival_features, seed_features
 from kglink.match.features import margins
@@ -19,7 +19,6 @@ CONTENDERS = 3  # an entity's best pair, its rival, and that rival's rival for w
 @dataclass(frozen=True, eq=False)
 class Verdict:
     scored: Scored
-    features: Features  # of each pair alone
     logits: Floats  # the scorer's, before the referee
     contenders: Flags  # the pairs that are among the best of their source or target
     inputs: Features  # all that the scorer and the referee saw
@@ -48,8 +47,7 @@ def judge(
 
     probability = np.select([is_known, is_rejected], [1, 0], expit(classifier.referee.logits(features | contest)))
     total = np.ones(len(pairs))  # an entity's pairs share one certainty, so a tie never comes out above a half
-    for end, counts in zip((pairs.source, pairs.target), exclusive, strict=True):
-        if counts:
-            total = np.maximum(total, np.bincount(end, probability)[end])
+    for end in exclusive_ends(pairs, exclusive):
+        total = np.maximum(total, np.bincount(end, probability)[end])
     probability = np.where(is_known, 1, probability / total).astype(np.float32)
-    return Verdict(Scored(pairs, probability), features, logits, contenders, inputs | contest)
+    return Verdict(Scored(pairs, probability), logits, contenders, inputs | contest)

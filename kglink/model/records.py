@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kglink.model.arrays import Flags
+from kglink.model.arrays import Flags, Sparse, binary, incidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,11 @@ class Records:
         role = pl.col("property") * 2
         outward = self.relations.select(entity="subject", role=role, neighbour="object")
         return pl.concat([outward, self.relations.select(entity="object", role=role + 1, neighbour="subject")])
+
+    @cached_property
+    def adjacent(self) -> Sparse:
+        """Which entities are related, whatever the property and direction."""
+        return binary(incidence(self.neighbours["entity"], self.neighbours["neighbour"], (len(self), len(self))))
 
 
 PATH_STEP = "\t"

@@ -11,7 +11,7 @@ from kglink.model.graph import Graph, positions
 from kglink.model.known import Barriers
 from kglink.model.records import Records
 from kglink.text.normalize import fold
-from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, OWL, RDF, RDFS, SAME_AS, TYPE
+from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, RDF, RDFS, SAME_AS, TYPE
 
 Graphs = tuple[Graph, Graph]
 
@@ -81,7 +81,7 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
     found = [pl.DataFrame(schema={"source": pl.String, "target": pl.String})]
     if not keys:
         return found[0]
-    twins = _stated(graphs, OWL + "equivalentProperty")
+    twins = _stated(graphs, EQUIVALENT_PROPERTY)
     used = [*(name for _, names in keys for name in names), *twins["subject"], *twins["object"]]
     facts = [graph.statements().filter(pl.col("predicate").is_in(used)) for graph in graphs]
     facts = [

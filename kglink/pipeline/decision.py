@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kglink.match.assignment import leaders
+from kglink.match.assignment import exclusive_ends, leaders
 from kglink.match.cardinality import breaking_barriers
 from kglink.match.matching import TIE, Matching
 from kglink.model.pairs import Scored
@@ -24,8 +24,7 @@ class Decision:
 
 
 def decide(matching: Matching, settings: MatchSettings) -> Decision:
-    known, leading = matching.known, matching.links
-    leading = leading[matching.source.linkable[leading.pairs.source] & matching.target.linkable[leading.pairs.target]]
+    known, leading = matching.known, _linkable(matching.links, matching)
     threshold = settings.min_probability
     if settings.precision:
         threshold = max(threshold, _threshold_for(settings.precision, leading[~leading.pairs.within(known.links)]))
@@ -37,14 +36,16 @@ def decide(matching: Matching, settings: MatchSettings) -> Decision:
     is_best = leaders(scored.pairs, scored.probability, matching.exclusive, by=-TIE)
     is_tied = is_best & ~scored.pairs.within(matching.links.pairs)
     doubtful = scored[scored.probability > np.where(is_tied, DOUBTFUL_TIE, min(DOUBTFUL, settings.min_probability))]
-    doubtful = doubtful[
-        matching.source.linkable[doubtful.pairs.source] & matching.target.linkable[doubtful.pairs.target]
-    ]
+    doubtful = _linkable(doubtful, matching)
     is_open = ~doubtful.pairs.within(links.pairs)
-    for side, is_exclusive in zip(("source", "target"), matching.exclusive, strict=True):
-        if is_exclusive:
-            is_open &= ~np.isin(getattr(doubtful.pairs, side), getattr(links.pairs, side))
+    ends = exclusive_ends(doubtful.pairs, matching.exclusive), exclusive_ends(links.pairs, matching.exclusive)
+    for end, linked in zip(*ends, strict=True):
+        is_open &= ~np.isin(end, linked)
     return Decision(links, doubtful[is_open], threshold, links[~links.pairs.within(known.links)], unchained)
+
+
+def _linkable(scored: Scored, matching: Matching) -> Scored:
+    return scored[matching.source.linkable[scored.pairs.source] & matching.target.linkable[scored.pairs.target]]
 
 
 def _threshold_for(precision: float, candidates: Scored) -> float:

@@ -21,7 +21,7 @@ from kglink.pipeline.preparation import prepare
 from kglink.pipeline.result import LinkResult
 from kglink.progress import SILENT, Progress
 from kglink.settings import Settings, Side
-from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
+from kglink.vocabulary import EQUIVALENT_CLASS, SAME_AS
 
 _CHAINS_SHOWN = 3
 
@@ -64,11 +64,8 @@ def link_graphs(
         )
         asked = named(scored).with_columns(match=scored.pairs.within(links.pairs).astype(np.int8))
         decision = replace(decision, links=links, found=decision.found[decision.found.pairs.within(known.asked)])
-    source_base = (settings.source_base or KGLINK + "source:") if source_graph.is_table else None
-    target_base = (settings.target_base or KGLINK + "target:") if target_graph.is_table else None
-    return LinkResult(
-        Links(named(links), source_base, target_base), named(decision.withheld), _report(matching, decision), asked
-    )
+    named_links = Links.between(source_graph, target_graph, named(links), settings)
+    return LinkResult(named_links, named(decision.withheld), _report(matching, decision), asked)
 
 
 def _described(graph: Graph, settings: Settings, side: Side) -> Records:

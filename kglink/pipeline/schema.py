@@ -17,9 +17,9 @@ from kglink.progress import SILENT, Progress
 from kglink.read import read_pairs
 from kglink.schema import PROPERTY_COLUMNS, align_classes, align_properties, plot
 from kglink.schema.encoder import ColumnEncoder
-from kglink.schema.ontology import EQUIVALENT, EQUIVALENT_PROPERTY, INVERSE_OF, declared_properties
+from kglink.schema.ontology import EQUIVALENT, INVERSE_OF, declared_properties
 from kglink.settings import Settings
-from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK
+from kglink.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY
 from kglink.write import write_links, write_table
 from kglink.write.atomic import check_replaceable, replace_files
 from kglink.write.rdf import RDF_WRITERS
@@ -70,9 +70,7 @@ class SchemaResult:
         if path.suffix.lower() not in RDF_WRITERS:
             write_table(table, path)
             return
-        source_base = (self.settings.source_base or KGLINK + "source:") if self.source.is_table else None
-        target_base = (self.settings.target_base or KGLINK + "target:") if self.target.is_table else None
-        write_links(Links(axioms, source_base, target_base), [path])
+        write_links(Links.between(self.source, self.target, axioms, self.settings), [path])
 
 
 def match_schemas(

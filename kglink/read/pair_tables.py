@@ -9,11 +9,10 @@ from kglink.errors import InputError
 from kglink.read.cells import Cells
 from kglink.read.tables import TITLE_ROWS
 from kglink.read.verdicts import VERDICT_NAMES, Wanted, is_verdict, standing_rows
-from kglink.vocabulary import EQUIVALENT_CLASS, OWL, SAME_AS
+from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, SAME_AS
 
 SKOS = "http://www.w3.org/2004/02/skos/core#"
-DIFFERENT_FROM = OWL + "differentFrom"
-EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, OWL + "equivalentProperty", SKOS + "exactMatch"]
+EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, SKOS + "exactMatch"]
 
 # Column names, in lower case and without spaces or punctuation. The first pair that a header holds is used.
 _PAIR_NAMES = [

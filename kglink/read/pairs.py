@@ -13,10 +13,11 @@ from kglink.progress import SILENT
 from kglink.read.cells import Cells, as_frame, frame_cells, read_cells
 from kglink.read.files import File, Finder
 from kglink.read.formats import TABLE_FORMATS
-from kglink.read.pair_tables import DIFFERENT_FROM, EQUIVALENCES, pairs_in
+from kglink.read.pair_tables import EQUIVALENCES, pairs_in
 from kglink.read.rdf import from_rdflib, is_rdflib, read_rdf
 from kglink.read.verdicts import Wanted
 from kglink.settings import ReadOptions
+from kglink.vocabulary import DIFFERENT_FROM
 
 _NO_PAIRS = pl.DataFrame(schema={"source": pl.String, "target": pl.String})
 _CHOSEN_PREDICATE = re.compile(rb"^# link predicate: <([^>]+)>", re.MULTILINE)  # as `kglink.write.rdf` states it

@@ -8,9 +8,8 @@ import pyoxigraph as ox
 
 from kglink.model.graph import Graph
 from kglink.text.normalize import term_words
-from kglink.vocabulary import EQUIVALENT_CLASS, ONTOLOGIES, OWL, RDFS
+from kglink.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, ONTOLOGIES, OWL, RDFS
 
-EQUIVALENT_PROPERTY = OWL + "equivalentProperty"
 INVERSE_OF = OWL + "inverseOf"
 SUBPROPERTY_OF = RDFS + "subPropertyOf"
 AXIOMS = [EQUIVALENT_PROPERTY, INVERSE_OF, SUBPROPERTY_OF, EQUIVALENT_CLASS, RDFS + "domain", RDFS + "range"]
