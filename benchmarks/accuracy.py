@@ -40,7 +40,7 @@ def without_view(classifier, view, stack):
     for proposals in (shortlist.FROM_TEXT, shortlist.FROM_AGREEMENT, shortlist.FROM_RELATIONS):
         stack.enter_context(patch.dict(proposals, {name: n for name, n in proposals.items() if name != view}, True))
     inputs = tuple("" if name.startswith(view + ".") else name for name in classifier.scorer.inputs)
-    return Classifier(Network(inputs, classifier.scorer.model), classifier.referee)
+    return Classifier(Network(inputs, classifier.scorer.layers), classifier.referee)
 
 
 def chosen_seeds(folder, options):
@@ -72,7 +72,7 @@ def measure(job, data, held_out, labelled):
         if "no-view" in options:
             classifier = without_view(classifier, options["no-view"], stack)
         if "no-transforms" in options:
-            stack.enter_context(patch.object(preparation, "rewritten", lambda records, rules: records))
+            stack.enter_context(patch.object(preparation.Rewriter, "__call__", lambda _, records: records))
         if "no-properties" in options:
             stack.enter_context(patch.object(preparation, "Alignment", lambda *_, **__: Alignment()))
         runs = stack.enter_context(patch("kglink.pipeline.graphs.decide", side_effect=decide))

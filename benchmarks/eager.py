@@ -12,7 +12,7 @@ from ranking import test_links
 from sets import Task, load
 from sklearn.metrics import f1_score
 
-from kglink.match.assignment import leaders
+from kglink.match.assignment import exclusive_ends, leaders
 from kglink.match.eager import new_classifier, random_non_links
 from kglink.model.pairs import Pairs
 from kglink.pipeline.eager import Eager, eager_scores
@@ -44,7 +44,9 @@ def ablation(task: Task, test: Pairs, embedder: str) -> dict[str, float]:
 def whole_alignment(task: Task, embedder: str) -> dict[str, float]:
     """The forest as a linker: the pairs above 0.5 that beat their rivals, against every gold link."""
     task, scored = task.seeded(), eager_scores(task.source, task.target, task.seeds, "forest", embedder).above(0.5)
-    links = scored.pairs[leaders(scored.pairs, scored.probability, (True, True)) & task.counts(scored.pairs)]
+    links = scored.pairs[
+        leaders(exclusive_ends(scored.pairs, (True, True)), scored.probability) & task.counts(scored.pairs)
+    ]
     right, gold = links.within(task.gold).sum(), task.counts(task.gold).sum()
     return {"precision": right / max(len(links), 1), "recall": right / gold, "F1": 2 * right / (len(links) + gold)}
 

@@ -1,6 +1,6 @@
 """Fits a perceptron in which more agreement never lowers the odds of a link, and more conflict never raises them.
 
-That constraint is what lets the classifier carry over to new data. scikit-learn cannot train under it, so torch does.
+That constraint is what lets the classifier carry over to new data.
 """
 
 from itertools import pairwise

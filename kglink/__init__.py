@@ -13,6 +13,7 @@ _HOMES = {
     "train_columns": "kglink.pipeline.union",
     "embed_entities": "kglink.pipeline.vectors",
     "read_graph": "kglink.read",
+    "Matcher": "kglink.matcher",
     "LinkResult": "kglink.pipeline.result",
     "Settings": "kglink.settings",
     "ReadOptions": "kglink.settings",

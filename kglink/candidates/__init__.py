@@ -1,7 +1,7 @@
 """Proposes the pairs worth scoring. The work is bounded for each entity, never all pairs."""
 
 from kglink.candidates.dense import dense_neighbours
-from kglink.candidates.sparse import sparse_neighbours
+from kglink.candidates.sparse import SparseIndex
 from kglink.model.arrays import Flags
 from kglink.model.pairs import Pairs
 from kglink.model.views import Embeddings, Evidence, Terms
@@ -21,9 +21,9 @@ def propose(view: Terms | Evidence | Embeddings, count: int, asking: Sides, offe
         if isinstance(view, Embeddings):
             row, column = dense_neighbours(queries, items, most)
         elif isinstance(view, Terms):
-            row, column = sparse_neighbours(queries, items, view.weight, most, view.mass[theirs][columns])
+            row, column = SparseIndex(items, view.weights.weight, view.mass[theirs][columns]).search(queries, most)
         else:
-            row, column = sparse_neighbours(queries, items, view.strength + 0.02 * view.surprise, most)
+            row, column = SparseIndex(items, view.worth[:, 0] + 0.02 * view.worth[:, 1]).search(queries, most)
         ends = (rows[row], columns[column])
         found.append(Pairs.of(ends[ours], ends[theirs]))
     return Pairs.union(*found)

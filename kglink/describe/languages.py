@@ -4,16 +4,21 @@ from dataclasses import replace
 
 import polars as pl
 
-from kglink.model.records import Records
+from kglink.model.records import AnyRecords, Records
 
 
-def in_shared_languages(records: Records, other: Records) -> Records:
-    """Drop translations that `other` has no use for, from entities that also have text in one of its languages."""
-    spoken = other.names["language"]
-    if (spoken == "").sum() >= len(spoken) / 10:  # untagged text may be in any language
-        return records
+def languages(records: Records) -> list[str] | None:
+    """The languages of the names, or None where many are untagged and so may be in any language."""
+    spoken = records.names["language"]
+    return None if (spoken == "").sum() >= len(spoken) / 10 else spoken.unique().to_list()
+
+
+def in_languages(records: AnyRecords, wanted: list[str] | None) -> AnyRecords:
+    """Drop the translations that are not `wanted`, from entities that also have text in a language that is."""
     language = pl.col("language")
-    is_shared = language.is_in(spoken.unique().implode()) & (language != "")
+    if wanted is None or records.values["language"].is_in(["", *wanted]).all():
+        return records
+    is_shared = language.is_in(wanted) & (language != "")
 
     def kept(frame: pl.DataFrame, *group: str) -> pl.DataFrame:
         return frame.filter(is_shared | (language == "") | ~is_shared.any().over(group))

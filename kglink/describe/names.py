@@ -69,10 +69,20 @@ def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
     return named.select("property", "role", merit=merit.round(3)).unique()
 
 
-def stated_names(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
-    """`entity`, `raw`, `language` and `is_main` for the names that the values give."""
-    named = values.join(name_roles(properties, values), on="property")
+def entity_names(named: pl.DataFrame, in_iris: pl.Series) -> pl.DataFrame:
+    """`entity`, `raw`, `language` and `is_main`. `named` are values with their roles; an IRI serves where none is."""
+    names = _stated_names(named)
+    if in_iris.null_count() == len(in_iris):
+        return names
+    from_iris = in_iris.to_frame("raw").with_row_index("entity").drop_nulls()
+    unnamed = from_iris.join(names.filter("is_main"), on="entity", how="anti")
+    return pl.concat([names, unnamed.with_columns(language=pl.lit(""), is_main=True)])
+
+
+def _stated_names(named: pl.DataFrame) -> pl.DataFrame:
     role = pl.col("role")
+    if (named["role"] <= ALIAS).all():
+        return named.select("entity", "raw", "language", is_main=role != ALIAS)
     has_main = (role == MAIN).any().over("entity")
     # A property that only looks like a name, such as `fatherName`, serves where there is nothing better.
     is_best_guess = ~has_main & (pl.col("merit") == pl.col("merit").filter(role == GUESSED).max().over("entity"))

@@ -9,32 +9,48 @@ from kglink.vocabulary import terms_with_role
 _DEGREES = r"[+-]?\d{1,3}(?:\.\d+)?"
 _WKT_POINT = rf"(?i)^(?:<[^>]*CRS84>\s*)?point\s*\(\s*(?<longitude>{_DEGREES})\s+(?<latitude>{_DEGREES})\s*\)$"
 _PLAIN_POINT = rf"^(?<latitude>{_DEGREES})[ ,]+(?<longitude>{_DEGREES})$"
+_PROPERTY_WORDS = {
+    "Latitude": r"\b(?:lat|latitude)$",
+    "Longitude": r"\b(?:lon|lng|long|longitude)$",
+    "LatitudeLongitude": r"\b(?:coordinates|lat ?lo?ng?)$",
+}
 
 
-def places(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
-    """`entity`, `latitude` and `longitude`, for the entities that have both."""
-    last = properties.str.split(PATH_STEP).list.last()
-    words = term_words(last)
+class Places:
+    """Reads places from the values of these properties."""
 
-    def having(role: str, pattern: str) -> pl.DataFrame:
-        return values.filter(pl.lit(last.is_in(terms_with_role(role)) | words.str.contains(pattern)).gather("property"))
+    def __init__(self, properties: pl.Series) -> None:
+        last = properties.str.split(PATH_STEP).list.last()
+        words = term_words(last)
+        self._roles = {
+            role: (last.is_in(terms_with_role(role)) | words.str.contains(pattern)).to_numpy()
+            for role, pattern in _PROPERTY_WORDS.items()
+        }
 
-    def points(rows: pl.DataFrame, pattern: str) -> pl.DataFrame:
-        parsed = rows.select("entity", pl.col("raw").str.extract_groups(pattern).struct.unnest())
-        return parsed.select("entity", pl.col("latitude", "longitude").cast(pl.Float64))
+    def of(self, values: pl.DataFrame, entities: int) -> pl.DataFrame:
+        """`latitude` and `longitude` for each entity, null unless it has both."""
+        properties = values["property"].to_numpy()
+        having = {role: plays[properties] for role, plays in self._roles.items()}
+        having["Shape"] = values["raw"].str.ends_with(")").to_numpy()
+        nowhere = pl.DataFrame(schema={"latitude": pl.Float64, "longitude": pl.Float64}).clear(entities)
+        if not any(rows.any() for rows in having.values()):
+            return nowhere
+        located = pl.concat(
+            [
+                values.filter(having["Latitude"]).select("entity", latitude="number"),
+                values.filter(having["Longitude"]).select("entity", longitude="number"),
+                _points(values.filter(having["LatitudeLongitude"]), _PLAIN_POINT),
+                _points(values.filter(having["Shape"]), _WKT_POINT),
+            ],
+            how="diagonal",
+        )
+        latitude, longitude = pl.col("latitude"), pl.col("longitude")
+        is_real = (latitude.abs() <= 90) & (longitude.abs() <= 180)
+        is_real &= (latitude != 0) | (longitude != 0)  # 0, 0 is a filler
+        found = located.group_by("entity").agg(latitude.median(), longitude.median()).filter(is_real)
+        return pl.DataFrame([column.scatter(found["entity"], found[column.name]) for column in nowhere])
 
-    located = pl.concat(
-        [
-            having("Latitude", r"\b(?:lat|latitude)$").select("entity", latitude="number"),
-            having("Longitude", r"\b(?:lon|lng|long|longitude)$").select("entity", longitude="number"),
-            points(having("LatitudeLongitude", r"\b(?:coordinates|lat ?lo?ng?)$"), _PLAIN_POINT),
-            points(values.filter(pl.col("raw").str.ends_with(")")), _WKT_POINT),
-        ],
-        how="diagonal",
-    )
-    latitude, longitude = pl.col("latitude"), pl.col("longitude")
-    return (
-        located.group_by("entity")
-        .agg(latitude.median(), longitude.median())
-        .filter(latitude.abs() <= 90, longitude.abs() <= 180, (latitude != 0) | (longitude != 0))  # 0, 0 is a filler
-    )
+
+def _points(rows: pl.DataFrame, pattern: str) -> pl.DataFrame:
+    parsed = rows.select("entity", pl.col("raw").str.extract_groups(pattern).struct.unnest())
+    return parsed.select("entity", pl.col("latitude", "longitude").cast(pl.Float64))

@@ -6,18 +6,16 @@ import numpy as np
 import polars as pl
 
 from kglink.describe import nodes
-from kglink.describe.names import comparable_names, read_iris, stated_names
+from kglink.describe.names import comparable_names, entity_names, name_roles, read_iris
 from kglink.describe.paths import attachments, extended, helper_paths, is_among, step
 from kglink.describe.placeholders import is_placeholder
-from kglink.describe.places import places
+from kglink.describe.places import Places
 from kglink.model.arrays import Flags
 from kglink.model.graph import Graph, positions
-from kglink.model.records import INVERSE_STEP, PATH_STEP, Records
+from kglink.model.records import INVERSE_STEP, PATH_STEP, Records, distinct_values
 from kglink.settings import ReadOptions
 from kglink.text.values import parse_literals
 from kglink.vocabulary import IDENTITY_PREDICATES, STRING, TYPE, terms_with_role
-
-_VALUE_COLUMNS = ["entity", "property", "text", "language", "number", "year", "month", "day"]
 
 
 def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
@@ -41,9 +39,11 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
     values = values.with_columns(filler=values.rename({"path": "property"}).select(is_placeholder()).to_series())
     fillers, values = values.filter("filler"), values.filter(~pl.col("filler"))
 
-    names = _names(
-        values, None if graph.is_table else iris["name"].scatter(is_address.nonzero()[0], None).filter(is_entity)
-    )
+    in_iris = pl.repeat(None, int(is_entity.sum()), dtype=pl.String, eager=True)
+    if not graph.is_table:
+        in_iris = iris["name"].scatter(is_address.nonzero()[0], None).filter(is_entity)
+    roles = _name_roles(values)
+    names = entity_names(values.join(roles, on="path"), in_iris)
     is_named = np.zeros(is_entity.sum(), bool)
     is_named[names["entity"].to_numpy()] = True
     values = pl.concat([values, _attached_values(values, relations, is_named)])
@@ -57,18 +57,21 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
                 "node": graph.nodes.filter(is_entity),
                 "linkable": linkable[is_entity],
                 "is_class": nodes.classes(graph)[is_entity],
+                "iri_name": in_iris,
             }
         )
         .with_row_index("entity")
         .join(labels.select("entity", label="raw"), on="entity", how="left", maintain_order="left")
-        .join(places(properties, values), on="entity", how="left", maintain_order="left")
+        .hstack(Places(properties).of(values, len(in_iris)))
     )
     is_type = pl.col("path").is_in(terms_with_role("Type"))
     return Records(
         entities=entities.drop("entity"),
         properties=properties,
-        values=values.select(_VALUE_COLUMNS).unique().sort(_VALUE_COLUMNS),
+        values=distinct_values(values),
+        literals=graph.literals,
         names=comparable_names(names),
+        name_roles=roles.select("role", "merit", property=positions("path", properties)),
         relations=relations.select("subject", "property", "object").unique().sort(pl.all()),
         types=relations.filter(is_type).select(entity="subject", type="object").unique().sort(pl.all()),
         placeholders=tuple(fillers["raw"].unique().sort()),
@@ -123,14 +126,10 @@ def _renumbered(frame: pl.DataFrame, is_entity: Flags, *columns: str) -> pl.Data
     return frame.with_columns(ids.gather(column).alias(column) for column in columns)
 
 
-def _names(values: pl.DataFrame, in_iris: pl.Series | None) -> pl.DataFrame:
+def _name_roles(values: pl.DataFrame) -> pl.DataFrame:
     paths = values["path"].unique().sort()
-    names = stated_names(paths, values.with_columns(property=positions("path", paths)))
-    if in_iris is None:
-        return names
-    from_iris = in_iris.to_frame("raw").with_row_index("entity").drop_nulls()
-    unnamed = from_iris.join(names.filter("is_main"), on="entity", how="anti")
-    return pl.concat([names, unnamed.with_columns(language=pl.lit(""), is_main=True)])
+    roles = name_roles(paths, values.with_columns(property=positions("path", paths)))
+    return roles.select("role", "merit", path=pl.lit(paths).gather("property"))
 
 
 def _attached_values(values: pl.DataFrame, relations: pl.DataFrame, is_named: Flags) -> pl.DataFrame:

@@ -3,15 +3,15 @@
 Canonical correlation analysis of the links finds which traits of one side go with which of the other.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
-import polars as pl
 from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.sparse import hstack
 
+from kglink.engine import in_chunks
 from kglink.model.arrays import Floats, Sparse, binary, column_counts, incidence, scale, unit_rows
-from kglink.model.pairs import Pairs
 from kglink.model.records import Records
-from kglink.model.views import Embeddings
 
 MIN_USES = 3  # among the links; a rarer trait would only recognise the links that it was learned from
 LINKS_PER_TRAIT = 8
@@ -27,18 +27,37 @@ def kind_traits(records: Records, words: Sparse) -> Sparse:
     parts = [
         incidence(records.values["entity"], records.values["property"], (size, width)),
         incidence(edges["entity"], edges["role"], (size, 2 * width)),
-        incidence(records.types["entity"], records.types["type"], (size, size)),
-        incidence(pl.int_range(size, eager=True), degree, (size, 32)),
+        incidence(records.types["entity"], records.types["type"], (size, records.graph_size)),
+        incidence(np.arange(size), degree, (size, 32)),
         words,
     ]
     return binary(hstack(parts, "csr"))
 
 
-def correlated(source: Sparse, target: Sparse, links: Pairs, traits: int, width: int) -> Embeddings | None:
-    """Vectors of `width` from the commonest `traits` of each side; None while the links are too few to tell."""
-    traits = min(traits, max(MIN_TRAITS, len(links) // LINKS_PER_TRAIT))
-    source, target = _common(source, source[links.source], traits), _common(target, target[links.target], traits)
-    left, right = source[links.source], target[links.target]
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """From one side's traits to vectors that can be compared with the other side's."""
+
+    chosen: Sparse  # picks the traits that are used
+    axes: Floats
+    centre: Floats
+
+    def __call__(self, traits: Sparse) -> Floats:
+        kept = _kept(traits, self.chosen)
+        return in_chunks(lambda rows: self._vectors(kept[rows]), kept.shape[0])
+
+    def _vectors(self, kept: Sparse) -> Floats:
+        return unit_rows((kept @ self.axes - self.centre) * (np.diff(kept.indptr) > 0)[:, None])
+
+
+def correlated(source: Sparse, target: Sparse, traits: int, width: int) -> tuple[Projection, Projection] | None:
+    """Vectors of `width` from the commonest `traits` of each side, whose rows are the two ends of each link.
+
+    None while the links are too few to tell.
+    """
+    traits = min(traits, max(MIN_TRAITS, source.shape[0] // LINKS_PER_TRAIT))
+    ours, theirs = _commonest(source, traits), _commonest(target, traits)
+    left, right = _kept(source, ours), _kept(target, theirs)
     if not (left.nnz and right.nnz):
         return None
     lower_left, lower_right = (
@@ -54,21 +73,25 @@ def correlated(source: Sparse, target: Sparse, links: Pairs, traits: int, width:
     if correlations.max() < 0.1:
         return None
 
-    def embedded(matrix: Sparse, linked: Sparse, lower: Floats, axes: Floats) -> Floats:
-        projection = solve_triangular(lower.T, axes * correlations**2).astype(np.float32)
-        vectors = matrix @ projection - np.asarray(linked.mean(axis=0)) @ projection
-        return unit_rows(vectors * (np.diff(matrix.indptr) > 0)[:, None])
+    def projection(chosen: Sparse, linked: Sparse, lower: Floats, axes: Floats) -> Projection:
+        axes = np.ascontiguousarray(solve_triangular(lower.T, axes * correlations**2), np.float32)
+        return Projection(chosen, axes, np.asarray(linked.mean(axis=0)) @ axes)
 
-    return Embeddings(
-        embedded(source, left, lower_left, directions),
-        embedded(target, right, lower_right, cross @ directions / correlations),
+    return (
+        projection(ours, left, lower_left, directions),
+        projection(theirs, right, lower_right, cross @ directions / correlations),
     )
 
 
-def _common(matrix: Sparse, linked: Sparse, traits: int) -> Sparse:
+def _commonest(linked: Sparse, traits: int) -> Sparse:
     uses = column_counts(linked)
-    commonest = np.argsort(-uses, kind="stable")[:traits]
-    kept = matrix[:, commonest[uses[commonest] >= MIN_USES]]
+    frequent = np.flatnonzero(uses >= MIN_USES)
+    commonest = frequent[np.argsort(-uses[frequent], kind="stable")[:traits]]
+    return incidence(commonest, np.arange(len(commonest)), (len(uses), len(commonest)))
+
+
+def _kept(traits: Sparse, chosen: Sparse) -> Sparse:
+    kept = traits @ chosen
     return scale(kept, rows=np.maximum(np.diff(kept.indptr), 1) ** -0.5)
 
 

@@ -4,16 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_matrix, hstack
+from scipy.sparse import csr_matrix
 
-from kglink.model.arrays import Sparse, binary, cheapest_columns, incidence, unit_rows
+from kglink.embed.context import Context
+from kglink.model.arrays import Sparse, binary, found_at, incidence, unit_rows
 from kglink.model.graph import positions
 from kglink.model.records import Records
 from kglink.model.views import Embeddings, Terms
 from kglink.text import terms
 
-LENT_TERMS = 12  # of each neighbour, the rarest
-LENDING_NEIGHBOURS = 10  # of each entity, those with the fewest relations
 SKETCH_WIDTH = 128
 
 
@@ -46,7 +45,7 @@ TEXT_VIEWS: dict[str, Callable[[Records], pl.DataFrame]] = {
 
 def text_views(source: Records, target: Records) -> dict[str, Terms]:
     views = {name: term_view(read(source), read(target), len(source), len(target)) for name, read in TEXT_VIEWS.items()}
-    return views | {"context": _context(source, target, views["words"], views["values"])}
+    return views | {"context": Context(source, target, views).view()}
 
 
 def term_view(source: pl.DataFrame, target: pl.DataFrame, sources: int, targets: int) -> Terms:
@@ -57,23 +56,17 @@ def term_view(source: pl.DataFrame, target: pl.DataFrame, sources: int, targets:
         columns = rows.select(positions("term", vocabulary)).to_series()
         return binary(incidence(rows["entity"], columns, (entities, len(vocabulary))))
 
-    return Terms(matrix(source, sources), matrix(target, targets))
+    return Terms.of(matrix(source, sources), matrix(target, targets), vocabulary=vocabulary.to_numpy())
 
 
-def _context(source: Records, target: Records, *own: Terms) -> Terms:
-    """Each entity's rarest terms together with those of its closest neighbours."""
-    both = Terms(hstack([view.source for view in own], "csr"), hstack([view.target for view in own], "csr"))
-    shared = np.flatnonzero(both.is_shared) if len(source.relations) + len(target.relations) else np.empty(0, int)
-
-    def gathered(records: Records, matrix: Sparse) -> Sparse:
-        lent = cheapest_columns(matrix[:, shared], -both.rarity[shared], LENT_TERMS, by_count=True)
-        degree = np.diff(records.adjacent.indptr).astype(np.float32)
-        near = cheapest_columns(records.adjacent, degree, LENDING_NEIGHBOURS, by_count=True)
-        gathered = near @ lent + lent
-        gathered.sort_indices()
-        return binary(gathered)
-
-    return Terms(gathered(source, both.source), gathered(target, both.target))
+def placed(view: Terms, rows: pl.DataFrame, sources: int) -> Terms:
+    """`view` with other source entities, given as a frame of `entity` and `term`."""
+    assert view.vocabulary is not None
+    entity, term = rows["entity"].to_numpy(), rows["term"].to_numpy()
+    columns, is_known = found_at(view.vocabulary, term)
+    matrix = binary(incidence(entity[is_known], columns[is_known], (sources, len(view.vocabulary))))
+    _, distinct = np.unique(term[~is_known] * np.uint64(sources | 1) + entity[~is_known], return_index=True)
+    return view.with_source(matrix, np.bincount(entity[~is_known][distinct], minlength=sources).astype(np.float32))
 
 
 def sketch(*views: Terms) -> Embeddings:
@@ -82,8 +75,10 @@ def sketch(*views: Terms) -> Embeddings:
     source = np.zeros((views[0].source.shape[0], SKETCH_WIDTH), np.float32)
     target = np.zeros((views[0].target.shape[0], SKETCH_WIDTH), np.float32)
     for view in views:
-        size = len(view.weight)
-        signs = random.choice(np.array([-1, 1], np.float32), size) * np.sqrt(view.weight) * view.is_shared
+        size = len(view.weights.weight)
+        signs = (
+            random.choice(np.array([-1, 1], np.float32), size) * np.sqrt(view.weights.weight) * view.weights.is_shared
+        )
         buckets = csr_matrix(
             (signs, random.integers(SKETCH_WIDTH, size=size), np.arange(size + 1)), (size, SKETCH_WIDTH)
         )

@@ -58,7 +58,9 @@ class JointGraph:
     def terms(self) -> Sparse:
         """Entity by weighted term that both sides use."""
         parts = [
-            scale(vstack([view.source, view.target], "csr"), columns=np.sqrt(view.weight))[:, view.is_shared > 0]
+            scale(vstack([view.source, view.target], "csr"), columns=np.sqrt(view.weights.weight))[
+                :, view.weights.is_shared
+            ]
             for view in (self.text["words"], self.text["values"])
         ]
         return hstack(parts, "csr")

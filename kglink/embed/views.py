@@ -1,54 +1,66 @@
 """Every view that needs no training, brought up to date as the links grow."""
 
+import numpy as np
 import polars as pl
 
-from kglink.embed.correlation import correlated, kind_traits
-from kglink.embed.evidence import neighbour_facts, value_facts, word_facts
+from kglink.embed.correlation import Projection, correlated, kind_traits
+from kglink.embed.evidence import Agreement, Facts
+from kglink.embed.holdings import Holdings, held_neighbours, held_values, held_words
 from kglink.embed.propagation import Neighbourhoods, linked_neighbours, propagated
 from kglink.embed.text import text_views
+from kglink.model.arrays import Ids, Sparse
 from kglink.model.known import Alignment
-from kglink.model.pairs import Pairs, Scored
+from kglink.model.pairs import NO_PAIRS, NOTHING_SCORED, Pairs, Scored
 from kglink.model.records import Records
-from kglink.model.views import Embeddings, Views
+from kglink.model.views import Embeddings, Evidence, Views
 
 MAX_FIELDS = 8
 MIN_LINKS_FOR_SPELLING = 300
+STATED = {"value_facts": held_values, "word_facts": held_words}
 
 
 class ViewBuilder:
+    """Besides the views, it keeps what the latest links taught it, so that drafts can be placed in them."""
+
     def __init__(self, source: Records, target: Records, alignment: Alignment) -> None:
         self.source, self.target, self.alignment = source, target, alignment
         self.text = text_views(source, target)
-        self.value_facts, self.word_facts = value_facts(source, target), word_facts(source, target)
-        self.has_relations = bool(len(source.relations) and len(target.relations))
-        self._around = Neighbourhoods(source), Neighbourhoods(target)
-        words = self.text["words"]
-        self._kinds = kind_traits(source, words.source), kind_traits(target, words.target)
+        self.stated = {name: Facts.of_equal_things(held(source), held(target)) for name, held in STATED.items()}
+        self._stated_roles = {
+            name: (facts.source.roles(facts.source.is_telling), facts.target.roles(facts.target.is_telling))
+            for name, facts in self.stated.items()
+        }
+        self.around = Neighbourhoods(source), Neighbourhoods(target)
+        self.neighbours = held_neighbours(source), held_neighbours(target)
+        self.anchors, self.correlated_on = NOTHING_SCORED, NO_PAIRS
+        self.agreements: dict[str, Agreement] = {}
+        self.projections: dict[str, Projection] = {}  # the source's
         self._correlations: dict[str, Embeddings] = {}
-        self._correlated_links = 0
 
     def given(self, anchors: Scored, sure: Pairs) -> Views:
         """The views that follow from the links so far. `anchors` are spread; what agrees is learned from `sure`."""
-        terms, embeddings = {}, self._correlated(sure)
-        evidence = {
-            "value_facts": self.value_facts.evidence(sure, self.alignment),
-            "word_facts": self.word_facts.evidence(sure, self.alignment),
-        }
-        if self.has_relations and len(anchors):
-            terms["neighbours"] = linked_neighbours(*self._around, anchors)
-            embeddings["propagated"] = propagated(*self._around, anchors)
-            facts = neighbour_facts(self.source, self.target, anchors)
-            evidence["neighbour_facts"] = facts.evidence(sure, self.alignment, anchors.probability)
+        self.anchors, self.agreements = anchors, {}
+        if len(sure) > 1.5 * len(self.correlated_on):  # a few more links would change little
+            self.correlate(sure)
+        terms, embeddings = {}, dict(self._correlations)
+        evidence = {name: self._evidence(name, self.stated[name], self._stated_roles[name], sure) for name in STATED}
+        if len(self.source.relations) and len(self.target.relations) and len(anchors):
+            terms["neighbours"] = linked_neighbours(*self.around, anchors)
+            embeddings["propagated"] = propagated(*self.around, anchors)
+            ours, theirs = self.neighbours
+            roles = _anchored_roles(ours, anchors.pairs.source), _anchored_roles(theirs, anchors.pairs.target)
+            facts = Facts.of_linked_things(ours, theirs, anchors)
+            evidence["neighbour_facts"] = self._evidence("neighbour_facts", facts, roles, sure)
         return Views(terms, evidence, embeddings)
 
-    def fields(self, sure: Pairs) -> list[tuple[int, int]]:
+    def fields(self, links: int) -> list[tuple[int, int]]:
         """The properties to compare one by one: those that agree most among the links, then the other aligned ones."""
         properties, matches = ["property", "property_target"], pl.col("matches")
         agreed = (
-            pl.concat(facts.agreement(sure, self.alignment) for facts in (self.value_facts, self.word_facts))
+            pl.concat(self.agreements[name].matches() for name in STATED)
             .group_by(properties)
             .agg(matches.sum())
-            .filter(matches >= max(3, len(sure) / 50))
+            .filter(matches >= max(3, links / 50))
             .filter(pl.any_horizontal(matches == matches.max().over(side) for side in properties))
             .sort("matches", *properties, descending=True)
         )
@@ -59,12 +71,25 @@ class ViewBuilder:
         chosen = pl.concat([agreed.select(properties), aligned.select(properties)]).unique(maintain_order=True)
         return chosen.head(MAX_FIELDS).rows()
 
-    def _correlated(self, sure: Pairs) -> dict[str, Embeddings]:
-        if len(sure) > 1.5 * self._correlated_links:  # a few more links would change little
-            self._correlated_links = len(sure)
-            grams = self.text["name_grams"]
-            found = {"kind": correlated(*self._kinds, sure, traits=400, width=48)}
-            if len(sure) >= MIN_LINKS_FOR_SPELLING:
-                found["spelling"] = correlated(grams.source, grams.target, sure, traits=1200, width=128)
-            self._correlations = {name: view for name, view in found.items() if view is not None}
-        return dict(self._correlations)
+    def correlate(self, links: Pairs) -> None:
+        self.correlated_on, self.projections, self._correlations = links, {}, {}
+        words, grams = self.text["words"], self.text["name_grams"]
+        kinds = kind_traits(self.source, words.source), kind_traits(self.target, words.target)
+        wanted = {"kind": (*kinds, 400, 48)}
+        if len(links) >= MIN_LINKS_FOR_SPELLING:
+            wanted["spelling"] = grams.source, grams.target, 1200, 128
+        for name, (source, target, traits, width) in wanted.items():
+            if found := correlated(source[links.source], target[links.target], traits, width):
+                self.projections[name], self._correlations[name] = (
+                    found[0],
+                    Embeddings(found[0](source), found[1](target)),
+                )
+
+    def _evidence(self, name: str, facts: Facts, roles: tuple[Sparse, Sparse], sure: Pairs) -> Evidence:
+        self.agreements[name] = Agreement(facts, roles, sure, self.alignment)
+        return facts.evidence(self.agreements[name], roles[0])
+
+
+def _anchored_roles(holdings: Holdings, anchored: Ids) -> Sparse:
+    anchors = np.bincount(anchored, minlength=holdings.holders.shape[1]).astype(np.float32)
+    return holdings.roles(anchors[holdings.things])

@@ -12,9 +12,9 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 CHUNK = 16_384
 
 
-def in_chunks(work: Callable[[slice], NDArray[Any]], rows: int) -> NDArray[Any]:
+def in_chunks(work: Callable[[slice], NDArray[Any]], rows: int, chunk: int = CHUNK) -> NDArray[Any]:
     """Stack `work` over slices of `rows` rows. Threads suffice: NumPy, SciPy and rapidfuzz release the GIL."""
-    if rows <= CHUNK:
+    if rows <= chunk:
         return work(slice(0, rows))
     with ThreadPoolExecutor(CORES) as pool:
-        return np.concatenate(list(pool.map(work, (slice(start, start + CHUNK) for start in range(0, rows, CHUNK)))))
+        return np.concatenate(list(pool.map(work, (slice(start, start + chunk) for start in range(0, rows, chunk)))))

@@ -1,10 +1,11 @@
 """From the scores of competing pairs to links, with "no partner" as an answer."""
 
+from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
 
-from kglink.model.arrays import Flags, Floats, Ids
+from kglink.model.arrays import Features, Flags, Floats, Ids
 from kglink.model.pairs import Pairs, best_rival
 
 Exclusive = tuple[bool, bool]  # whether a source, and whether a target, has one partner at most
@@ -13,38 +14,52 @@ PASSES = 8
 MAX_LOGIT = 14.0
 
 
-def pressures(pairs: Pairs, logits: Floats, exclusive: Exclusive) -> tuple[Floats, Floats]:
-    """By how much the other pairs of its source, and of its target, lower each pair's log-odds.
+@dataclass(frozen=True, eq=False)
+class End:
+    """The pairs' entities on a side where each has one partner at most, so that its pairs are rivals.
+
+    Where the pairs are only a part of a run, `beyond` sums up for each of them the rivals that were left out.
+    """
+
+    entities: Ids
+    beyond: Features = field(default_factory=dict)
+
+    def best_rival(self, name: str, scores: Floats, floor: float) -> Floats:
+        best = best_rival(self.entities, scores, floor)
+        return np.maximum(best, self.beyond[name]) if name in self.beyond else best
+
+    def total(self, name: str, amounts: Floats) -> Floats:
+        total = np.bincount(self.entities, amounts).astype(np.float64, copy=False)[self.entities]
+        return total + self.beyond[name] if name in self.beyond else total
+
+
+def exclusive_ends(pairs: Pairs, exclusive: Exclusive) -> list[End]:
+    return [End(entities) for entities in compress((pairs.source, pairs.target), exclusive)]
+
+
+def pressures(ends: list[End], logits: Floats) -> list[Floats]:
+    """For each end, by how much the other pairs of the same entity lower each pair's log-odds.
 
     This is belief propagation over matchings: a rival presses less when it is itself wanted elsewhere.
     """
     odds = np.exp(np.clip(logits, -MAX_LOGIT, MAX_LOGIT), dtype=np.float64)
-    from_source: Floats = np.ones(len(pairs))
-    from_target = from_source
-    for _ in range(PASSES):
-        from_source, from_target = (
-            _others(pairs.source, odds / from_target) if exclusive[0] else from_source,
-            _others(pairs.target, odds / from_source) if exclusive[1] else from_target,
-        )
-    return np.log(from_source).astype(np.float32), np.log(from_target).astype(np.float32)
+    others = [_others(end, odds) for end in ends]
+    for _ in range(PASSES - 1 if len(ends) == 2 else 0):
+        others = [_others(ends[0], odds / others[1]), _others(ends[1], odds / others[0])]
+    return [np.log(total).astype(np.float32) for total in others]
 
 
-def _others(entities: Ids, claims: Floats) -> Floats:
+def _others(end: End, claims: Floats) -> Floats:
     """The claims of an entity's other pairs, and 1 for having no partner."""
-    total: Floats = 1 + np.maximum(np.bincount(entities, claims)[entities] - claims, 0)
+    total: Floats = 1 + np.maximum(end.total("claims", claims) - claims, 0)
     return total
 
 
-def exclusive_ends(pairs: Pairs, exclusive: Exclusive) -> list[Ids]:
-    """The pairs' entities on each side that has one partner at most."""
-    return list(compress((pairs.source, pairs.target), exclusive))
-
-
-def leaders(pairs: Pairs, scores: Floats, exclusive: Exclusive, by: float = 0.0) -> Flags:
+def leaders(ends: list[End], scores: Floats, by: float = 0.0) -> Flags:
     """The pairs that beat all their rivals, by more than `by`. Tied pairs all fail."""
-    leads = np.ones(len(pairs), bool)
-    for end in exclusive_ends(pairs, exclusive):
-        leads &= scores > best_rival(end, scores, floor=-np.inf) + by
+    leads = np.ones(len(scores), bool)
+    for end in ends:
+        leads &= scores > end.best_rival("probability", scores, floor=-np.inf) + by
     return leads
 
 

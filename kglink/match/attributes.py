@@ -1,13 +1,17 @@
 """Features from the entities' names, codes and places."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 import polars as pl
 
 from kglink.engine import in_chunks
 from kglink.match import similarities
 from kglink.match.overlap import squash
-from kglink.match.similarities import Groups, Words, best_of, combinations
-from kglink.model.arrays import Features, Flags, Floats, Ids
+from kglink.match.similarities import Words
+from kglink.model.arrays import Features, Flags, Floats, Ids, looked_up
+from kglink.model.groups import Groups, best_of, combinations
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
 from kglink.text.normalize import HAN, MARKS, in_order
@@ -18,7 +22,8 @@ _NAME_FEATURES = ("known", "levenshtein", "dice", "jaccard", "main", "numbers_di
 
 
 class _Side:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Records, graph: "_Side | None" = None) -> None:
+        """How common a code is, is counted in `graph` if that is given."""
         names = records.names
         self.groups = Groups(names["entity"], len(records), MAX_NAMES)
         self.words = Words(names["text"])
@@ -39,12 +44,21 @@ class _Side:
         np.bitwise_or.at(self.scripts, names["entity"].to_numpy(), names["script"].to_numpy())
         self.place = records.entities.select("latitude", "longitude").to_numpy()
         self.degree = np.bincount(records.neighbours["entity"].to_numpy(), minlength=len(records))
-        self.code, self.text = _code_and_text(records)
+        texts, codes = _texts_and_codes(records)
+        hashes = codes["code"].hash().to_numpy()
+        self.code_uses: tuple[Ids, Ids] = graph.code_uses if graph else np.unique(hashes, return_counts=True)
+        uses = pl.Series(looked_up(self.code_uses[0], self.code_uses[1], hashes, 1.0))
+        code = pl.col("code")
+        rarest = codes.sort(uses, code.str.len_bytes(), code, descending=[False, True, False]).unique(
+            "entity", keep="first"
+        )
+        self.code, self.text = np.full((2, len(records)), "", object)
+        self.code[rarest["entity"]], self.text[texts["entity"]] = rarest["code"], texts["text"]
         self.has_code = self.code != ""
 
 
-def _code_and_text(records: Records) -> tuple[similarities.Texts, similarities.Texts]:
-    """Each entity's likeliest model or catalogue number, and its texts run together, shortest first."""
+def _texts_and_codes(records: Records) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each entity's texts run together, shortest first, and whatever in them may be a model or catalogue number."""
     text, code = pl.col("text"), pl.col("code")
     texts = (
         pl.concat([records.names.select("entity", "text"), records.values.select("entity", "text")])
@@ -58,18 +72,19 @@ def _code_and_text(records: Records) -> tuple[similarities.Texts, similarities.T
         .explode("code")
         .filter(code.str.len_bytes().is_between(4, 24))
         .unique()
-        .sort(pl.len().over("code"), code.str.len_bytes(), code, descending=[False, True, False])
-        .unique("entity", keep="first")
     )
     joined = texts.group_by("entity").agg(text.str.join("").str.replace_all(" ", "").str.slice(0, MAX_CODE_TEXT))
-    found = np.full((2, len(records)), "", object)
-    found[0, codes["entity"]], found[1, joined["entity"]] = codes["code"], joined["text"]
-    return found[0], found[1]
+    return joined, codes
 
 
 class Attributes:
     def __init__(self, source: Records, target: Records) -> None:
         self._source, self._target = _Side(source), _Side(target)
+
+    def with_source(self, drafts: Records) -> Self:
+        other = copy(self)
+        other._source = _Side(drafts, self._source)
+        return other
 
     def features(self, pairs: Pairs) -> Features:
         source, target = self._source, self._target

@@ -6,51 +6,53 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import logit
-from sklearn.neural_network import MLPClassifier
 
+from kglink.engine import in_chunks
 from kglink.errors import InputError
 from kglink.match.assignment import MAX_LOGIT
 from kglink.model.arrays import Features, Floats
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("classifier.npz")
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
 class Network:
-    """A scikit-learn perceptron and the names of its inputs. A feature that a run lacks counts as 0."""
+    """A perceptron with tanh between layers, and the names of its inputs. A feature that a run lacks counts as 0."""
 
     inputs: tuple[str, ...]
-    model: MLPClassifier
+    layers: tuple[tuple[Floats, Floats], ...]  # weights and bias
 
     def logits(self, features: Features) -> Floats:
-        size = len(next(iter(features.values())))
-        found = np.empty(size, np.float32)
-        table = np.zeros((len(self.inputs), _ROWS_AT_ONCE), np.float32)
-        for start in range(0, size, _ROWS_AT_ONCE):
-            rows = min(_ROWS_AT_ONCE, size - start)
-            for position, name in enumerate(self.inputs):
-                if name in features:
-                    table[position, :rows] = features[name][start : start + rows]
-            found[start : start + rows] = logit(self.model.predict_proba(table[:, :rows].T)[:, 1])
-        return np.clip(found, -80, MAX_LOGIT)
+        present = [position for position, name in enumerate(self.inputs) if name in features]
+        columns = [features[self.inputs[position]] for position in present]
+        layers = [(self.layers[0][0][present], self.layers[0][1]), *self.layers[1:]]
+
+        def forward(rows: slice) -> Floats:
+            table = np.stack([column[rows] for column in columns], dtype=np.float32).T
+            for weights, bias in layers[:-1]:
+                table = table @ weights
+                np.tanh(np.add(table, bias, out=table), out=table)
+            logits: Floats = np.clip(table @ layers[-1][0][:, 0] + layers[-1][1], -80, MAX_LOGIT)
+            return logits
+
+        return in_chunks(forward, len(columns[0]), _ROWS_AT_ONCE)
 
     def arrays(self, prefix: str) -> dict[str, Floats]:
         arrays = {f"{prefix}.inputs": np.array(self.inputs)}
-        for layer, (weights, bias) in enumerate(zip(self.model.coefs_, self.model.intercepts_, strict=True)):
+        for layer, (weights, bias) in enumerate(self.layers):
             arrays |= {f"{prefix}.weights.{layer}": weights, f"{prefix}.bias.{layer}": bias}
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Floats], prefix: str) -> Self:
-        layers = range(sum(name.startswith(f"{prefix}.weights.") for name in arrays))
-        model = MLPClassifier(activation="tanh")
-        model.coefs_ = [arrays[f"{prefix}.weights.{layer}"].astype(np.float32) for layer in layers]
-        model.intercepts_ = [arrays[f"{prefix}.bias.{layer}"].astype(np.float32) for layer in layers]
-        model.n_layers_, model.n_outputs_, model.out_activation_ = len(layers) + 1, 1, "logistic"
-        return cls(tuple(map(str, arrays[f"{prefix}.inputs"])), model)
+        depth = sum(name.startswith(f"{prefix}.weights.") for name in arrays)
+        weights, biases = (
+            [arrays[f"{prefix}.{part}.{layer}"].astype(np.float32) for layer in range(depth)]
+            for part in ("weights", "bias")
+        )
+        return cls(tuple(map(str, arrays[f"{prefix}.inputs"])), tuple(zip(weights, biases, strict=True)))
 
 
 @dataclass(frozen=True)

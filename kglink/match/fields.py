@@ -3,8 +3,8 @@
 import polars as pl
 
 from kglink.match import similarities
-from kglink.match.similarities import Groups, best_of, combinations
 from kglink.model.arrays import Floats
+from kglink.model.groups import Groups, best_of, combinations
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
 
@@ -48,10 +48,11 @@ class Field:
     def __init__(self, source: Records, target: Records, properties: tuple[int, int]) -> None:
         left, right = _Column(source, properties[0]), _Column(target, properties[1])
         self.kind = next(kind for kind in _MEASURES if left.mostly(kind) and right.mostly(kind))
-        self._source, self._target = left.values(self.kind), right.values(self.kind)
+        self._property, self._source, self._target = properties[0], left.values(self.kind), right.values(self.kind)
 
-    def similarity(self, pairs: Pairs) -> Floats:
-        """From 0 to 1, and -1 where either entity lacks the property."""
-        pair, ours, theirs = combinations(self._source[0], self._target[0], pairs)
-        scores = _MEASURES[self.kind](self._source[1][ours], self._target[1][theirs])  # type: ignore[operator]
+    def similarity(self, pairs: Pairs, drafts: Records | None = None) -> Floats:
+        """From 0 to 1, and -1 where either entity lacks the property. `drafts` stand in for the source."""
+        source = self._source if drafts is None else _Column(drafts, self._property).values(self.kind)
+        pair, ours, theirs = combinations(source[0], self._target[0], pairs)
+        scores = _MEASURES[self.kind](source[1][ours], self._target[1][theirs])  # type: ignore[operator]
         return best_of(pair, scores, len(pairs), missing=-1)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from kglink.match.overlap import squash
-from kglink.model.arrays import Features, Flags, Floats
+from kglink.model.arrays import Features, Flags, Floats, Ids
 
 _LEVELS = np.array([0.1, 0.3, 0.45, 0.6, 0.72, 0.84, 0.93, 0.999], np.float32)
 SMOOTHING = 8.0  # in pairs
@@ -16,39 +16,52 @@ _MIN_PRECEDENTS = 8
 _MAX_DOUBTED = 6
 
 
-def habit_features(scores: Iterable[Floats], is_link: Flags, is_rival: Flags) -> Features:
-    """How much each pair's `scores` (from 0 to 1; negative if unknown) speak for a link rather than a close rival."""
-    support, doubt, oddness, oddest = np.zeros((4, len(is_link)), np.float32)
-    for score in scores:
-        known = score >= 0
-        level = np.searchsorted(_LEVELS, score)
-        links, rivals = (np.bincount(level[known & among], minlength=len(_LEVELS) + 1) for among in (is_link, is_rival))
-        pooled = (links + rivals + 0.5) / (links + rivals + 0.5).sum()
-        among_links, among_rivals = ((n + SMOOTHING * pooled) / (n.sum() + SMOOTHING) for n in (links, rivals))
-        weight = np.log(among_links / among_rivals).astype(np.float32)[level] * known
-        # How rarely a link scores this low.
-        odd = -np.log((np.cumsum(links) + 2) / (links.sum() + 2)).astype(np.float32)[level] * known
-        support += np.maximum(weight, 0)
-        doubt += np.maximum(-weight, 0)
-        oddness += odd
-        oddest = np.maximum(oddest, odd)
-    return {
-        "support": squash(support / 3),
-        "doubt": squash(doubt / 3),
-        "balance": np.tanh((support - doubt) / 12) / 2 + 0.5,
-        "oddness": squash(oddness / 4),
-        "oddest": squash(oddest / 3),
-    }
+class Habits:
+    """How much some scores (from 0 to 1; negative if unknown) speak for a link rather than a close rival."""
+
+    def __init__(self, scores: Iterable[Floats], is_link: Flags, is_rival: Flags) -> None:
+        self._tables = []
+        for level in map(_level, scores):
+            links, rivals = (np.bincount(level[among], minlength=len(_LEVELS) + 2)[1:] for among in (is_link, is_rival))
+            pooled = (links + rivals + 0.5) / (links + rivals + 0.5).sum()
+            among_links, among_rivals = ((n + SMOOTHING * pooled) / (n.sum() + SMOOTHING) for n in (links, rivals))
+            weight = np.log(among_links / among_rivals)
+            odd = -np.log((np.cumsum(links) + 2) / (links.sum() + 2))  # how rarely a link scores this low
+            self._tables.append(np.pad([weight, odd], ((0, 0), (1, 0))).astype(np.float32))
+
+    def features(self, scores: Iterable[Floats], pairs: int) -> Features:
+        support, balance, oddness, oddest = np.zeros((4, pairs), np.float32)
+        for table, score in zip(self._tables, scores, strict=True):
+            level = _level(score)
+            weight, odd = table[0].take(level), table[1].take(level)
+            support += np.maximum(weight, 0)
+            balance += weight
+            oddness += odd
+            np.maximum(oddest, odd, out=oddest)
+        return {
+            "support": squash(support / 3),
+            "doubt": squash(np.maximum(support - balance, 0) / 3),
+            "balance": np.tanh(balance / 12) / 2 + 0.5,
+            "oddness": squash(oddness / 4),
+            "oddest": squash(oddest / 3),
+        }
 
 
-def unprecedented(score: Floats, is_link: Flags, by: float, *, must_agree: bool = False) -> Flags:
-    """The pairs that score lower, by a margin, than all but the last few links, which may be wrong themselves.
+def _level(score: Floats) -> Ids:
+    """0 for an unknown score, and from 1 up as it grows."""
+    level = (score >= 0).view(np.uint8)
+    for step in _LEVELS:
+        level += score > step
+    return level
+
+
+def lowest_usual(scores: Floats, *, must_agree: bool = False) -> float:
+    """The lowest of the links' `scores` but for the last few, which may be wrong themselves.
 
     Where too few links have the score, nothing is unusual, unless the user has said that it `must_agree`.
     """
-    usual = score[is_link & (score >= 0)]
+    usual = scores[scores >= 0]
     if len(usual) < _MIN_PRECEDENTS:
-        usual = np.full(1, must_agree, np.float32)
+        return float(must_agree)
     doubted = min(len(usual) // 8, _MAX_DOUBTED)
-    is_lower: Flags = (score >= 0) & (score < np.partition(usual, doubted)[doubted] - by)
-    return is_lower
+    return float(np.partition(usual, doubted)[doubted])

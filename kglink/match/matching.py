@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from kglink.match.assignment import Exclusive, leaders
+from kglink.match.assignment import Exclusive, exclusive_ends, leaders
 from kglink.match.cardinality import EXCLUSIVE
 from kglink.model.known import Known
 from kglink.model.pairs import Scored
@@ -30,6 +30,5 @@ class Matching:
     def links(self) -> Scored:
         """The known links and the pairs that beat all their rivals, however improbable."""
         pairs = self.scored.pairs
-        return self.scored[
-            leaders(pairs, self.scored.probability, self.exclusive, by=TIE) | pairs.within(self.known.links)
-        ]
+        leads = leaders(exclusive_ends(pairs, self.exclusive), self.scored.probability, by=TIE)
+        return self.scored[leads | pairs.within(self.known.links)]

@@ -16,15 +16,13 @@ def view_features(views: Views, pairs: Pairs) -> Features:
 
 
 def term_features(view: Terms, pairs: Pairs) -> Features:
-    if not view.is_shared.any():
+    if view.is_idle:
         return {}
-    shared, rarity = _shared(view.source, view.target, pairs, view.weight, view.rarity)
-    left, right = view.mass[0][pairs.source], view.mass[1][pairs.target]
-    # Terms that the other input never uses cannot agree, which matters where the two differ in language or detail.
-    findable = view.weight * view.is_shared
-    left_findable, right_findable = (view.source @ findable)[pairs.source], (view.target @ findable)[pairs.target]
-    least, most = np.minimum(left_findable, right_findable), np.maximum(left_findable, right_findable)
-    unit = view.weight.max()
+    shared, rarity = _shared(view.source, view.target, pairs, view.weights.weight_and_rarity)
+    # A draft may bring terms that the target's sums leave out, so neither sum is taken as less than what is shared.
+    left, right = view.mass[0][pairs.source], np.maximum(view.mass[1][pairs.target], shared)
+    findable = view.findable[0][pairs.source], np.maximum(view.findable[1][pairs.target], shared)
+    least, most, unit = np.minimum(*findable), np.maximum(*findable), view.unit
     return {
         "known": (least > 0).astype(np.float32),
         "cosine": ratio(shared, np.sqrt(left * right)),
@@ -37,8 +35,8 @@ def term_features(view: Terms, pairs: Pairs) -> Features:
 
 
 def evidence_features(view: Evidence, pairs: Pairs) -> Features:
-    strength, surprise, met = _shared(view.source, view.target, pairs, view.strength, view.surprise, view.expected)
-    (demanded,) = _shared(*view.demands, pairs, np.ones(view.demands[0].shape[1], np.float32))
+    strength, surprise, met = _shared(view.source, view.target, pairs, view.worth)
+    (demanded,) = _shared(*view.demands, pairs, np.ones((view.demands[0].shape[1], 1), np.float32))
     return {
         "strength": squash(strength),
         "surprise": squash(np.maximum(surprise, 0) / 5),
@@ -63,7 +61,6 @@ def squash(amount: Floats) -> Floats:
     return squashed
 
 
-def _shared(source: Sparse, target: Sparse, pairs: Pairs, *weights: Floats) -> Floats:
-    """For each of `weights`, its sum over the columns that each pair shares."""
-    table = np.column_stack(weights).astype(np.float32)
+def _shared(source: Sparse, target: Sparse, pairs: Pairs, table: Floats) -> Floats:
+    """For each column of `table`, its sum over the terms that each pair shares."""
     return in_chunks(lambda rows: source[pairs.source[rows]].multiply(target[pairs.target[rows]]) @ table, len(pairs)).T

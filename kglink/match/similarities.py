@@ -12,6 +12,7 @@ from rapidfuzz.process import cpdist
 
 from kglink.engine import CORES
 from kglink.model.arrays import Floats, Ids, ratio
+from kglink.model.groups import Groups, best_of, combinations
 from kglink.model.pairs import Pairs
 
 Texts = NDArray[np.object_]
@@ -43,29 +44,6 @@ def word_set(left: Texts, right: Texts) -> Floats:
 def containment(parts: Texts, wholes: Texts) -> Floats:
     """How well each part fits the best place in its whole."""
     return _scores(parts, wholes, fuzz.partial_ratio, score_cutoff=50) / 100
-
-
-class Groups:
-    """Rows that are sorted by their owner, such as the names of each entity."""
-
-    def __init__(self, owners: Ids | pl.Series, size: int, most: int) -> None:
-        counts = np.bincount(np.asarray(owners), minlength=size)
-        self.starts, self.counts = np.cumsum(counts) - counts, np.minimum(counts, most)
-
-
-def combinations(left: Groups, right: Groups, pairs: Pairs) -> tuple[Ids, Ids, Ids]:
-    """For each pair, each of its left rows with each of its right rows: the pair's position and the two rows."""
-    across = right.counts[pairs.target]
-    counts = left.counts[pairs.source] * across
-    pair = np.repeat(np.arange(len(pairs)), counts)
-    down, along = np.divmod(np.arange(len(pair)) - (np.cumsum(counts) - counts)[pair], across[pair])
-    return pair, left.starts[pairs.source][pair] + down, right.starts[pairs.target][pair] + along
-
-
-def best_of(pair: Ids, scores: Floats, size: int, missing: float = 0.0) -> Floats:
-    best = np.full(size, missing, np.float32)
-    np.maximum.at(best, pair, scores.astype(np.float32))
-    return best
 
 
 class Words:

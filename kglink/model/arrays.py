@@ -36,17 +36,52 @@ def scale(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = N
     return csr_matrix((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def cheapest_columns(matrix: Sparse, cost: Floats, budget: float, *, by_count: bool = False) -> Sparse:
-    """Keep each row's cheapest entries while their total cost, or their count, is within the budget."""
-    order = np.argsort(cost, kind="stable")
-    ranked = matrix[:, order]
-    ranked.sort_indices()
-    spent = (
-        np.arange(ranked.nnz + 1) if by_count else np.r_[0, np.cumsum(cost[order][ranked.indices], dtype=np.float64)]
-    )
-    within = spent[1:] - np.repeat(spent[ranked.indptr[:-1]], np.diff(ranked.indptr)) <= budget
-    starts = np.r_[0, np.cumsum(within)][ranked.indptr]
-    return csr_matrix((ranked.data[within], order[ranked.indices[within]], starts), shape=matrix.shape)
+class Cheapest:
+    """Thins out matrices whose columns have these costs."""
+
+    def __init__(self, cost: Floats) -> None:
+        self._order = np.argsort(cost, kind="stable").astype(np.int32)
+        self._cost, self._rank = cost[self._order], np.empty_like(self._order)
+        self._rank[self._order] = np.arange(len(cost))
+
+    def within(self, matrix: Sparse, budget: float, *, by_count: bool = False) -> Sparse:
+        """Keep each row's cheapest entries while their total cost, or their count, is within the budget."""
+        ranked = csr_matrix((matrix.data.copy(), self._rank[matrix.indices], matrix.indptr), shape=matrix.shape)
+        ranked.sort_indices()
+        spent = np.zeros(ranked.nnz + 1, np.int64)
+        np.cumsum(np.ones(ranked.nnz, bool) if by_count else self._cost[ranked.indices], out=spent[1:], dtype=np.int64)
+        first = ranked.indptr[:-1]
+        counts = np.minimum(np.searchsorted(spent, spent[first] + int(budget), "right") - 1, ranked.indptr[1:]) - first
+        kept = spans(first, counts)
+        return csr_matrix((ranked.data[kept], self._order[ranked.indices[kept]], offsets(counts)), shape=matrix.shape)
+
+
+def offsets(counts: Ids) -> Ids:
+    """Where each of some runs starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def spans(starts: Ids, counts: Ids) -> Ids:
+    """The `counts` numbers from each of `starts` on, joined."""
+    ends = np.cumsum(counts)
+    joined: Ids = np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
+    return joined
+
+
+def found_at(ordered: Ids, wanted: Ids) -> tuple[Ids, Flags]:
+    """Where each of `wanted` stands in the sorted array `ordered`, and whether it is there at all."""
+    places = np.searchsorted(ordered, wanted)
+    if not len(ordered):
+        return places, np.zeros(len(wanted), bool)
+    return places, ordered.take(places, mode="clip") == wanted
+
+
+def looked_up(ordered: Ids, values: Floats | Ids, wanted: Ids, default: Floats | float) -> Floats:
+    """The value that goes with each of `wanted` in the sorted array `ordered`, or else the default."""
+    places, is_there = found_at(ordered, wanted)
+    result = np.full(len(wanted), default, np.float32)
+    result[is_there] = values[places[is_there]]
+    return result
 
 
 def unit_rows(vectors: Floats) -> Floats:

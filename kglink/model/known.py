@@ -1,11 +1,12 @@
 """What is settled before matching begins."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from kglink.model.arrays import Flags, Ids
+from kglink.model.arrays import Flags, Floats, Ids, looked_up
 from kglink.model.pairs import NO_PAIRS, Pairs
 from kglink.model.records import Records
 
@@ -47,6 +48,15 @@ class Alignment:
     pairs: pl.DataFrame = field(default_factory=ALIGNED.to_frame)
     is_complete: bool = False  # the user's own table: no other properties are compared with each other
 
+    def probability(self, properties: Pairs) -> Floats:
+        """That each pair of properties corresponds, or 0."""
+        return looked_up(*self._by_key, properties.keys, 0.0)
+
+    @cached_property
+    def _by_key(self) -> tuple[Ids, Floats]:
+        source, target, probability = (column.to_numpy() for column in self.pairs.sort("property", "property_target"))
+        return Pairs(source.astype(np.int64), target.astype(np.int64)).keys, probability
+
 
 @dataclass(frozen=True, eq=False)
 class Known:
@@ -56,6 +66,7 @@ class Known:
     asked: Pairs = NO_PAIRS  # to be scored, whether or not a view proposes them
     barriers: Barriers = Barriers()
     alignment: Alignment = Alignment()
+    is_one_input: bool = False  # the source is the target, and no entity is a candidate for itself
 
     def open_entities(self, source: Records, target: Records) -> tuple[Flags, Flags]:
         """Who can get a link. An IRI in both inputs cannot, unless one describes it and the other only cites it."""

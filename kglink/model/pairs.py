@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from kglink.model.arrays import Flags, Floats, Ids
+from kglink.model.arrays import Flags, Floats, Ids, found_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,12 @@ class Pairs:
 
     @classmethod
     def of(cls, source: Ids | pl.Series, target: Ids | pl.Series) -> Self:
-        keys = pl.Series(np.asarray(source, np.int64) << 32 | np.asarray(target, np.int64)).sort().unique().to_numpy()
+        return cls.from_keys(np.asarray(source, np.int64) << 32 | np.asarray(target, np.int64))
+
+    @classmethod
+    def from_keys(cls, keys: Ids) -> Self:
+        keys = np.sort(keys)
+        keys = keys[np.diff(keys, prepend=-1) > 0]
         return cls(keys >> 32, keys & 0xFFFFFFFF)
 
     @classmethod
@@ -42,8 +47,7 @@ class Pairs:
 
     def locate(self, others: "Pairs") -> tuple[Ids, Flags]:
         """Where each of `others` stands among these pairs, and whether it is here at all."""
-        places = np.searchsorted(self.keys, others.keys)
-        return places, np.append(self.keys, -1)[places] == others.keys
+        return found_at(self.keys, others.keys)
 
     def within(self, others: "Pairs") -> Flags:
         return others.locate(self)[1]

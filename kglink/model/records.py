@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,13 +12,16 @@ from kglink.model.arrays import Flags, Sparse, binary, incidence
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    # One row for each entity, whose id is its position: node, label, linkable, is_class, latitude, longitude.
+    # One row for each entity, whose id is its position: node, label, linkable, is_class, latitude, longitude,
+    # and iri_name, the readable end of its IRI.
     entities: pl.DataFrame
     # The steps from an entity to a value or neighbour, joined by PATH_STEP; a property's id is its position.
     properties: pl.Series
-    values: pl.DataFrame  # entity, property, text, language, number, year, month, day
+    values: pl.DataFrame  # entity, property, text, language, number, year, month, day, literal
+    literals: pl.DataFrame  # the values as they were typed, by their `literal`: text, datatype, language
     # entity, text, language, script, is_main, is_bare (a qualifier was cut off), written (a hash of it before folding).
     names: pl.DataFrame  # each entity's best names come first
+    name_roles: pl.DataFrame  # property, role, merit: the properties that give names
     relations: pl.DataFrame  # subject, property, object
     types: pl.DataFrame  # entity, type (an entity)
     placeholders: tuple[str, ...] = ()
@@ -25,6 +29,11 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.entities)
+
+    @property
+    def graph_size(self) -> int:
+        """How many entities there are to be a neighbour or a type."""
+        return len(self)
 
     @cached_property
     def linkable(self) -> Flags:
@@ -52,7 +61,35 @@ class Records:
     @cached_property
     def adjacent(self) -> Sparse:
         """Which entities are related, whatever the property and direction."""
-        return binary(incidence(self.neighbours["entity"], self.neighbours["neighbour"], (len(self), len(self))))
+        return binary(incidence(self.neighbours["entity"], self.neighbours["neighbour"], (len(self), self.graph_size)))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Drafts(Records):
+    """Records that are not in the source, such as edits of one of its entities. Their neighbours are in it."""
+
+    graph: Records
+    original: int | None  # the entity of `graph` that they are edits of
+    edges: pl.DataFrame  # entity, role, neighbour
+    links: pl.DataFrame  # entity, neighbour, partner, probability: what each takes its neighbours to be linked to
+
+    @property
+    def graph_size(self) -> int:
+        return len(self.graph)
+
+    @cached_property
+    def neighbours(self) -> pl.DataFrame:
+        return self.edges
+
+
+AnyRecords = TypeVar("AnyRecords", bound=Records)
+
+
+def distinct_values(values: pl.DataFrame) -> pl.DataFrame:
+    """The `values` of Records, in order. Of literals that read the same, the first stands for all."""
+    key = ["entity", "property", "text", "language"]
+    ordered = values.select(*key, "number", "year", "month", "day", "literal").sort(*key, "literal")
+    return ordered.filter(pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift())))
 
 
 PATH_STEP = "\t"

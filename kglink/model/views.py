@@ -1,11 +1,11 @@
 """Views put the entities of both inputs into one space, in which they can be searched and compared."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from kglink.model.arrays import Floats, Sparse, column_counts
+from kglink.model.arrays import Floats, Ids, Sparse, column_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,39 +16,54 @@ class Embeddings:
     target: Floats
 
 
+class Weights:
+    """What each term is worth, given how many of the `entities` have it on each side.
+
+    `trust` is how sure it is that a term means the same on both sides.
+    """
+
+    def __init__(self, counts: tuple[Floats, Floats], entities: int, trust: Floats | float = 1.0) -> None:
+        self.entities = entities
+        self.is_shared = (counts[0] > 0) & (counts[1] > 0)
+        # The square of the inverse document frequency: the term's part in a dot product.
+        self.weight: Floats = np.log1p(np.float32(entities) / np.maximum(counts[0] + counts[1], 1)) ** 2 * trust
+        self.unseen = np.log1p(np.float32(entities)) ** 2
+        # 1 for a term that one entity has on each side, and less as more have it.
+        rarity = trust / np.sqrt(np.maximum(counts[0], 1) * np.maximum(counts[1], 1))
+        self.weight_and_rarity = np.column_stack([self.weight, rarity]).astype(np.float32)
+        # For each side, the weights of the terms that the other side uses. The rest cannot agree.
+        self.findable = self.weight * (counts[1] > 0), self.weight * (counts[0] > 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Terms:
     """Which entity has which term, such as a word or a linked neighbour."""
 
     source: Sparse
     target: Sparse
-    trust: Floats | float = 1.0  # how sure it is that a term means the same on both sides
+    weights: Weights
+    mass: tuple[Floats, Floats]  # each entity's squared length
+    findable: tuple[Floats, Floats]  # the part of that from terms that the other side uses
+    unit: float  # the weight of the rarest term
+    is_idle: bool  # the sides share no term
+    vocabulary: Ids | None = None  # each column's code, in order
 
-    @cached_property
-    def counts(self) -> tuple[Floats, Floats]:
-        return column_counts(self.source), column_counts(self.target)
+    @classmethod
+    def of(cls, source: Sparse, target: Sparse, trust: Floats | float = 1.0, vocabulary: Ids | None = None) -> Self:
+        entities = sum(int(np.count_nonzero(np.diff(side.indptr))) for side in (source, target))
+        weights = Weights((column_counts(source), column_counts(target)), entities, trust)
+        mass = source @ weights.weight, target @ weights.weight
+        findable = source @ weights.findable[0], target @ weights.findable[1]
+        unit = float(weights.weight.max(initial=1e-9))
+        return cls(source, target, weights, mass, findable, unit, not weights.is_shared.any(), vocabulary)
 
-    @cached_property
-    def is_shared(self) -> Floats:
-        return (self.counts[0] * self.counts[1] > 0).astype(np.float32)
-
-    @cached_property
-    def weight(self) -> Floats:
-        """The square of each term's inverse document frequency: its part in a dot product."""
-        entities = sum(np.count_nonzero(np.diff(side.indptr)) for side in (self.source, self.target))
-        weight: Floats = np.log1p(np.float32(entities) / np.maximum(sum(self.counts), 1)) ** 2 * self.trust
-        return weight
-
-    @cached_property
-    def rarity(self) -> Floats:
-        """1 for a term that one entity has on each side, and less as more have it."""
-        rarity: Floats = self.trust / np.sqrt(np.maximum(self.counts[0] * self.counts[1], 1))
-        return rarity
-
-    @cached_property
-    def mass(self) -> tuple[Floats, Floats]:
-        """Each entity's squared length."""
-        return self.source @ self.weight, self.target @ self.weight
+    def with_source(self, source: Sparse, unseen: Floats | float = 0.0) -> Self:
+        """Other source entities under the same weights. Each has `unseen` more terms, for which there is no column."""
+        mass = (source @ self.weights.weight + unseen * self.weights.unseen).astype(np.float32)
+        findable = source @ self.weights.findable[0]
+        return replace(
+            self, source=source, mass=(mass, self.mass[1]), findable=(findable, self.findable[1]), is_idle=False
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +72,9 @@ class Evidence:
 
     source: Sparse  # entity by fact
     target: Sparse
-    strength: Floats  # -log of the chance that two entities share the fact and yet differ
-    surprise: Floats  # how much rarer the fact is among all pairs than among links
-    expected: Floats  # the part of `demands` that sharing this fact meets
+    # For each fact: its strength, -log of the chance that two entities share it and yet differ; its surprise, how much
+    # rarer it is among all pairs than among links; and the part of `demands` that sharing it meets.
+    worth: Floats
     # A pair's dot product in these two says how much agreement the properties that both have would lead one to expect.
     demands: tuple[Sparse, Sparse]
 

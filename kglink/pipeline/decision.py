@@ -33,14 +33,14 @@ def decide(matching: Matching, settings: MatchSettings) -> Decision:
     links, unchained = links[~breaks], links[breaks]
 
     scored = matching.scored
-    is_best = leaders(scored.pairs, scored.probability, matching.exclusive, by=-TIE)
+    is_best = leaders(exclusive_ends(scored.pairs, matching.exclusive), scored.probability, by=-TIE)
     is_tied = is_best & ~scored.pairs.within(matching.links.pairs)
     doubtful = scored[scored.probability > np.where(is_tied, DOUBTFUL_TIE, min(DOUBTFUL, settings.min_probability))]
     doubtful = _linkable(doubtful, matching)
     is_open = ~doubtful.pairs.within(links.pairs)
     ends = exclusive_ends(doubtful.pairs, matching.exclusive), exclusive_ends(links.pairs, matching.exclusive)
     for end, linked in zip(*ends, strict=True):
-        is_open &= ~np.isin(end, linked)
+        is_open &= ~np.isin(end.entities, linked.entities)
     return Decision(links, doubtful[is_open], threshold, links[~links.pairs.within(known.links)], unchained)
 
 

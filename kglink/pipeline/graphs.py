@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from kglink.describe import describe, in_shared_languages, without_counters
-from kglink.errors import InputError
 from kglink.match.classifier import Classifier, shipped
 from kglink.match.matching import Matching
 from kglink.model.graph import Graph
@@ -14,13 +12,15 @@ from kglink.model.links import LINK_COLUMNS, Links
 from kglink.model.pairs import Scored
 from kglink.model.records import Records
 from kglink.model.report import Report
+from kglink.model.state import RunState
 from kglink.pipeline.decision import Decision, decide, why_empty
 from kglink.pipeline.known import Guidance, find_known
 from kglink.pipeline.matchers import match_as_eager, match_in_rounds
-from kglink.pipeline.preparation import prepare
+from kglink.pipeline.preparation import described, find_correspondences, prepared
 from kglink.pipeline.result import LinkResult
+from kglink.pipeline.state import outcomes, premises_of
 from kglink.progress import SILENT, Progress
-from kglink.settings import Settings, Side
+from kglink.settings import Settings
 from kglink.vocabulary import EQUIVALENT_CLASS, SAME_AS
 
 _CHAINS_SHOWN = 3
@@ -35,20 +35,18 @@ def link_graphs(
     classifier: Classifier | None = None,
 ) -> LinkResult:
     graphs, guidance = (source_graph, target_graph), guidance or Guidance()
-    progress.step("Describing the entities")
-    source, target = _described(source_graph, settings, "source"), _described(target_graph, settings, "target")
-    source, target = in_shared_languages(source, target), in_shared_languages(target, source)
-    if guidance.properties is None:
-        source, target, counters = without_counters(source, target)
-        if counters:
-            progress.note(f"Ignored as row numbers: {', '.join(counters)}. To compare them, list them in --properties.")
+    source, target = described(graphs, settings, progress, keep_counters=guidance.properties is not None)
     known = find_known(graphs, source, target, guidance, progress)
+    correspondences = premises = None
     if (eager := settings.eager if guidance.eager is None else guidance.eager) is not None:
         matching = match_as_eager(source, target, known, settings, eager, progress)
     else:
-        source, target, alignment = prepare(graphs, source, target, guidance, progress)
+        correspondences = find_correspondences(graphs, guidance, progress)
+        source, target, alignment = prepared(source, target, correspondences)
         known = replace(known, alignment=alignment)
-        matching = match_in_rounds(source, target, known, settings, classifier or shipped(), progress)
+        rounds = match_in_rounds(source, target, known, settings, classifier or shipped(), progress)
+        matching, premises = rounds.matching, premises_of(rounds)
+        del rounds  # it holds every feature of every pair
     decision = decide(matching, settings)
 
     def named(scored: Scored) -> pl.DataFrame:
@@ -65,17 +63,9 @@ def link_graphs(
         asked = named(scored).with_columns(match=scored.pairs.within(links.pairs).astype(np.int8))
         decision = replace(decision, links=links, found=decision.found[decision.found.pairs.within(known.asked)])
     named_links = Links.between(source_graph, target_graph, named(links), settings)
-    return LinkResult(named_links, named(decision.withheld), _report(matching, decision), asked)
-
-
-def _described(graph: Graph, settings: Settings, side: Side) -> Records:
-    records = describe(graph, settings.reading(side))
-    if not records.size:
-        raise InputError(
-            f"{graph.name} has nothing to link: it holds only blank nodes, properties or bare class names. "
-            "Give the entities IRIs."
-        )
-    return records
+    classes, pairs = (settings.source_class, settings.target_class), outcomes(matching, decision)
+    state = RunState(graphs, classes, matching.cardinality, decision.threshold, pairs, correspondences, premises)
+    return LinkResult(named_links, named(decision.withheld), _report(matching, decision), state, asked)
 
 
 def _named(scored: Scored, source: Records, target: Records, predicate: str | None) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from kglink.model.graph import Graph, positions
 from kglink.model.known import Known
 from kglink.model.pairs import NO_PAIRS, Pairs
 from kglink.model.records import Records
+from kglink.model.state import RunState
 from kglink.pipeline.axioms import barriers, stated_links
 from kglink.progress import SILENT, Progress
 
@@ -26,6 +27,7 @@ class Guidance:
     properties: object = None  # a table of aligned properties
     transforms: object = None  # a table of spellings that mean the same
     eager: object = None  # a scikit-learn classifier for EAGER
+    previous: RunState | None = None  # an earlier run on nearly the same inputs, to start from
 
 
 def find_known(

@@ -36,12 +36,13 @@ def check_choices(settings: MatchSettings, guidance: Guidance) -> None:
 
 def match_in_rounds(
     source: Records, target: Records, known: Known, settings: MatchSettings, classifier: Classifier, progress: Progress
-) -> Matching:
+) -> Rounds:
     meanings = _meanings(source, target, settings, progress)
     rounds = Rounds(source, target, known, classifier, progress)
     if meanings:
         rounds.embeddings["meaning"] = joined(meanings)
-    return rounds.run(settings)
+    rounds.run(settings)
+    return rounds
 
 
 def match_as_eager(

@@ -1,23 +1,47 @@
-"""Before the rounds: which properties correspond, and both inputs rewritten into the same spellings."""
-
-from dataclasses import replace
+"""Before the rounds: both inputs described, their properties aligned, and their values in the same spellings."""
 
 import polars as pl
 
+from kglink.describe import describe, in_languages, languages, without_counters
+from kglink.errors import InputError
 from kglink.model.graph import Graph
 from kglink.model.known import ALIGNED, Alignment
 from kglink.model.records import PATH_STEP, Records
+from kglink.model.state import Correspondences
 from kglink.pipeline.known import Guidance
 from kglink.pipeline.schema import MATCH, read_properties
 from kglink.pipeline.transforms import read_transformations
-from kglink.progress import Progress
+from kglink.progress import SILENT, Progress
 from kglink.schema import align_properties
-from kglink.transforms import apply_transformations, mine_transformations
+from kglink.settings import Settings, Side
+from kglink.transforms import mine_transformations
+from kglink.transforms.records import Rewriter
 
 
-def prepare(
-    graphs: tuple[Graph, Graph], source: Records, target: Records, guidance: Guidance, progress: Progress
-) -> tuple[Records, Records, Alignment]:
+def described(
+    graphs: tuple[Graph, Graph], settings: Settings, progress: Progress = SILENT, *, keep_counters: bool = False
+) -> tuple[Records, Records]:
+    progress.step("Describing the entities")
+    source, target = _described(graphs[0], settings, "source"), _described(graphs[1], settings, "target")
+    source, target = in_languages(source, languages(target)), in_languages(target, languages(source))
+    if not keep_counters:
+        source, target, counters = without_counters(source, target)
+        if counters:
+            progress.note(f"Ignored as row numbers: {', '.join(counters)}. To compare them, list them in --properties.")
+    return source, target
+
+
+def _described(graph: Graph, settings: Settings, side: Side) -> Records:
+    records = describe(graph, settings.reading(side))
+    if not records.size:
+        raise InputError(
+            f"{graph.name} has nothing to link: it holds only blank nodes, properties or bare class names. "
+            "Give the entities IRIs."
+        )
+    return records
+
+
+def find_correspondences(graphs: tuple[Graph, Graph], guidance: Guidance, progress: Progress) -> Correspondences:
     """The user's tables of properties and of transformations take the place of those that would be found."""
     progress.step("Matching the properties")
     if guidance.properties is None:
@@ -29,48 +53,27 @@ def prepare(
         rules = mine_transformations(*graphs, properties)
     else:
         rules = read_transformations(guidance.transforms, graphs[0])
-    theirs = rules.join(properties, left_on="property", right_on="source").with_columns(property="target")
+    return Correspondences(properties, rules, is_complete=guidance.properties is not None)
+
+
+def rewriters(source: Records, target: Records, found: Correspondences) -> tuple[Rewriter, Rewriter]:
+    rules = found.transformations
+    theirs = rules.join(found.properties, left_on="property", right_on="source").with_columns(property="target")
     target_rules = pl.concat([theirs.select(rules.columns), rules.filter(pl.col("property").is_null())])
-    alignment = Alignment(_by_id(properties, source, target), is_complete=guidance.properties is not None)
-    return rewritten(source, rules), rewritten(target, target_rules), alignment
+    return Rewriter(_last_steps(source)["name"], rules), Rewriter(_last_steps(target)["name"], target_rules)
+
+
+def prepared(source: Records, target: Records, found: Correspondences) -> tuple[Records, Records, Alignment]:
+    by_id = (
+        found.properties.join(_last_steps(source), left_on="source", right_on="name")
+        .join(_last_steps(target), left_on="target", right_on="name", suffix="_target")
+        .select(*ALIGNED)
+        .sort("probability", "property", "property_target", descending=[True, False, False])
+    )
+    ours, theirs = rewriters(source, target, found)
+    return ours(source), theirs(target), Alignment(by_id, found.is_complete)
 
 
 def _last_steps(records: Records) -> pl.DataFrame:
     """Each `property` id with the `name` of the predicate that ends its path."""
     return records.properties.str.split(PATH_STEP).list.last().to_frame("name").with_row_index("property")
-
-
-def _by_id(properties: pl.DataFrame, source: Records, target: Records) -> pl.DataFrame:
-    return (
-        properties.join(_last_steps(source), left_on="source", right_on="name")
-        .join(_last_steps(target), left_on="target", right_on="name", suffix="_target")
-        .select(*ALIGNED)
-        .sort("probability", "property", "property_target", descending=[True, False, False])
-    )
-
-
-def rewritten(records: Records, rules: pl.DataFrame) -> Records:
-    """Text values, and the names among them, under the rules for their property. A rule with none is for all."""
-    if rules.is_empty():
-        return records
-    text, names = pl.col("text"), _last_steps(records)["name"]
-    general = rules.filter(pl.col("property").is_null())
-    values = records.values.with_columns(
-        group=pl.lit(names.zip_with(names.is_in(rules["property"].implode()), pl.Series([""]))).gather("property")
-    ).with_columns(group=pl.when(pl.col("year").is_null()).then("group"), before=text)
-    parts = [values.clear()]
-    for (name,), rows in values.partition_by("group", as_dict=True).items():
-        own = rules.clear() if name is None else pl.concat([general, rules.filter(property=name)])
-        parts.append(rows.with_columns(apply_transformations(rows["text"], own)))
-    values = pl.concat(parts)
-    changes = values.filter(text != pl.col("before")).group_by("entity", "before").agg(after=text.min())
-    named = records.names.join(
-        changes, left_on=["entity", "text"], right_on=["entity", "before"], how="left", maintain_order="left"
-    )
-    unchanged = pl.lit(apply_transformations(named["text"], general))  # names from IRIs have no property
-    columns = records.values.columns
-    return replace(
-        records,
-        values=values.select(columns).unique().sort(columns),
-        names=named.with_columns(text=pl.coalesce("after", unchanged)).drop("after"),
-    )

@@ -8,6 +8,7 @@ import polars as pl
 
 from kglink.model.links import Links
 from kglink.model.report import Report
+from kglink.model.state import RunState
 from kglink.publish.origin import Origin
 from kglink.write import to_rdflib, write_links
 from kglink.write.rdf import RDF_WRITERS
@@ -23,6 +24,7 @@ class LinkResult:
     links: Links
     withheld: pl.DataFrame  # ties and doubtful pairs, with the columns of the links
     report: Report
+    state: RunState = field(repr=False)  # for a `Matcher`
     pairs: pl.DataFrame | None = None  # if pairs were given to score: all of them, with 1 or 0 under `match`
     origin: Origin | None = field(default=None, repr=False)  # for the provenance that is published with the links
     published: "Outcome | None" = None  # if `link` was asked to publish

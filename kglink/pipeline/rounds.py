@@ -1,6 +1,7 @@
 """Matching in rounds: the confident links of one round are evidence in the next, and can be withdrawn there."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,15 +11,18 @@ from kglink.embed.views import ViewBuilder
 from kglink.match.cardinality import EXCLUSIVE, infer_cardinality
 from kglink.match.classifier import Classifier
 from kglink.match.features import Comparer
-from kglink.match.judge import Verdict, judge
+from kglink.match.judge import Verdict, judge, settled
 from kglink.match.matching import Matching
-from kglink.model.known import Known
-from kglink.model.pairs import NOTHING_SCORED, Pairs
+from kglink.model.known import Barriers, Known
+from kglink.model.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.model.records import Records
-from kglink.model.views import Embeddings
+from kglink.model.views import Embeddings, Views
 from kglink.pipeline.shortlist import Shortlist
 from kglink.progress import SILENT, Progress
 from kglink.settings import Cardinality, MatchSettings
+
+if TYPE_CHECKING:
+    from kglink.match.adaptation import Adaptation
 
 ANCHOR = 0.3  # links above this are spread to their neighbours, weighted by their probability
 SURE = 0.6  # links above this teach which properties and traits go together
@@ -28,6 +32,7 @@ CALM = 0.01  # the rounds end when the expected number of right links changes by
 MAX_ROUNDS = 14
 ROUNDS_AFTER_TRAINING = 3
 MIN_ANCHORS_TO_TRAIN = 100
+MIN_LABELS_TO_ADAPT = 25  # of each answer
 
 
 class Rounds:
@@ -39,11 +44,13 @@ class Rounds:
         self.matching = Matching(source, target, known, NOTHING_SCORED.with_certain(known.links))
         self.verdict: Verdict | None = None
         self.embeddings: dict[str, Embeddings] = {}  # views that no round changes, by their name among the features
+        self.premises = NOTHING_SCORED  # the links that the last round started from
+        self.adaptation: Adaptation | None = None
         self._cardinality: Cardinality | None = None
         progress.step("Embedding the text")
-        self._builder = ViewBuilder(source, target, known.alignment)
-        self._comparer = Comparer(source, target, self._builder.text, known.alignment)
-        self._shortlist = Shortlist(self._builder.text)
+        self.builder = ViewBuilder(source, target, known.alignment)
+        self.comparer = Comparer(source, target, self.builder.text, known.alignment)
+        self._shortlist = Shortlist(self.builder.text, known.is_one_input)
         self._open = known.open_entities(source, target)
 
     def run(self, settings: MatchSettings) -> Matching:
@@ -51,11 +58,27 @@ class Rounds:
         self._until_calm(MAX_ROUNDS)
         if not settings.fast and self._train(settings.embedder):
             self._until_calm(ROUNDS_AFTER_TRAINING)
-        if self.verdict and len(self.known.rejected):
-            from kglink.match.adaptation import adapted
-
-            self.matching = replace(self.matching, scored=adapted(self.verdict, self.known))
+        self._adapt()
         return self.matching
+
+    def replay(self, premises: Scored, correlated_on: Pairs, pairs: Pairs, cardinality: Cardinality) -> Views:
+        """Go through a run's last round again, and give its views."""
+        self._cardinality, self.premises = cardinality, premises
+        if len(correlated_on):
+            self.builder.correlate(correlated_on)
+        views = self._views()
+        self._judge(pairs, views)
+        self._adapt()
+        return views
+
+    def _adapt(self) -> None:
+        if self.verdict and min(len(self.known.links), len(self.known.rejected)) >= MIN_LABELS_TO_ADAPT:
+            from kglink.match.adaptation import Adaptation  # only now, since it loads scikit-learn
+
+            pairs, ruling = self.verdict.scored.pairs, self.verdict.ruling
+            self.adaptation = Adaptation(ruling, settled(pairs, replace(self.known, barriers=Barriers())))
+            probability = self.adaptation.probability(ruling, settled(pairs, self.known))
+            self.matching = replace(self.matching, scored=Scored(pairs, probability))
 
     def _until_calm(self, most: int) -> None:
         for _ in range(most):
@@ -67,19 +90,23 @@ class Rounds:
                 return
 
     def _round(self) -> None:
-        known, links = self.known, self.matching.links
-        sure = links.above(SURE).pairs
-        views = self._builder.given(links.above(ANCHOR).with_certain(known.shared_iris), sure)
-        views = replace(views, embeddings=views.embeddings | self.embeddings)
-        proposed = self._shortlist.next(views, self.verdict, self._undecided(), len(sure))
-        pairs = Pairs.union(proposed, known.links, known.rejected, known.asked)
-        if not len(pairs):
-            return
+        known, self.premises = self.known, self.matching.links.above(ANCHOR)
+        views = self._views()
+        proposed = self._shortlist.next(views, self.verdict, self._undecided(), len(self.premises.above(SURE)))
+        if len(pairs := Pairs.union(proposed, known.links, known.rejected, known.asked)):
+            self._judge(pairs, views)
+
+    def _views(self) -> Views:
+        views = self.builder.given(self.premises.with_certain(self.known.shared_iris), self.premises.above(SURE).pairs)
+        return replace(views, embeddings=views.embeddings | self.embeddings)
+
+    def _judge(self, pairs: Pairs, views: Views) -> None:
         self.verdict = None  # frees the last round's features first
-        features = self._comparer.features(pairs, views, self._builder.fields(sure), links.above(TYPICAL).pairs)
+        fields = self.builder.fields(len(self.premises.above(SURE)))
+        features = self.comparer.features(pairs, views, fields, self.premises.above(TYPICAL).pairs)
         cardinality = self._cardinality = self._cardinality or infer_cardinality(pairs, features)
         entities = min(self.source.size, self.target.size)
-        self.verdict = judge(self.classifier, pairs, features, known, EXCLUSIVE[cardinality], entities)
+        self.verdict = judge(self.classifier, pairs, features, self.known, EXCLUSIVE[cardinality], entities)
         self.matching = replace(
             self.matching, scored=self.verdict.scored, cardinality=cardinality, rounds=self.matching.rounds + 1
         )
@@ -88,8 +115,8 @@ class Rounds:
         """Everyone at first, so that known links get rivals too; then those who could still gain a partner."""
         if self.verdict is None:
             return self._open
-        settled, exclusive = self._ends(self.matching.links.above(SETTLED).pairs), self.matching.exclusive
-        return self._open[0] & ~(settled[0] & exclusive[0]), self._open[1] & ~(settled[1] & exclusive[1])
+        taken, exclusive = self._ends(self.matching.links.above(SETTLED).pairs), self.matching.exclusive
+        return self._open[0] & ~(taken[0] & exclusive[0]), self._open[1] & ~(taken[1] & exclusive[1])
 
     def _train(self, embedders: tuple[str, ...]) -> bool:
         """Train the embedding models, if there are relations to learn from and entities that they could decide."""
@@ -108,7 +135,7 @@ class Rounds:
 
         for name in embedders or DEFAULT_EMBEDDERS:
             self.progress.step(f"Training the {name} model")
-            view = train(name, self.source, self.target, anchors, self._builder.text)
+            view = train(name, self.source, self.target, anchors, self.builder.text)
             # A model flatters the pairs that it was trained on, so it gets no say about their entities.
             view.source[anchored[0]] = view.target[anchored[1]] = 0
             self.embeddings[slot(name)] = view

@@ -16,8 +16,8 @@ FROM_RELATIONS = {"neighbour_facts": 4, "neighbours": 2, "propagated": 3, "gnn":
 
 
 class Shortlist:
-    def __init__(self, text: dict[str, Terms]) -> None:
-        self._text = text
+    def __init__(self, text: dict[str, Terms], is_one_input: bool) -> None:
+        self._text, self._is_one_input = text, is_one_input
         self._rounds = 0
         self._links_when_asked = 0
         self._linked_neighbours: tuple[Ids, Ids] = np.zeros(1, int), np.zeros(1, int)
@@ -42,9 +42,11 @@ class Shortlist:
             counts, asking, self._links_when_asked = counts | FROM_AGREEMENT, undecided, links
         for name, count in counts.items():
             if name in offered:
-                parts.append(propose(offered[name], count, asking if name in self._seen else undecided, undecided))
+                most = count + self._is_one_input  # an entity is its own nearest
+                parts.append(propose(offered[name], most, asking if name in self._seen else undecided, undecided))
         self._seen |= offered.keys()
-        return Pairs.union(*parts)
+        pairs = Pairs.union(*parts)
+        return pairs[pairs.source != pairs.target] if self._is_one_input else pairs
 
     def _stirred(self, views: Views, undecided: Sides) -> Sides:
         """The undecided entities that have gained or lost a linked neighbour since the last round."""

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import polars as pl
 import polars.selectors as cs
 
-from kglink.describe import describe, in_shared_languages
 from kglink.embed.choices import slot
 from kglink.embed.text import text_views
 from kglink.errors import InputError
@@ -14,6 +13,7 @@ from kglink.model.arrays import Floats
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
 from kglink.pipeline.known import Guidance, find_known
+from kglink.pipeline.preparation import described
 from kglink.pipeline.tables import each_table
 from kglink.progress import SILENT, Progress
 from kglink.read import read_graph, read_pairs
@@ -46,11 +46,12 @@ def embed_entities(
     """
     slot(embedder)  # refuses an unknown name before the inputs are read
     settings = Settings.load(config, **options)
-    reading = settings.reading("source"), settings.reading("target")
     pairs = None if seeds is None else read_pairs(seeds)
-    graphs = read_graph(source, reading[0], progress), read_graph(target, reading[1], progress)
-    ours, theirs = map(describe, graphs, reading)
-    ours, theirs = in_shared_languages(ours, theirs), in_shared_languages(theirs, ours)
+    graphs = (
+        read_graph(source, settings.reading("source"), progress),
+        read_graph(target, settings.reading("target"), progress),
+    )
+    ours, theirs = described(graphs, settings, progress)
     known = find_known(graphs, ours, theirs, Guidance(seeds=pairs), progress)
     progress.step(f"Training the {embedder} model")
     from kglink.embed.trained import train  # only now, since it loads torch

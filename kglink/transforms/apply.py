@@ -5,20 +5,31 @@ from collections import Counter
 import polars as pl
 
 
-def apply_transformations(texts: pl.Series, rules: pl.DataFrame) -> pl.Series:
-    """Rewrite whole words and phrases of folded `texts`. Apply the same rules to BOTH inputs.
+class Respeller:
+    """Rewrites whole words and phrases of folded texts. Apply the same rules to BOTH inputs.
 
     `from` becomes `to`, unless `from` has more partners, as `asian` has in `chinese` and `thai`: then they become it.
     The column `property` is not read, so filter the rules first to keep them to one property.
     """
-    rewrites = _rewrites(rules)
-    if not rewrites:
-        return texts
-    # Longest first, and a final spelling maps to itself, so that `new york city` does not gain a second `city`.
-    phrases = pl.Series(sorted(rewrites, key=lambda phrase: (-len(phrase), phrase)))
-    results = bracketed(pl.Series([rewrites[phrase] for phrase in phrases]))
-    rewritten = bracketed(texts).str.replace_many(bracketed(phrases).to_list(), results.to_list(), leftmost=True)
-    return rewritten.str.replace_all("><", " ", literal=True).str.strip_chars("<>").rename(texts.name)
+
+    def __init__(self, rules: pl.DataFrame) -> None:
+        rewrites = _rewrites(rules)
+        # Longest first, and a final spelling maps to itself, so that `new york city` does not gain a second `city`.
+        phrases = sorted(rewrites, key=lambda phrase: (-len(phrase), phrase))
+        self._phrases, self._results = (
+            bracketed(pl.Series(texts, dtype=pl.String)).to_list()
+            for texts in (phrases, [rewrites[phrase] for phrase in phrases])
+        )
+
+    def __call__(self, texts: pl.Series) -> pl.Series:
+        if not (self._phrases and len(texts)):
+            return texts
+        rewritten = bracketed(texts).str.replace_many(self._phrases, self._results, leftmost=True)
+        return rewritten.str.replace_all("><", " ", literal=True).str.strip_chars("<>").rename(texts.name)
+
+
+def apply_transformations(texts: pl.Series, rules: pl.DataFrame) -> pl.Series:
+    return Respeller(rules)(texts)
 
 
 def bracketed(texts: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from sparse_dot_topn import sp_matmul_topn
 
-from kglink.model.arrays import Sparse, binary, cheapest_columns, column_counts, incidence, ratio, scale
+from kglink.model.arrays import Cheapest, Sparse, binary, column_counts, incidence, ratio, scale
 
 MAX_PAIRS = 5_000  # enough to see every spelling that recurs often enough to matter
 _PRODUCTS_PER_RECORD = 3_000
@@ -26,9 +26,7 @@ def close_pairs(left: pl.DataFrame, right: pl.DataFrame, min_cosine: float) -> p
     one, other = _unit(scale(one[asked], columns=rarity)), _unit(scale(other, columns=rarity))
 
     # The rarer words find the neighbours, and then all the words measure them.
-    found = sp_matmul_topn(
-        cheapest_columns(one, column_counts(other), _PRODUCTS_PER_RECORD), other.T.tocsr(), 2
-    ).tocoo()
+    found = sp_matmul_topn(Cheapest(column_counts(other)).within(one, _PRODUCTS_PER_RECORD), other.T.tocsr(), 2).tocoo()
     cosines = np.asarray(one[found.row].multiply(other[found.col]).sum(axis=1)).ravel()
     pairs = pl.DataFrame({"source": asked[found.row], "target": found.col.astype(np.uint32), "cosine": cosines})
     cosine = pl.col("cosine")

@@ -1,0 +1,28 @@
+"""Finds candidates among the target's entities for records that are in no run."""
+
+import numpy as np
+
+from kglink.candidates.sparse import SparseIndex
+from kglink.model.arrays import Flags
+from kglink.model.pairs import Pairs
+from kglink.model.views import Terms
+
+# How many candidates each view proposes, at least.
+PROPOSALS = {"name": 8, "name_grams": 8, "words": 6, "codes": 3, "identifiers": 3, "values": 3, "context": 3}
+
+
+class TargetIndex:
+    def __init__(self, text: dict[str, Terms], offered: Flags) -> None:
+        rows = self._rows = np.flatnonzero(offered)
+        self._indexes = {
+            name: SparseIndex(text[name].target[rows], text[name].weights.weight, text[name].mass[1][rows])
+            for name in PROPOSALS
+        }
+
+    def candidates(self, queries: dict[str, Terms], wanted: int) -> Pairs:
+        found = []
+        for name, index in self._indexes.items():
+            if name in queries:
+                query, item = index.search(queries[name].source, max(PROPOSALS[name], wanted * (name != "context")))
+                found.append(Pairs(query, self._rows[item]))
+        return Pairs.union(*found)
