@@ -72,7 +72,7 @@ class Agreement:
         tried = np.flatnonzero((counts[0] > 0) & (counts[1] > 0))
         agreed = np.diff(ours[facts.keys[0][tried]].multiply(theirs[facts.keys[1][tried]]).indptr)
         prior = self._prior(self._pairs)
-        self._matches = np.bincount(facts.role_pair[tried], agreed, len(self._pairs)) * (prior > 0)
+        self._matches = np.bincount(facts.role_pair[tried], agreed, len(self._pairs)) * np.sign(prior)
         chances = np.sqrt(np.prod([np.bincount(facts.role_pair, side, len(self._pairs)) for side in counts], axis=0))
         # One match is left out, or a wrong link would vouch for the very properties that led to it.
         own = np.minimum(self._matches, 1)
