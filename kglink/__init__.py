@@ -12,6 +12,8 @@ _HOMES = {
     "find_unions": "kglink.pipeline.union",
     "train_columns": "kglink.pipeline.union",
     "embed_entities": "kglink.pipeline.vectors",
+    "explain_link": "kglink.explain",
+    "explain_pair": "kglink.explain",
     "read_graph": "kglink.read",
     "Matcher": "kglink.matcher",
     "LinkResult": "kglink.pipeline.result",

@@ -1,0 +1,134 @@
+"""What decided a pair in the run that the user got."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from kglink.explain.apart import disjoint_classes
+from kglink.explain.explanation import Decided, Decision, Reason, Rival
+from kglink.explain.phrases import entity, shortened
+from kglink.match.cardinality import EXCLUSIVE
+from kglink.match.matching import TIE
+from kglink.matcher import Matcher
+from kglink.pipeline.decision import DOUBTFUL_TIE
+from kglink.settings import Side
+
+MAX_RIVALS = 5
+# Where one of these decided, no edit of the record would change the decision.
+SETTLED = {"given", "reviewer", "different", "disjoint", "chain", "not_linkable", "not_asked"}
+
+
+class Case:
+    """One pair, among the run's other pairs of the same entities."""
+
+    def __init__(self, matcher: Matcher, source: str, target: str, decided: Sequence[Decided]) -> None:
+        self._matcher, self._source, self._target, self._decided = matcher, source, target, decided
+        self._exclusive = EXCLUSIVE[matcher.state.cardinality]
+        pairs = matcher.pairs_of("source", source), matcher.pairs_of("target", target)
+        self._row = next(pairs[0].filter(target=target).iter_rows(named=True), None)
+        others = pl.concat([pairs[0].filter(pl.col("target") != target), pairs[1].filter(pl.col("source") != source)])
+        self._others = others.sort("probability", descending=True, maintain_order=True)
+        self.probability: float | None = self._row and self._row["probability"]  # None if the run did not score it
+
+    def decide(self) -> Decision:
+        rivals = self._rivals()
+        reviews = tuple(review for review in self._decided if self._bears_on_it(review))
+        linked, reason, summary = self._by_review(reviews) or self._by_rule() or self._by_contest(rivals)
+        if reason == "chain":
+            rivals = self._listed(self._others.filter(outcome="linked"))
+        return Decision(linked, reason, summary, rivals, reviews)
+
+    def _competes(self, source: str, target: str) -> bool:
+        return (self._exclusive[0] and source == self._source) or (self._exclusive[1] and target == self._target)
+
+    def _is_own(self, pair: Decided) -> bool:
+        return (pair.source, pair.target) == (self._source, self._target)
+
+    def _bears_on_it(self, review: Decided) -> bool:
+        return self._is_own(review) or self._competes(review.source, review.target)
+
+    def _rivals(self) -> tuple[Rival, ...]:
+        competes = (pl.col("source") == self._source) & self._exclusive[0]
+        competes |= (pl.col("target") == self._target) & self._exclusive[1]
+        return self._listed(self._others.filter(competes, pl.col("probability") > DOUBTFUL_TIE))
+
+    def _listed(self, pairs: pl.DataFrame) -> tuple[Rival, ...]:
+        rejected = {(review.source, review.target) for review in self._decided if review.verdict == "reject"}
+        return tuple(
+            Rival(source, target, round(probability, 4), outcome == "linked" and (source, target) not in rejected)
+            for source, target, probability, outcome in pairs.head(MAX_RIVALS).drop("given").rows()
+        )
+
+    def _other_end(self, pair: Rival | Decided) -> str:
+        if pair.source == self._source:
+            return f"the target's {entity(pair.target, self._label('target', pair.target))}"
+        return f"the source's {entity(pair.source, self._label('source', pair.source))}"
+
+    def _label(self, side: Side, node: str) -> str | None:
+        entities = self._matcher.source if side == "source" else self._matcher.target
+        return entities.label(node) if node in entities else None
+
+    def _taking(self, pair: Rival | Decided) -> str:
+        return f"the {'source' if pair.source == self._source else 'target'} entity to {self._other_end(pair)}"
+
+    def _by_review(self, reviews: Sequence[Decided]) -> tuple[bool, Reason, str] | None:
+        for review in sorted(reviews, key=self._is_own, reverse=True):
+            who, is_accepted = shortened(review.who or "A reviewer"), review.verdict == "accept"
+            if self._is_own(review):
+                return is_accepted, "reviewer", f"{who} {review.verdict}ed this pair on {review.when}."
+            if is_accepted:
+                return False, "reviewer", f"{who} linked {self._taking(review)} on {review.when}."
+        return None
+
+    def _by_rule(self) -> tuple[bool, Reason, str] | None:
+        matcher, row = self._matcher, self._row or {"outcome": None, "given": None}
+        if row["outcome"] == "unchained":
+            others = ", ".join(map(self._other_end, self._listed(self._others.filter(outcome="linked"))))
+            beside = f"Together with the links to {others}, it" if others else "It"
+            return False, "chain", f"{beside} would join things that the inputs state to be different."
+        if row["outcome"] == "linked":
+            known = "It was given as a link: by a seed, a label, or an owl:sameAs or a key in the inputs."
+            return (True, "given", known) if row["given"] else None
+        if why := why_unlinkable(matcher, "source", self._source) or why_unlinkable(matcher, "target", self._target):
+            return False, "not_linkable", why
+        if row["given"] is False:
+            return False, "given", "It was given as no match, in the labels."
+        if matcher.are_kept_apart(self._source, self._target):
+            if classes := disjoint_classes(matcher, self._source, self._target):
+                return False, "disjoint", "The inputs state that the classes {} and {} are disjoint.".format(*classes)
+            stated = f"{self._source} differs from {self._target}"
+            return False, "different", f"The inputs state, by owl:differentFrom or owl:AllDifferent, that {stated}."
+        return None
+
+    def _by_contest(self, rivals: Sequence[Rival]) -> tuple[bool, Reason, str]:
+        threshold = self._matcher.state.threshold
+        taken = " and ".join(f"{self._taking(rival)} ({rival.probability:.2f})" for rival in rivals if rival.linked)
+        if self._row is None or self.probability is None:
+            summary = "It was never a candidate: each entity had likelier partners, or the two share too little."
+            return False, "never_candidate", summary + (f" The run linked {taken}." if taken else "")
+        if self._row["outcome"] == "linked":
+            runner_up = f" The nearest rival is {self._other_end(rivals[0])}." if rivals else ""
+            return True, "threshold", f"It reaches the threshold of {threshold:.2f}.{runner_up}"
+        if taken:
+            return False, "rival", f"A rival won: the run linked {taken}."
+        lead = self.probability - rivals[0].probability if rivals else self.probability
+        margin = 1.5 * TIE  # the rivals' probabilities are rounded
+        if rivals and abs(lead) <= margin:
+            tied = ", ".join(self._other_end(r) for r in rivals if self.probability - r.probability <= margin)
+            return False, "tie", f"It is tied with {tied}, and a tie is left unlinked."
+        if lead < 0 and rivals[0].probability >= threshold:
+            return False, "rival", f"A rival scores higher: {self._other_end(rivals[0])}."
+        if self.probability < threshold:
+            ahead = f" It also trails {self._other_end(rivals[0])}." if lead < 0 else ""
+            return False, "below_threshold", f"It is below the threshold of {threshold:.2f}.{ahead}"
+        return False, "not_asked", "It scores as a link, but is not among the --pairs that the run was kept to."
+
+
+def why_unlinkable(matcher: Matcher, side: Side, node: str) -> str | None:
+    own, other = (matcher.source, matcher.target) if side == "source" else (matcher.target, matcher.source)
+    if not own.is_linkable(node):
+        return f"The {side}'s {node} only gives evidence: it is vocabulary, or outside the class or query to link."
+    if any(graph.is_table for graph in matcher.state.graphs) or node not in other:
+        return None
+    is_only_cited = own.records.is_described[own.id(node)] and not other.records.is_described[other.id(node)]
+    return None if is_only_cited else f"Both inputs use the IRI {node}, so it needs no link."
