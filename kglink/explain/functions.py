@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from kglink.errors import InputError, SettingsError
 from kglink.explain.evidence import value_findings, weighing
 from kglink.explain.explanation import Decision, Explanation
-from kglink.explain.pairing import pair_values
+from kglink.explain.pairing import Comparison, pair_values
 from kglink.explain.search import ROUNDS, Search, counterfactual
 from kglink.explain.space import Space
-from kglink.explain.steps import value_steps
+from kglink.explain.steps import removals, towards
 from kglink.explain.trials import Model
 from kglink.matcher import Record, Scores, Value
 from kglink.vocabulary import KGLINK
@@ -53,7 +53,7 @@ def explain_pair(
     model = Model(scores, ours)
     evidence = weighing(list(value_findings(pairs)), ours, model)()
     ((probability, linked, _),) = model([ours])
-    found = counterfactual(Space(ours, value_steps(pairs, linked, is_graph=False)), model, linked, search, rounds)
+    found = counterfactual(Space(ours, (removals if linked else towards)(Comparison(pairs))), model, linked, search, rounds)
     summary = f"It {'reaches' if linked else 'is below'} the threshold of {threshold:.2f}."
     decision = Decision(linked, "threshold" if linked else "below_threshold", summary)
     return Explanation(

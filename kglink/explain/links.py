@@ -1,6 +1,6 @@
 """Explains the decisions of a finished run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
@@ -9,16 +9,13 @@ from kglink.errors import InputError
 from kglink.explain.decision import SETTLED, Case, why_unlinkable
 from kglink.explain.evidence import neighbour_findings, value_findings, weighing
 from kglink.explain.explanation import Decided, Decision, Explanation
-from kglink.explain.pairing import NeighbourPair, ValuePair, labels_of, pair_neighbours, pair_values
+from kglink.explain.inquiry import Inquiry
+from kglink.explain.pairing import NeighbourPair, ValuePair, labels_of
 from kglink.explain.search import ROUNDS, Search, counterfactual
-from kglink.explain.space import Space
 from kglink.explain.spellings import Spellings
-from kglink.explain.steps import neighbour_steps, value_steps
-from kglink.explain.trials import Model
-from kglink.matcher import Matcher, Record, Scores
+from kglink.matcher import Matcher
 from kglink.model.state import Correspondences
 from kglink.settings import Side
-from kglink.text.normalize import MAX_TEXT_LENGTH
 
 
 def explain(
@@ -68,39 +65,20 @@ def best_pair(matcher: Matcher, side: Side, node: str, decided: Sequence[Decided
     return found[0] if found else None
 
 
-class Inquiry:
-    """One pair of a run: its facts side by side, and the model that scores edits of it."""
-
-    def __init__(self, matcher: Matcher, source: str, target: str) -> None:
-        self.record, theirs = matcher.source.record(source), matcher.target.record(target)
-        self.values: list[ValuePair] = pair_values(self.record, theirs, _counterpart(matcher))
-        self.neighbours: list[NeighbourPair] = pair_neighbours(matcher, self.record, theirs)
-        self._is_graph = not matcher.state.graphs[0].is_table
-
-        def score(records: Sequence[Record]) -> Scores:
-            return matcher.score(source, target, list(map(_as_read, records)))
-
-        self.model = Model(score, self.record)
-
-    def space(self, is_linked: bool) -> Space:
-        by_neighbour = neighbour_steps(self.neighbours, is_linked, first_chain=len(self.values))
-        return Space(self.record, chain(value_steps(self.values, is_linked, self._is_graph), by_neighbour))
-
-
 def _of_pair(
     matcher: Matcher, source: str, target: str, decided: Sequence[Decided], search: Search, rounds: int
 ) -> Explanation:
     inquiry, case = Inquiry(matcher, source, target), Case(matcher, source, target, decided)
     decision, model = case.decide(), inquiry.model
-    findings = [*value_findings(inquiry.values, _spellings(matcher.state.correspondences))]
-    weighed = weighing([*findings, *neighbour_findings(inquiry.neighbours)], inquiry.record, model)
+    findings = [*value_findings(inquiry.pair.values, _spellings(matcher.state.correspondences))]
+    weighed = weighing([*findings, *neighbour_findings(inquiry.pair.neighbours)], inquiry.record, model)
     found = None
     if decision.reason not in SETTLED:
         found = counterfactual(inquiry.space(decision.linked), model, decision.linked, search, rounds)
     evidence, (now,) = weighed(), model([inquiry.record])
     if decision.reason not in SETTLED and not found:
         decision = replace(decision, summary=f"{decision.summary} {_why_none(decision, now.linked)}")
-    facts = sum(bool(pair.ours) for pair in chain[ValuePair | NeighbourPair](inquiry.values, inquiry.neighbours))
+    facts = sum(bool(pair.ours) for pair in chain[ValuePair | NeighbourPair](inquiry.pair.values, inquiry.pair.neighbours))
     return Explanation(
         source=source,
         target=target,
@@ -119,21 +97,6 @@ def _why_none(decision: Decision, is_linked_now: bool) -> str:
     if decision.reason == "never_candidate":
         return "Scored now, it would be linked as it is: give it in --seeds."
     return "It is so near the line that scoring it again, with no edit, gives the other answer."
-
-
-def _as_read(record: Record) -> Record:
-    """A huge literal would otherwise be copied for each edit."""
-    if all(len(value.text) <= MAX_TEXT_LENGTH for value in record.values):
-        return record
-    return replace(record, values=tuple(value._replace(text=value.text[:MAX_TEXT_LENGTH]) for value in record.values))
-
-
-def _counterpart(matcher: Matcher) -> Callable[[str], str]:
-    """An aligned property comes before the one that agrees most, which for a name may be a long description."""
-    assert matcher.state.correspondences
-    aligned = matcher.state.correspondences.properties.sort("probability").select("target", "source")
-    best = dict(aligned.filter(aligned["source"].is_in(matcher.source.records.properties.implode())).rows())
-    return lambda name: best.get(name) or matcher.counterparts.of_value(name)
 
 
 @lru_cache(1)

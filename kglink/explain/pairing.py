@@ -34,6 +34,20 @@ class NeighbourPair(NamedTuple):
         return self.theirs is not None and self.theirs.neighbour in self.our_partners
 
 
+class Comparison(NamedTuple):
+    values: list[ValuePair]
+    neighbours: Sequence[NeighbourPair] = ()
+    is_graph: bool = False  # the source is: its facts can go and come whole
+
+    @property
+    def our_values(self) -> list[Value]:
+        return [pair.ours for pair in self.values if pair.ours]
+
+    @property
+    def their_values(self) -> list[Value]:
+        return [pair.theirs for pair in self.values if pair.theirs]
+
+
 def pair_values(source: Record, target: Record, counterpart: Callable[[str], str]) -> list[ValuePair]:
     """`counterpart` gives the source's name for a property of the target."""
     ours = _grouped(source.values, lambda value: value.property)

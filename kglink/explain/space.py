@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from kglink.explain.edits import Edit, apply_edits, rewriting
 from kglink.explain.steps import Step
 from kglink.explain.words import TokenEdit, bare, edited, words_of
-from kglink.matcher.record import Record
+from kglink.matcher.record import Record, Value
 
 MAX_STEPS = 1000  # the most promising, of a hub's
 
@@ -15,43 +15,65 @@ Choice = frozenset[int]  # positions among the steps
 
 class Space:
     def __init__(self, record: Record, steps: Iterable[Step]) -> None:
-        """The token edits of a value come in the order of their script."""
+        """Insertions at one place come in the order of their script."""
         self.record, steps = record, list(steps)
         kept = sorted(range(len(steps)), key=lambda place: -steps[place].promise)[:MAX_STEPS]
         self.steps = [steps[place] for place in sorted(kept)]
-        self.by_promise = sorted(range(len(self.steps)), key=lambda place: -self.steps[place].promise)
-        chains, same_word, self._removals = defaultdict(list), defaultdict(list), {}
-        for place, (chain, change, _, _) in enumerate(self.steps):
-            chains[chain].append(place)
-            if isinstance(change, TokenEdit):
-                same_word[change.new is None, bare(change.new or change.old or "")].append(place)
-            elif change.kind != "link" and change.after is None:
-                self._removals[chain] = place
-        self.chains = list(chains.values())
+        chains, same_word = defaultdict(list), defaultdict(list)
+        for place, (fact, change, _) in enumerate(self.steps):
+            chains[fact].append(place)
+            if isinstance(change, TokenEdit) and change.old:
+                same_word[bare(change.old)].append(place)
+        self.chains = list(chains.values())  # the steps of each fact
+        self._overruled_by = {place: stronger for chain in self.chains for place, stronger in self._clashes(chain)}
         # A word that stands twice still counts when one of the two is gone.
-        self.repeats = [places for (_, word), places in same_word.items() if word and len(places) > 1]
+        repeats = (self.choose(places) for word, places in same_word.items() if word)
+        self.repeats = [choice for choice in repeats if len(choice) > 1]
+
+    def _clashes(self, chain: list[int]) -> Iterable[tuple[int, Choice]]:
+        """Removing a fact leaves nothing of it to change, and replacing a token or a link leaves none to remove."""
+        removal, replacements = set(), defaultdict(set)
+        changes = [(place, self.steps[place].change) for place in chain]
+        for place, change in changes:
+            if isinstance(change, TokenEdit) and change.old and change.new:
+                replacements[change.place].add(place)
+            elif isinstance(change, Edit) and change.kind == "link" and change.after:
+                replacements[-1].add(place)
+            elif isinstance(change, Edit) and change.kind != "link" and change.after is None:
+                removal.add(place)
+        for place, change in changes:
+            if isinstance(change, TokenEdit):
+                yield place, frozenset(removal if change.new else removal | replacements[change.place])
+            elif change.kind == "link":
+                yield place, frozenset(removal if change.after else removal | replacements[-1])
 
     def choose(self, places: Iterable[int]) -> Choice:
-        """These steps, less those that would change a fact which another of them removes."""
+        """These steps, less those that another of them makes pointless."""
         chosen = frozenset(places)
-        return frozenset(place for place in chosen if not self._is_idle(place, chosen)) if self._removals else chosen
+        return frozenset(place for place in chosen if chosen.isdisjoint(self._overruled_by.get(place, ())))
 
-    def _is_idle(self, place: int, chosen: Choice) -> bool:
-        chain, change, _, _ = self.steps[place]
-        needs_fact = isinstance(change, TokenEdit) or change.kind == "link"
-        return needs_fact and self._removals.get(chain) in chosen
+    def compatible(self, order: Iterable[int]) -> list[int]:
+        """These steps in order, less those that clash with an earlier one."""
+        kept: dict[int, None] = {}
+        barred: set[int] = set()
+        for place in order:
+            stronger = self._overruled_by.get(place, frozenset())
+            if place not in barred and kept.keys().isdisjoint(stronger):
+                kept[place] = None
+                barred |= stronger
+        return list(kept)
 
     def edits(self, choice: Choice) -> tuple[Edit, ...]:
         """All token edits of one value make one `Edit`."""
-        by_chain, edits = defaultdict(list), []
-        for step in (self.steps[place] for place in sorted(choice)):
-            if isinstance(step.change, Edit):
-                edits.append(step.change)
-            elif step.value:
-                by_chain[step.chain, step.value].append(step.change)
+        by_value, edits = defaultdict(list), []
+        for fact, change, _ in (self.steps[place] for place in sorted(choice)):
+            if isinstance(change, Edit):
+                edits.append(change)
+            elif isinstance(fact, Value):
+                by_value[fact].append(change)
         rewritten = (
             rewriting(value, value.text or None, edited(words_of(value) if value.text else [], changes))
-            for (_, value), changes in by_chain.items()
+            for value, changes in by_value.items()
         )
         return (*rewritten, *edits)
 

@@ -6,66 +6,97 @@ from math import sqrt
 from typing import NamedTuple
 
 from kglink.explain.edits import Edit, rewriting
-from kglink.explain.pairing import NeighbourPair, ValuePair
+from kglink.explain.pairing import Comparison
 from kglink.explain.words import TokenEdit, Wording, bare, script, words_of
-from kglink.matcher.record import Value
+from kglink.matcher.record import Relation, Value
 
-MAX_REWRITTEN = 40  # values that get token edits. In a graph, the others can still be removed or added whole.
+MAX_REWRITTEN = 40  # values of a graph's entity that get token edits. The others can still go or come whole.
 
 
 class Step(NamedTuple):
     """One unit of a counterfactual's size."""
 
-    chain: int  # the pair of facts that it brings together or apart
+    fact: Value | Relation  # the source's, or the one that it would gain. An empty cell is a value with no text.
     change: Edit | TokenEdit
     promise: float  # only decides what is tried first
-    value: Value | None = None  # to which a token edit applies. Its text is empty where the source has none.
 
 
-def value_steps(pairs: list[ValuePair], is_linked: bool, is_graph: bool) -> Iterator[Step]:
-    """A link loses tokens from the end. Any other pair follows the script towards the target's value."""
-    our_words = Wording(pair.ours for pair in pairs if pair.ours)
-    their_words = Wording(pair.theirs for pair in pairs if pair.theirs)
-    rewritten = 0
-    for chain, (name, ours, theirs) in enumerate(pairs):
-        if is_graph and ours and (is_linked or not theirs or ours.text != theirs.text):
-            shared = their_words.share(ours.text)
-            yield Step(chain, rewriting(ours, ours.text, None), 2 * shared if is_linked else (1 - shared) / 2)
-        if is_graph and theirs and not is_linked and (not ours or ours.text != theirs.text):
-            added = rewriting(theirs._replace(property=name), None, theirs.text)
-            yield Step(chain, added, 2.1 - 2 * our_words.share(theirs.text))
-        if is_graph and (not ours or len(words_of(ours)) == 1 if is_linked else not (ours and theirs)):
-            continue  # the whole fact goes or comes for the price of one token
-        if is_graph and (rewritten := rewritten + 1) > MAX_REWRITTEN:
+def removals(pair: Comparison) -> Iterator[Step]:
+    """Each token, fact and neighbour's link that the source could lose."""
+    theirs = Wording(pair.their_values)
+    for count, value in enumerate(pair.our_values):
+        words = words_of(value)
+        if not pair.is_graph or (len(words) > 1 and count < MAX_REWRITTEN):
+            for place, word in reversed(list(enumerate(words))):
+                yield Step(value, TokenEdit(place, word, None), _worth(word, words) * theirs.share(word))
+        if pair.is_graph:
+            shared = sum(map(theirs.share, words)) / max(len(words), 1)
+            yield Step(value, rewriting(value, value.text, None), 0.3 + 1.5 * shared)
+    for near in pair.neighbours:
+        if near.ours and near.theirs and near.is_linked and near.ours.neighbour != near.theirs.neighbour:
+            yield Step(near.ours, _link(near.ours, before=near.theirs.neighbour), 1.4)
+        if near.ours:
+            yield Step(near.ours, _relation(near.ours, before=near.ours.neighbour), 1.5 if near.is_linked else 0.1)
+
+
+def towards(pair: Comparison) -> Iterator[Step]:
+    """The edits that together turn the source's record into the target's."""
+    own, other = Wording(pair.our_values), Wording(pair.their_values)
+    differing = (both for both in pair.values if not (both.ours and both.theirs and both.ours.text == both.theirs.text))
+    for count, (name, ours, theirs) in enumerate(differing):
+        gained = theirs and theirs._replace(property=name)
+        fact = ours or (gained if pair.is_graph else gained and gained._replace(text=""))
+        assert fact
+        if not pair.is_graph or (ours and theirs and count < MAX_REWRITTEN):
+            words, goal = words_of(ours) if ours else [], words_of(theirs) if theirs else []
+            for edit in script(words, goal):
+                gain = _worth(edit.new, goal) * (1.2 - own.share(edit.new or ""))
+                yield Step(fact, edit, gain + _worth(edit.old, words) * (1 - other.share(edit.old or "")) / 2)
+        if pair.is_graph and ours:
+            yield Step(fact, rewriting(ours, ours.text, None), (1 - other.share(ours.text)) / 2)
+        if pair.is_graph and gained:
+            yield Step(fact, rewriting(gained, None, gained.text), 2.1 - 2 * own.share(gained.text))
+    yield from _towards_neighbours(pair)
+
+
+def away(pair: Comparison, foil: Comparison | None) -> list[Step]:
+    """The removals, and the edits that bring in something from another target entity, the `foil`.
+
+    Removals alone may not do: where nearly all entities have a partner, an empty record is linked by elimination.
+    """
+    steps, theirs = list(removals(pair)), Wording(pair.their_values)
+    for step in towards(foil) if foil else ():
+        change = step.change
+        if isinstance(change, Edit) and change.after is not None:
+            is_new = 1 - theirs.share(change.after) if change.kind == "value" else 1
+            steps.append(step._replace(promise=step.promise * is_new / 2))
+        elif isinstance(change, TokenEdit) and change.new is not None:
+            assert isinstance(step.fact, Value)
+            lost = _worth(change.old, words_of(step.fact)) * theirs.share(change.old or "")
+            steps.append(step._replace(promise=lost + step.promise * (1 - theirs.share(change.new)) / 2))
+    return steps
+
+
+def _towards_neighbours(pair: Comparison) -> Iterator[Step]:
+    for near in pair.neighbours:
+        if near.is_linked:
             continue
-        value = ours or (theirs and theirs._replace(property=name, text=""))
-        assert value
-        words, goal = words_of(ours) if ours else [], words_of(theirs) if theirs and not is_linked else []
-        edits = script(words, goal)
-        for edit in edits:
-            lost = _worth(edit.old, words)
-            shared = their_words.share(edit.old or "")
-            gained = _worth(edit.new, goal) * (1.2 - our_words.share(edit.new or ""))
-            yield Step(chain, edit, lost * shared if is_linked else gained + lost * (1 - shared) / 2, value)
+        ours, theirs = near.ours, near.theirs
+        if ours:
+            yield Step(ours, _relation(ours, before=ours.neighbour), 0.6 if near.our_partners else 0.1)
+        if near.their_partners:
+            gained = Relation(near.role[0], near.their_partners[0], near.role[1])
+            yield Step(ours or gained, _relation(gained, after=gained.neighbour), 1.5)
+        elif ours and theirs and ours.neighbour not in near.our_partners:  # an IRI of both inputs is itself
+            yield Step(ours, _link(ours, before=next(iter(near.our_partners), None), after=theirs.neighbour), 1.5)
 
 
-def neighbour_steps(pairs: list[NeighbourPair], is_linked: bool, first_chain: int) -> Iterator[Step]:
-    for chain, pair in enumerate(pairs, first_chain):
-        ours, theirs = (end and end.neighbour for end in (pair.ours, pair.theirs))
-        relation = Edit(kind="relation", property=pair.role[0], inward=pair.role[1])
-        link = replace(relation, kind="link", neighbour=ours)
-        if is_linked:
-            if ours:
-                yield Step(chain, replace(relation, before=ours), 1.5 if pair.is_linked else 0.1)
-            if pair.is_linked and ours != theirs:  # an IRI that both inputs use needs no link
-                yield Step(chain, replace(link, before=theirs), 1.4)
-        elif not pair.is_linked:
-            if ours:
-                yield Step(chain, replace(relation, before=ours), 0.6 if pair.our_partners else 0.1)
-            if pair.their_partners:
-                yield Step(chain, replace(relation, after=pair.their_partners[0]), 1.5)
-            elif ours and theirs and ours not in pair.our_partners:
-                yield Step(chain, replace(link, before=next(iter(pair.our_partners), None), after=theirs), 1.5)
+def _relation(fact: Relation, before: str | None = None, after: str | None = None) -> Edit:
+    return Edit(kind="relation", property=fact.property, inward=fact.inward, before=before, after=after)
+
+
+def _link(fact: Relation, before: str | None, after: str | None = None) -> Edit:
+    return replace(_relation(fact, before, after), kind="link", neighbour=fact.neighbour)
 
 
 def _worth(word: str | None, among: list[str]) -> float:

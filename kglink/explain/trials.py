@@ -59,7 +59,9 @@ class Trials:
 
     def progress(self, choice: Choice) -> float:
         """How far the choice moves the pair towards the other decision."""
-        gain = self.outcomes[choice].log_odds - self.outcomes[frozenset()].log_odds
+        import math
+        f = lambda o: (1-self.blend) * o.log_odds + self.blend * math.log((o.probability+1e-6)/(1-o.probability+1e-6))
+        gain = f(self.outcomes[choice]) - f(self.outcomes[frozenset()])
         return -gain if self._is_linked else gain
 
     @property

@@ -1,0 +1,62 @@
+"""One pair of a run: its facts side by side, the edits to try, and the model that scores them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from kglink.explain.pairing import Comparison, pair_neighbours, pair_values
+from kglink.explain.space import Space
+from kglink.explain.steps import away, towards
+from kglink.explain.trials import Model
+from kglink.matcher import Matcher, Record, Scores
+from kglink.text.normalize import MAX_TEXT_LENGTH
+
+
+class Inquiry:
+    def __init__(self, matcher: Matcher, source: str, target: str) -> None:
+        self._matcher, self._source, self._target = matcher, source, target
+        self._counterpart = _counterpart(matcher)
+        self.record = matcher.source.record(source)
+        self.pair = self._beside(target)
+        self.model = Model(self.score, self.record)
+
+    def score(self, records: Sequence[Record]) -> Scores:
+        return self._matcher.score(self._source, self._target, list(map(_as_read, records)))
+
+    def space(self, is_linked: bool) -> Space:
+        if not is_linked:
+            return Space(self.record, towards(self.pair))
+        foil = self._foil()
+        return Space(self.record, away(self.pair, None if foil is None else self._beside(foil)))
+
+    def _beside(self, target: str) -> Comparison:
+        matcher, theirs = self._matcher, self._matcher.target.record(target)
+        values = pair_values(self.record, theirs, self._counterpart)
+        return Comparison(values, pair_neighbours(matcher, self.record, theirs), not matcher.state.graphs[0].is_table)
+
+    def _foil(self) -> str | None:
+        """The target entity that the source most nearly is instead, or else any other."""
+        others = self._matcher.pairs_of("source", self._source).filter(pl.col("outcome").ne_missing("linked"))["target"]
+        if others.is_empty():
+            entities = self._matcher.target
+            others = entities.nodes.gather(np.flatnonzero(entities.records.linkable)[:2])
+        return next((other for other in others if other != self._target), None)
+
+
+def _as_read(record: Record) -> Record:
+    """A huge literal would otherwise be copied for each edit."""
+    if all(len(value.text) <= MAX_TEXT_LENGTH for value in record.values):
+        return record
+    return replace(record, values=tuple(value._replace(text=value.text[:MAX_TEXT_LENGTH]) for value in record.values))
+
+
+def _counterpart(matcher: Matcher) -> Callable[[str], str]:
+    """An aligned property comes before the one that agrees most, which for a name may be a long description."""
+    assert matcher.state.correspondences
+    aligned = matcher.state.correspondences.properties.sort("probability").select("target", "source")
+    best = dict(aligned.filter(aligned["source"].is_in(matcher.source.records.properties.implode())).rows())
+    return lambda name: best.get(name) or matcher.counterparts.of_value(name)
+
+
