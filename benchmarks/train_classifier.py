@@ -74,9 +74,7 @@ class RecordingRounds(Rounds):
         chance = np.minimum(interest * EXAMPLES_PER_ROUND / interest.sum(), 1)
         rows = np.flatnonzero(self.random.random(len(pairs)) < chance)
         weight = 1 / chance[rows] / (counts.sum() + 300) ** 0.7  # large tasks count more, but not in proportion
-        frame = pl.DataFrame(
-            {name: column[rows].astype(np.float32) for name, column in self.verdict.ruling.inputs.items()}
-        )
+        frame = pl.DataFrame({name: c.astype(np.float32) for name, c in self.verdict.ruling.inputs(rows).items()})
         self.examples.append(frame.with_columns(label=label[rows], weight=weight, round=self.matching.rounds))
 
 

@@ -22,7 +22,7 @@ class Adaptation:
 
     def __init__(self, ruling: Ruling, settled: Floats) -> None:
         """`settled` is 1 or -1 for the pairs that are labelled, and 0 for the others."""
-        self._names = [name for name in ruling.inputs if name not in _BETRAY_THE_LABEL]
+        self._names = [name for name in ruling.inputs(slice(1)) if name not in _BETRAY_THE_LABEL]
         self._models = []
         labelled = settled != 0
         examples, answers = self._table(ruling, labelled), settled[labelled] > 0
@@ -45,4 +45,5 @@ class Adaptation:
         return probability
 
     def _table(self, ruling: Ruling, rows: Flags) -> Floats:
-        return np.column_stack([ruling.logits[rows], *(ruling.inputs[name][rows] for name in self._names)])
+        inputs = ruling.inputs(np.flatnonzero(rows))
+        return np.column_stack([ruling.logits[rows], *(inputs[name] for name in self._names)])

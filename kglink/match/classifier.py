@@ -7,14 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from kglink.engine import in_chunks
 from kglink.errors import InputError
 from kglink.match.assignment import MAX_LOGIT
 from kglink.model.arrays import Features, Floats
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("classifier.npz")
-_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -26,18 +24,13 @@ class Network:
 
     def logits(self, features: Features) -> Floats:
         present = [position for position, name in enumerate(self.inputs) if name in features]
-        columns = [features[self.inputs[position]] for position in present]
+        table = np.array([features[self.inputs[position]] for position in present], np.float32).T
         layers = [(self.layers[0][0][present], self.layers[0][1]), *self.layers[1:]]
-
-        def forward(rows: slice) -> Floats:
-            table = np.stack([column[rows] for column in columns], dtype=np.float32).T
-            for weights, bias in layers[:-1]:
-                table = table @ weights
-                np.tanh(np.add(table, bias, out=table), out=table)
-            logits: Floats = np.clip(table @ layers[-1][0][:, 0] + layers[-1][1], -80, MAX_LOGIT)
-            return logits
-
-        return in_chunks(forward, len(columns[0]), _ROWS_AT_ONCE)
+        for weights, bias in layers[:-1]:
+            table = table @ weights
+            np.tanh(np.add(table, bias, out=table), out=table)
+        logits: Floats = np.clip(table @ layers[-1][0][:, 0] + layers[-1][1], -80, MAX_LOGIT)
+        return logits
 
     def arrays(self, prefix: str) -> dict[str, Floats]:
         arrays = {f"{prefix}.inputs": np.array(self.inputs)}

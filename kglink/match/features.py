@@ -36,10 +36,9 @@ class Remembered:
         places, seen = self._pairs.locate(pairs)
         fresh = self._compute(pairs[~seen])
         places[~seen] = len(self._pairs) + np.arange(len(pairs) - seen.sum())
-        nothing = np.empty(0, np.float32)
-        self._features = {
-            name: np.append(self._features.get(name, nothing), new)[places] for name, new in fresh.items()
-        }
+        for name in list(fresh):  # one at a time, so that no second copy of them all is held
+            column = fresh.pop(name)
+            self._features[name] = np.append(self._features[name], column)[places] if len(self._pairs) else column
         self._pairs = pairs
         return dict(self._features)
 

@@ -1,19 +1,33 @@
 """From the features of competing pairs to the probability that each is a link."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
+from kglink.engine import in_chunks
 from kglink.match.assignment import MAX_LOGIT, End, Exclusive, among_best, exclusive_ends, leaders, pressures
 from kglink.match.classifier import Classifier
 from kglink.match.contest import Decoys, rival_features, seed_features
-from kglink.match.margins import margins
-from kglink.model.arrays import Features, Flags, Floats
+from kglink.match.margins import Margins
+from kglink.model.arrays import Features, Flags, Floats, Ids, Rows
 from kglink.model.known import Known
 from kglink.model.pairs import Pairs, Scored
 
 CONTENDERS = 3  # an entity's best pair, its rival, and that rival's rival for when it serves as a decoy
+_ROWS_AT_ONCE = 8192
+
+
+class Scoring:
+    """The scorer's log-odds for some competing pairs: those at the positions `among`, or all that have features."""
+
+    def __init__(self, classifier: Classifier, ends: list[End], features: Features, among: Ids | None = None) -> None:
+        size = len(features["no_rival"])
+        self.ends, self.features = ends, features | {"run.sharing": np.broadcast_to(np.float32(2 - len(ends)), size)}
+        self.inputs = Margins(self.features, ends, among).inputs
+        size = size if among is None else len(among)
+        self.logits: Floats = in_chunks(lambda rows: classifier.scorer.logits(self.inputs(rows)), size, _ROWS_AT_ONCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +37,7 @@ class Ruling:
     pressure: list[Floats]  # on each claim, at each end
     unshared: Floats  # the referee's probabilities
     probability: Floats  # the same, once an entity's pairs share one certainty
-    inputs: Features  # all that the scorer and the referee saw
+    inputs: Callable[[Rows], Features]  # all that the scorer and the referee saw of some pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,34 +48,36 @@ class Referee:
     decoys: Decoys | None
     seeds: Floats
 
-    def rule(self, ends: list[End], inputs: Features, logits: Floats, settled: Floats) -> Ruling:
+    def rule(self, scoring: Scoring, settled: Floats) -> Ruling:
         """`settled` is 1 for a known link, -1 for a pair that cannot be one, and otherwise 0."""
+        ends, logits = scoring.ends, scoring.logits
         claims = np.where(settled == 0, np.maximum(logits, -MAX_LOGIT), settled * np.float32(MAX_LOGIT))
         pressure = pressures(ends, claims)
-        inputs = inputs | rival_features(ends, claims, pressure) | seed_features(logits, self.seeds)
-        inputs |= self.decoys.features(logits) if self.decoys else {}
-        inputs["contest.sharing"] = inputs["run.sharing"]
-        unshared = np.where(settled == 0, expit(self.classifier.referee.logits(inputs)), settled > 0)
+        rivals = rival_features(ends, claims, pressure)
+
+        def contest(rows: Rows) -> Features:
+            features = {name: column[rows] for name, column in (scoring.features | rivals).items()}
+            features |= seed_features(logits[rows], self.seeds) | {"contest.sharing": features["run.sharing"]}
+            return features | (self.decoys.features(logits[rows]) if self.decoys else {})
+
+        odds = in_chunks(lambda rows: self.classifier.referee.logits(contest(rows)), len(logits), _ROWS_AT_ONCE)
+        unshared = np.where(settled == 0, expit(odds), settled > 0)
         total = np.ones(len(logits))  # an entity's pairs share one certainty, so a tie never comes out above a half
         for end in ends:
             total = np.maximum(total, end.total("unshared", unshared))
         probability = np.where(settled > 0, 1, unshared / total).astype(np.float32)
-        return Ruling(logits, claims, pressure, unshared, probability, inputs)
+        return Ruling(
+            logits, claims, pressure, unshared, probability, lambda rows: scoring.inputs(rows) | contest(rows)
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
     scored: Scored
+    features: Features
     ruling: Ruling
     referee: Referee
-    contenders: Flags  # the pairs that are among the best of their source or target
-
-
-def score(classifier: Classifier, ends: list[End], features: Features) -> tuple[Features, Floats]:
-    """The scorer's inputs, and its log-odds."""
-    inputs = features | margins(features, ends)
-    inputs["run.sharing"] = np.broadcast_to(np.float32(2 - len(ends)), len(features["no_rival"]))
-    return inputs, classifier.scorer.logits(inputs)
+    contenders: Flags
 
 
 def settled(pairs: Pairs, known: Known) -> Floats:
@@ -69,21 +85,24 @@ def settled(pairs: Pairs, known: Known) -> Floats:
     return np.select([pairs.within(known.links), is_rejected], [1, -1], 0).astype(np.float32)
 
 
+def contenders(pairs: Pairs, logits: Floats) -> Flags:
+    """The pairs that are among the best of their source or target, and any likely one: there may be many partners."""
+    return among_best(pairs.source, logits, CONTENDERS) | among_best(pairs.target, logits, CONTENDERS) | (logits > 0)
+
+
 def judge(
     classifier: Classifier, pairs: Pairs, features: Features, known: Known, exclusive: Exclusive, entities: int
 ) -> Verdict:
     """`entities` is the size of the smaller input."""
-    ends, answers = exclusive_ends(pairs, exclusive), settled(pairs, known)
-    inputs, logits = score(classifier, ends, features)
-    contenders = among_best(pairs.source, logits, CONTENDERS) | among_best(pairs.target, logits, CONTENDERS)
-    contenders |= logits > 0  # where entities have several partners, there may be more
-    decoys = None
-    if ends:
-        wins = leaders(ends, logits)
-        rest = np.flatnonzero(contenders & ~wins)
-        losers = exclusive_ends(pairs[rest], exclusive)
-        _, second = score(classifier, losers, {name: column[rest] for name, column in features.items()})
-        decoys = Decoys(logits[wins], second[leaders(losers, second)], entities)
+    scoring, answers = Scoring(classifier, exclusive_ends(pairs, exclusive), features), settled(pairs, known)
+    logits, decoys = scoring.logits, None
+    contending = contenders(pairs, logits)
+    if scoring.ends:
+        wins = leaders(scoring.ends, logits)
+        rest = np.flatnonzero(contending & ~wins)
+        second = Scoring(classifier, exclusive_ends(pairs[rest], exclusive), features, rest)
+        decoys = Decoys(logits[wins], second.logits[leaders(second.ends, second.logits)], entities)
+        del second
     referee = Referee(classifier, decoys, np.sort(logits[answers > 0]))
-    ruling = referee.rule(ends, inputs, logits, answers)
-    return Verdict(Scored(pairs, ruling.probability), ruling, referee, contenders)
+    ruling = referee.rule(scoring, answers)
+    return Verdict(Scored(pairs, ruling.probability), features, ruling, referee, contending)

@@ -1,11 +1,11 @@
 """By how much each score of a pair leads that of its best rival."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
+from kglink.engine import CHUNK, each
 from kglink.match.assignment import End
-from kglink.model.arrays import Features, Floats
+from kglink.model.arrays import EVERY_ROW, Features, Floats, Ids, Rows
+from kglink.model.pairs import best_two
 
 # The scores for which it matters how a pair compares with the other pairs of its two entities. Each has the score
 # that some unrelated entity would reach by chance, which stands in where the candidates hold no better rival.
@@ -20,23 +20,52 @@ CONTESTED = {
 }
 
 
-def as_rivals(features: Features) -> Iterator[tuple[str, Floats]]:
-    """Each contested score as the other pairs of the same entity meet it. A pair that clashes is no rival."""
-    clashes = features["no_rival"] > 0
-    for name, chance in CONTESTED.items():
-        if name in features:
-            yield name, np.where(clashes, np.float32(chance), np.maximum(features[name], chance))
+def as_rival(features: Features, name: str, rows: Rows = EVERY_ROW) -> Floats:
+    """A contested score as the other pairs of the same entity meet it. A pair that clashes is no rival."""
+    return np.maximum(features[name][rows] * (features["no_rival"][rows] == 0), np.float32(CONTESTED[name]))
 
 
-def margins(features: Features, ends: list[End]) -> Features:
-    """Each contested score less that of the best rival, for the entity where that is lower and where it is higher."""
-    found = {}
-    for name, as_rival in as_rivals(features) if ends else ():
-        score = np.maximum(features[name], CONTESTED[name])
-        leads = [score - end.best_rival(name, as_rival, CONTESTED[name]) for end in ends]
-        found[f"{name}.least_lead"] = _stretched(np.minimum(leads[0], leads[-1]))
-        found[f"{name}.most_lead"] = _stretched(np.maximum(leads[0], leads[-1]))
-    return found
+class Margins:
+    """Each contested score less that of the best rival, for the entity where that is lower and where it is higher.
+
+    They are worked out for a few pairs at a time, since all at once would take as much memory as the features.
+    Only the pairs at the positions `among` take part, and `ends` are theirs.
+    """
+
+    def __init__(self, features: Features, ends: list[End], among: Ids | None = None) -> None:
+        self._features, self._ends, self._among = features, ends, among
+        self._names = [name for name in CONTESTED if name in features] if ends else []
+        self._chance = np.array([CONTESTED[name] for name in self._names], np.float32)
+        self._tables = [
+            np.empty((2, int(end.entities.max(initial=0)) + 1, len(self._names)), np.float32) for end in ends
+        ]
+        each(self._find_best, range(len(self._names)), worth_threads=len(features["no_rival"]) > CHUNK)
+
+    def inputs(self, rows: Rows) -> Features:
+        """The features of some pairs, and their margins."""
+        places = rows if self._among is None else self._among[rows]
+        features = {name: column[places] for name, column in self._features.items()}
+        if not self._names:
+            return features
+        scores = np.maximum(np.column_stack([features[name] for name in self._names]), self._chance)
+        is_rival = (features["no_rival"] == 0)[:, None]
+        leads = []
+        for end, table in zip(self._ends, self._tables, strict=True):
+            best, second = table.take(end.entities[rows], axis=1)
+            rival = np.where((scores == best) & is_rival, second, best)
+            if end.beyond:
+                rival = np.maximum(rival, np.column_stack([end.beyond[name][rows] for name in self._names]))
+            leads.append(scores - rival)
+        for which, pick in (("least", np.minimum), ("most", np.maximum)):
+            stretched = _stretched(pick(leads[0], leads[-1])).T
+            features |= {f"{name}.{which}_lead": column for name, column in zip(self._names, stretched, strict=True)}
+        return features
+
+    def _find_best(self, column: int) -> None:
+        name = self._names[column]
+        scores = as_rival(self._features, name, EVERY_ROW if self._among is None else self._among)
+        for end, table in zip(self._ends, self._tables, strict=True):
+            table[:, :, column] = best_two(end.entities, scores, table.shape[1], self._chance[column])
 
 
 def _stretched(lead: Floats) -> Floats:

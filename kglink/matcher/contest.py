@@ -7,7 +7,7 @@ import numpy as np
 
 from kglink.match.assignment import MAX_LOGIT, End, Exclusive
 from kglink.match.judge import Verdict, settled
-from kglink.match.margins import as_rivals
+from kglink.match.margins import CONTESTED, as_rival
 from kglink.matcher.entities import RowsOf
 from kglink.model.arrays import Features, Floats, Ids
 from kglink.model.known import Known
@@ -48,9 +48,10 @@ class Contests:
         self._pairs, self._known, self._exclusive = verdict.scored.pairs, known, exclusive
         ruling = verdict.ruling
         self._logits = ruling.claims
-        self._features = {name: column for name, column in ruling.inputs.items() if not name.endswith("_lead")}
+        self._features = verdict.features
         self.rows = RowsOf(self._pairs.source, sizes[0]), RowsOf(self._pairs.target, sizes[1])
-        best = dict(as_rivals(ruling.inputs)) | {"logit": ruling.claims, "probability": probability}
+        best = {name: as_rival(self._features, name) for name in CONTESTED if name in self._features}
+        best |= {"logit": ruling.claims, "probability": probability}
         self._best_names, self._best = list(best), np.column_stack(list(best.values()))
         # A pair's claim on one of its entities is weakened by the pressure on its other.
         pressure = ruling.pressure[::-1] if all(exclusive) else [np.float32(0)] * 2
@@ -88,4 +89,5 @@ class Contests:
         np.maximum.at(best, owner, self._best[rows])
         np.add.at(sums, owner, self._sums[side][rows])
         names, columns = [*self._best_names, "claims", "unshared"], [*best[numbers].T, *sums[numbers].T]
-        return End(numbers, dict(zip(names, columns, strict=True)))
+        unopposed = dict.fromkeys(CONTESTED, np.zeros(len(entities), np.float32))  # for the scores that the run lacks
+        return End(numbers, unopposed | dict(zip(names, columns, strict=True)))

@@ -13,7 +13,7 @@ from kglink.embed.drafts import DraftViews
 from kglink.errors import SettingsError
 from kglink.match.assignment import End, leaders
 from kglink.match.classifier import shipped
-from kglink.match.judge import score
+from kglink.match.judge import Scoring
 from kglink.match.matching import TIE
 from kglink.matcher.contest import Contests
 from kglink.matcher.counterparts import Counterparts
@@ -125,8 +125,8 @@ class Matcher:
         return TargetIndex(self._rounds.builder.text, records.linkable & (is_typed | (not types)))
 
     def _judged(self, ends: list[End], features: Features, settled: Floats) -> Scores:
-        inputs, logits = score(self._referee.classifier, ends, features)
-        ruling, adaptation = self._referee.rule(ends, inputs, logits, settled), self._rounds.adaptation
+        ruling = self._referee.rule(Scoring(self._referee.classifier, ends, features), settled)
+        adaptation = self._rounds.adaptation
         probability = adaptation.probability(ruling, settled) if adaptation else ruling.probability
         linked = leaders(ends, probability, by=TIE) & (probability >= self.state.threshold) | (settled > 0)
-        return Scores(probability, linked, logits)
+        return Scores(probability, linked, ruling.logits)

@@ -12,6 +12,9 @@ Ids: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Sparse: TypeAlias = Any  # a SciPy CSR matrix; SciPy ships no types
 Features: TypeAlias = dict[str, Floats]  # a column for each feature, a row for each pair
+Rows: TypeAlias = slice | Ids
+
+EVERY_ROW = slice(None)
 
 
 def incidence(rows: Ids | pl.Series, columns: Ids | pl.Series, shape: tuple[int, int]) -> Sparse:

@@ -81,12 +81,21 @@ NO_PAIRS = Pairs.union()
 NOTHING_SCORED = Scored(NO_PAIRS, np.empty(0, np.float32))
 
 
+def best_two(entities: Ids, scores: Floats, size: int, floor: float) -> tuple[Floats, Floats]:
+    """Each entity's best score, and its second best, which is the same where there is a tie."""
+    best, second = np.full((2, size), floor, scores.dtype)
+    rows = np.flatnonzero(scores > floor)
+    entities, scores = entities[rows], scores[rows]
+    np.maximum.at(best, entities, scores)
+    leading = np.flatnonzero(scores == best[entities])
+    leader = np.empty(size, np.intp)
+    leader[entities[leading]] = leading
+    scores[leader[entities[leading]]] = floor
+    np.maximum.at(second, entities, scores)
+    return best, second
+
+
 def best_rival(entities: Ids, scores: Floats, floor: float = 0.0) -> Floats:
     """For each pair, the best score among the other pairs of the same entity."""
-    size = int(entities.max(initial=0)) + 1
-    best, second = np.full((2, size), floor, scores.dtype)
-    np.maximum.at(best, entities, scores)
-    leads = scores == best[entities]
-    np.maximum.at(second, entities, np.where(leads, scores.dtype.type(floor), scores))
-    tied = np.bincount(entities[leads], minlength=size) > 1
-    return np.where(leads, np.where(tied, best, second)[entities], best[entities])
+    best, second = best_two(entities, scores, int(entities.max(initial=0)) + 1, floor)
+    return np.where(scores == best[entities], second[entities], best[entities])

@@ -8,6 +8,7 @@ import numpy as np
 from kglink.candidates import Sides
 from kglink.embed.choices import DEFAULT_EMBEDDERS, slot
 from kglink.embed.views import ViewBuilder
+from kglink.engine import own_threads
 from kglink.match.cardinality import EXCLUSIVE, infer_cardinality
 from kglink.match.classifier import Classifier
 from kglink.match.features import Comparer
@@ -64,10 +65,11 @@ class Rounds:
     def replay(self, premises: Scored, correlated_on: Pairs, pairs: Pairs, cardinality: Cardinality) -> Views:
         """Go through a run's last round again, and give its views."""
         self._cardinality, self.premises = cardinality, premises
-        if len(correlated_on):
-            self.builder.correlate(correlated_on)
-        views = self._views()
-        self._judge(pairs, views)
+        with own_threads():
+            if len(correlated_on):
+                self.builder.correlate(correlated_on)
+            views = self._views()
+            self._judge(pairs, views)
         self._adapt()
         return views
 
@@ -84,7 +86,8 @@ class Rounds:
         for _ in range(most):
             before = self.matching.links.above(ANCHOR).probability.sum()
             self.progress.step(f"Matching, round {self.matching.rounds + 1}")
-            self._round()
+            with own_threads():
+                self._round()
             after = self.matching.links.above(ANCHOR).probability.sum()
             if abs(after - before) <= CALM * (after - len(self.known.links)):
                 return
