@@ -2,18 +2,21 @@
 
 from kglink.candidates.dense import dense_neighbours
 from kglink.candidates.sparse import SparseIndex
+from kglink.engine import each
 from kglink.model.arrays import Flags
 from kglink.model.pairs import Pairs
 from kglink.model.views import Embeddings, Evidence, Terms
 
 Sides = tuple[Flags, Flags]
+HUB_DAMPING = 0.5  # an entity with very many facts shares some with everyone
 
 
 def propose(view: Terms | Evidence | Embeddings, count: int, asking: Sides, offered: Sides) -> Pairs:
     """For each `asking` entity of either side, its `count` nearest among the `offered` entities of the other."""
     sides = (view.source, view.target)
-    found = []
-    for ours, theirs in ((0, 1), (1, 0)):
+
+    def nearest(ours: int) -> Pairs:
+        theirs = 1 - ours
         rows, columns = asking[ours].nonzero()[0], offered[theirs].nonzero()[0]
         queries, items = sides[ours][rows], sides[theirs][columns]
         # Most entities of a much larger side have no partner, so they get fewer candidates.
@@ -23,7 +26,9 @@ def propose(view: Terms | Evidence | Embeddings, count: int, asking: Sides, offe
         elif isinstance(view, Terms):
             row, column = SparseIndex(items, view.weights.weight, view.mass[theirs][columns]).search(queries, most)
         else:
-            row, column = SparseIndex(items, view.worth[:, 0] + 0.02 * view.worth[:, 1]).search(queries, most)
+            weight = view.worth[:, 0] + 0.02 * view.worth[:, 1]
+            row, column = SparseIndex(items, weight, (items @ weight + 1) ** HUB_DAMPING).search(queries, most)
         ends = (rows[row], columns[column])
-        found.append(Pairs.of(ends[ours], ends[theirs]))
-    return Pairs.union(*found)
+        return Pairs(ends[ours], ends[theirs])
+
+    return Pairs.union(*each(nearest, (0, 1)))

@@ -8,7 +8,7 @@ from kglink.engine import in_chunks
 from kglink.model.arrays import Floats, Ids
 
 EXACT_UP_TO = 100_000_000  # queries times items
-PROBES = 16
+PROBES = 8
 _QUERIES_AT_ONCE = 2048
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from scipy.sparse import csr_matrix
 
 from kglink.embed.context import Context
+from kglink.engine import each
 from kglink.model.arrays import Sparse, binary, found_at, incidence, unit_rows
 from kglink.model.graph import positions
 from kglink.model.records import Records
@@ -44,7 +45,8 @@ TEXT_VIEWS: dict[str, Callable[[Records], pl.DataFrame]] = {
 
 
 def text_views(source: Records, target: Records) -> dict[str, Terms]:
-    views = {name: term_view(read(source), read(target), len(source), len(target)) for name, read in TEXT_VIEWS.items()}
+    built = each(lambda read: term_view(read(source), read(target), len(source), len(target)), TEXT_VIEWS.values())
+    views = dict(zip(TEXT_VIEWS, built, strict=True))
     return views | {"context": Context(source, target, views).view()}
 
 

@@ -8,6 +8,7 @@ from kglink.embed.evidence import Agreement, Facts
 from kglink.embed.holdings import Holdings, held_neighbours, held_values, held_words
 from kglink.embed.propagation import Neighbourhoods, linked_neighbours, propagated
 from kglink.embed.text import text_views
+from kglink.engine import both, each
 from kglink.model.arrays import Ids, Sparse
 from kglink.model.known import Alignment
 from kglink.model.pairs import NO_PAIRS, NOTHING_SCORED, Pairs, Scored
@@ -25,13 +26,14 @@ class ViewBuilder:
     def __init__(self, source: Records, target: Records, alignment: Alignment) -> None:
         self.source, self.target, self.alignment = source, target, alignment
         self.text = text_views(source, target)
-        self.stated = {name: Facts.of_equal_things(held(source), held(target)) for name, held in STATED.items()}
+        stated = each(lambda held: Facts.of_equal_things(held(source), held(target)), STATED.values())
+        self.stated = dict(zip(STATED, stated, strict=True))
         self._stated_roles = {
             name: (facts.source.roles(facts.source.is_telling), facts.target.roles(facts.target.is_telling))
             for name, facts in self.stated.items()
         }
         self.around = Neighbourhoods(source), Neighbourhoods(target)
-        self.neighbours = held_neighbours(source), held_neighbours(target)
+        self.neighbours = both(lambda: held_neighbours(source), lambda: held_neighbours(target))
         self.anchors, self.correlated_on = NOTHING_SCORED, NO_PAIRS
         self.agreements: dict[str, Agreement] = {}
         self.projections: dict[str, Projection] = {}  # the source's
@@ -40,18 +42,26 @@ class ViewBuilder:
     def given(self, anchors: Scored, sure: Pairs) -> Views:
         """The views that follow from the links so far. `anchors` are spread; what agrees is learned from `sure`."""
         self.anchors, self.agreements = anchors, {}
+        related, (stated, correlations) = both(lambda: self._related(sure), lambda: self._own(sure))
+        return Views(related.terms, stated | related.evidence, correlations | related.embeddings)
+
+    def _own(self, sure: Pairs) -> tuple[dict[str, Evidence], dict[str, Embeddings]]:
         if len(sure) > 1.5 * len(self.correlated_on):  # a few more links would change little
             self.correlate(sure)
-        terms, embeddings = {}, dict(self._correlations)
         evidence = {name: self._evidence(name, self.stated[name], self._stated_roles[name], sure) for name in STATED}
-        if len(self.source.relations) and len(self.target.relations) and len(anchors):
-            terms["neighbours"] = linked_neighbours(*self.around, anchors)
-            embeddings["propagated"] = propagated(*self.around, anchors)
-            ours, theirs = self.neighbours
-            roles = _anchored_roles(ours, anchors.pairs.source), _anchored_roles(theirs, anchors.pairs.target)
-            facts = Facts.of_linked_things(ours, theirs, anchors)
-            evidence["neighbour_facts"] = self._evidence("neighbour_facts", facts, roles, sure)
-        return Views(terms, evidence, embeddings)
+        return evidence, self._correlations
+
+    def _related(self, sure: Pairs) -> Views:
+        anchors, (ours, theirs) = self.anchors, self.neighbours
+        if not (len(self.source.relations) and len(self.target.relations) and len(anchors)):
+            return Views({}, {}, {})
+        roles = _anchored_roles(ours, anchors.pairs.source), _anchored_roles(theirs, anchors.pairs.target)
+        facts = Facts.of_linked_things(ours, theirs, anchors)
+        return Views(
+            {"neighbours": linked_neighbours(*self.around, anchors)},
+            {"neighbour_facts": self._evidence("neighbour_facts", facts, roles, sure)},
+            {"propagated": propagated(*self.around, anchors)},
+        )
 
     def fields(self, links: int) -> list[tuple[int, int]]:
         """The properties to compare one by one: those that agree most among the links, then the other aligned ones."""

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CHUNK = 16_384
@@ -22,6 +23,13 @@ def each(work: Callable[[Part], Result], parts: Iterable[Part], *, worth_threads
         return list(map(work, parts))
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(work, parts))
+
+
+def both(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
+    """Two jobs at once."""
+    with ThreadPoolExecutor(1) as pool:
+        later = pool.submit(second)
+        return first(), later.result()
 
 
 def chunks(rows: int, chunk: int = CHUNK) -> list[slice]:

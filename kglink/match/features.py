@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from kglink.engine import both, each
 from kglink.match.attributes import Attributes
 from kglink.match.customs import Customs
 from kglink.match.fields import Field
@@ -56,9 +57,10 @@ class Comparer:
 
     def features(self, pairs: Pairs, views: Views, fields: list[tuple[int, int]], sure: Pairs) -> Features:
         """What can be said of each pair alone. `fields` are corresponding properties; `sure` are the links so far."""
-        features = _fused(self._fixed(pairs) | view_features(views, pairs))
+        fixed, changing = both(lambda: self._fixed(pairs), lambda: view_features(views, pairs))
+        features = _fused(fixed | changing)
         self._fields = {ids: self._fields.get(ids) or self._field(ids) for ids in fields if len(sure)}
-        by_field = [remembered(pairs)["similarity"] for _, remembered in self._fields.values()]
+        by_field = each(lambda field: field[1](pairs)["similarity"], self._fields.values())
         must_agree = self._alignment.is_complete
         self._customs = Customs(self._sides, pairs, features, by_field, sure, fields_must_agree=must_agree)
         return features | self._customs.features(pairs, features, by_field)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from kglink.engine import in_chunks
-from kglink.model.arrays import Features, Floats, Sparse, ratio
+from kglink.match.intersect import shared_sums
+from kglink.model.arrays import Features, Floats, ratio
 from kglink.model.pairs import Pairs
 from kglink.model.views import Embeddings, Evidence, Terms, Views
 
@@ -18,7 +19,7 @@ def view_features(views: Views, pairs: Pairs) -> Features:
 def term_features(view: Terms, pairs: Pairs) -> Features:
     if view.is_idle:
         return {}
-    shared, rarity = _shared(view.source, view.target, pairs, view.weights.weight_and_rarity)
+    shared, rarity = shared_sums(view.source, view.target, pairs, view.weights.weight_and_rarity)
     # A draft may bring terms that the target's sums leave out, so neither sum is taken as less than what is shared.
     left, right = view.mass[0][pairs.source], np.maximum(view.mass[1][pairs.target], shared)
     findable = view.findable[0][pairs.source], np.maximum(view.findable[1][pairs.target], shared)
@@ -35,8 +36,8 @@ def term_features(view: Terms, pairs: Pairs) -> Features:
 
 
 def evidence_features(view: Evidence, pairs: Pairs) -> Features:
-    strength, surprise, met = _shared(view.source, view.target, pairs, view.worth)
-    (demanded,) = _shared(*view.demands, pairs, np.ones((view.demands[0].shape[1], 1), np.float32))
+    strength, surprise, met = shared_sums(view.source, view.target, pairs, view.worth)
+    (demanded,) = shared_sums(*view.demands, pairs, np.ones((view.demands[0].shape[1], 1), np.float32))
     return {
         "strength": squash(strength),
         "surprise": squash(np.maximum(surprise, 0) / 5),
@@ -59,8 +60,3 @@ def squash(amount: Floats) -> Floats:
     logarithm = np.log1p(amount)
     squashed: Floats = (logarithm / np.sqrt(1 + logarithm**2)).astype(np.float32)
     return squashed
-
-
-def _shared(source: Sparse, target: Sparse, pairs: Pairs, table: Floats) -> Floats:
-    """For each column of `table`, its sum over the terms that each pair shares."""
-    return in_chunks(lambda rows: source[pairs.source[rows]].multiply(target[pairs.target[rows]]) @ table, len(pairs)).T

@@ -1,8 +1,11 @@
 """Before the rounds: both inputs described, their properties aligned, and their values in the same spellings."""
 
+from functools import partial
+
 import polars as pl
 
 from kglink.describe import describe, in_languages, languages, without_counters
+from kglink.engine import both
 from kglink.errors import InputError
 from kglink.model.graph import Graph
 from kglink.model.known import ALIGNED, Alignment
@@ -22,7 +25,9 @@ def described(
     graphs: tuple[Graph, Graph], settings: Settings, progress: Progress = SILENT, *, keep_counters: bool = False
 ) -> tuple[Records, Records]:
     progress.step("Describing the entities")
-    source, target = _described(graphs[0], settings, "source"), _described(graphs[1], settings, "target")
+    source, target = both(
+        partial(_described, graphs[0], settings, "source"), partial(_described, graphs[1], settings, "target")
+    )
     source, target = in_languages(source, languages(target)), in_languages(target, languages(source))
     if not keep_counters:
         source, target, counters = without_counters(source, target)
