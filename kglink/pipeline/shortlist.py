@@ -13,12 +13,14 @@ from kglink.model.views import Embeddings, Evidence, Terms, Views
 FROM_TEXT = {"name": 4, "name_grams": 3, "words": 3, "grams": 2, "codes": 2, "values": 2, "context": 2, "sketch": 2}
 FROM_AGREEMENT = {"meaning": 4, "value_facts": 2, "word_facts": 1, "spelling": 2}
 FROM_RELATIONS = {"neighbour_facts": 4, "neighbours": 2, "propagated": 3, "gnn": 4, "translational": 2}
+ASKING_IN_FULL = 400_000  # entities of both sides
+LEAST_SHARE = 0.3
 
 
 class Shortlist:
     def __init__(self, text: dict[str, Terms], is_one_input: bool) -> None:
         self._text, self._is_one_input = text, is_one_input
-        self._rounds = 0
+        self._rounds, self._text_share = 0, 1.0
         self._links_when_asked = 0
         self._linked_neighbours: tuple[Ids, Ids] = np.zeros(1, int), np.zeros(1, int)
         self._seen: set[str] = set()
@@ -27,10 +29,11 @@ class Shortlist:
         """The last round's best pairs, and what the views now propose for the entities still undecided."""
         self._rounds += 1
         offered: dict[str, Terms | Evidence | Embeddings] = {**views.terms, **views.evidence, **views.embeddings}
-        parts = []
-        if last is None:
+        parts, share = [], self._share(undecided)
+        if last is None or self._text_share < share / 1.5:  # those still undecided get what the first round spared
             offered |= self._text
-        else:
+            self._text_share, self._seen = share, self._seen - self._text.keys()
+        if last is not None:
             pairs = last.scored.pairs
             kept = last.contenders.copy()
             if self._rounds == 2:  # the first round knew no links, so its verdict on the undecided is not final
@@ -41,12 +44,17 @@ class Shortlist:
         if self._rounds <= 2 or links > 1.5 * self._links_when_asked:  # or they would propose the same again
             counts, asking, self._links_when_asked = counts | FROM_AGREEMENT, undecided, links
         for name, count in counts.items():
-            if name in offered:
-                most = count + self._is_one_input  # an entity is its own nearest
+            if name in offered and (most := round(count * share)):
+                most += self._is_one_input  # an entity is its own nearest
                 parts.append(propose(offered[name], most, asking if name in self._seen else undecided, undecided))
         self._seen |= offered.keys()
         pairs = Pairs.union(*parts)
         return pairs[pairs.source != pairs.target] if self._is_one_input else pairs
+
+    def _share(self, undecided: Sides) -> float:
+        """The part of its usual candidates that each entity gets. Memory sets a limit where very many ask."""
+        asking = sum(int(np.count_nonzero(side)) for side in undecided)
+        return float(np.clip(ASKING_IN_FULL / max(asking, 1), LEAST_SHARE, 1))
 
     def _stirred(self, views: Views, undecided: Sides) -> Sides:
         """The undecided entities that have gained or lost a linked neighbour since the last round."""
