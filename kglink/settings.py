@@ -102,6 +102,16 @@ class MatchSettings(_Strict):
     )
 
 
+class EngineSettings(_Strict):
+    """Machines"""
+
+    engine: Literal["local", "dask"] = Field(default="local", description="Where the heavy work runs.")
+    scheduler: str | None = Field(default=None, description="Address of the Dask scheduler, such as tcp://host:8786.")
+    device: Literal["auto", "cpu", "cuda"] = Field(
+        default="cpu", description="For the trainers, the text model and dense search."
+    )
+
+
 class RdfSettings(_Strict):
     """Links as RDF"""
 
@@ -126,7 +136,7 @@ class PublishSettings(ServerSettings):
     dry_run: bool = Field(default=False, description="Say what would change in the store, and change nothing.")
 
 
-class Settings(PublishSettings, RdfSettings, MatchSettings, InputSettings):
+class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, InputSettings):
     """Everything that can be set for a run. Names are the command line's flags with underscores.
 
     Each base class is one group of flags, and its docstring is that group's title in `--help`.

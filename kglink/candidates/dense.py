@@ -1,32 +1,54 @@
-"""Nearest neighbours by cosine, with FAISS."""
+"""Nearest neighbours by cosine, with FAISS or on a GPU."""
 
 from typing import Any
 
 import numpy as np
 
-from kglink.engine import in_chunks
 from kglink.model.arrays import Floats, Ids
 
 EXACT_UP_TO = 100_000_000  # queries times items
-PROBES = 8
-_QUERIES_AT_ONCE = 2048
+LEAST_PROBES = 8
+PROBED_SHARE = 0.025  # of the lists
+_SCORES_AT_ONCE = 2**28
 
 
-def dense_neighbours(queries: Floats, items: Floats, count: int) -> tuple[Ids, Ids]:
-    """Rows of `queries` and `items`: each query's `count` nearest items. Zero vectors take no part."""
-    rows, columns = np.flatnonzero(queries.any(axis=1)), np.flatnonzero(items.any(axis=1))
-    if not (len(rows) and len(columns)):
-        return rows[:0], columns[:0]
-    index = _index(items[columns], len(rows))
+class DenseIndex:
+    """Exact while there are few `items` or `queries`, and by inverted lists beyond."""
 
-    def nearest(part: slice) -> Ids:
+    def __init__(self, items: Floats, queries: int) -> None:
+        faiss, width, lists = _faiss(), items.shape[1], int(2 * np.sqrt(len(items)))
+        index = faiss.IndexFlatIP(width)
+        # Building an approximate index costs about as much as a few exact queries for each of its lists.
+        if queries * len(items) > EXACT_UP_TO and queries > 8 * lists:
+            index = faiss.IndexIVFFlat(index, width, lists, faiss.METRIC_INNER_PRODUCT)
+            index.cp.niter, index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = 4, 40, 1
+            index.nprobe = max(LEAST_PROBES, round(PROBED_SHARE * lists))
+            index.train(items)
+        index.add(items)
+        self._index = index
+
+    def search(self, queries: Floats, count: int) -> Ids:
+        """For each query, the rows of its `count` nearest items, or -1 for those that are not near at all."""
         _faiss()
-        similarity, found = index.search(queries[rows[part]], count)
+        similarity, found = self._index.search(queries, count)
         return np.where(similarity > 0, found, -1)
 
-    found = in_chunks(nearest, len(rows), _QUERIES_AT_ONCE)
-    row, rank = np.nonzero(found >= 0)
-    return rows[row], columns[found[row, rank]]
+
+class TorchIndex:
+    """Exact search on a torch device, since the FAISS wheel has none for GPUs."""
+
+    def __init__(self, items: Floats, device: str) -> None:
+        import torch
+
+        self._items = torch.as_tensor(items, device=device)
+
+    def search(self, queries: Floats, count: int) -> Ids:
+        found, step = np.full((len(queries), count), -1), max(1, _SCORES_AT_ONCE // len(self._items))
+        for start in range(0, len(queries), step):
+            scores = self._items.new_tensor(queries[start : start + step]) @ self._items.T
+            similarity, rows = scores.topk(min(count, len(self._items)))
+            found[start : start + step, : rows.shape[1]] = rows.where(similarity > 0, -1).numpy(force=True)
+        return found
 
 
 def _faiss() -> Any:
@@ -35,16 +57,3 @@ def _faiss() -> Any:
 
     faiss.omp_set_num_threads(1)
     return faiss
-
-
-def _index(items: Floats, queries: int) -> Any:
-    faiss, width, lists = _faiss(), items.shape[1], int(2 * np.sqrt(len(items)))
-    index = faiss.IndexFlatIP(width)
-    # Building an approximate index costs about as much as a few exact queries for each of its lists.
-    if queries * len(items) > EXACT_UP_TO and queries > 8 * lists:
-        index = faiss.IndexIVFFlat(index, width, lists, faiss.METRIC_INNER_PRODUCT)
-        index.cp.niter, index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = 4, 40, 1
-        index.nprobe = PROBES
-        index.train(items)
-    index.add(items)
-    return index

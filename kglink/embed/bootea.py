@@ -40,12 +40,12 @@ class BootEA(TripleModel):
         adjacent = binary(incidence(heads, tails, (size, size)))
         adjacent = adjacent + adjacent.T
         adjacent = scale(adjacent, columns=np.maximum(np.diff(adjacent.indptr), 1) ** -0.5)
-        start = unit_rows(self._entity.numpy())
+        start = unit_rows(self._entity.numpy(force=True))
         vectors = np.zeros_like(start)
         for _ in range(HOPS):
             vectors[anchors] = start[anchors]
             vectors = unit_rows(adjacent @ vectors + vectors)
-        self._entity.copy_(torch.from_numpy(unit_rows(vectors + 0.01 * start) * START * WIDTH**0.5))
+        self._entity.copy_(torch.as_tensor(unit_rows(vectors + 0.01 * start) * START * WIDTH**0.5))
 
     def optimizer(self) -> torch.optim.Optimizer:
         return torch.optim.Adam([self._entity, self._relation], lr=RATE, fused=True)
@@ -69,7 +69,7 @@ class BootEA(TripleModel):
         vectors = functional.normalize(rows_of(self._entity, rows), dim=-1)
         heads, tails, others = torch.split(vectors, [GROUP, GROUP, POOL], dim=1)
         shifts = rows_of(functional.normalize(self._relation), relation)
-        moved = heads + shifts * torch.from_numpy(direction)[..., None]
+        moved = heads + shifts * torch.as_tensor(direction)[..., None]
         with torch.no_grad():
             near = (tails @ others.mT).topk(NEGATIVES, sorted=False).indices
         true = (moved - tails).square().sum(-1)

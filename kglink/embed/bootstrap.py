@@ -20,7 +20,7 @@ def confident_pairs(vectors: torch.Tensor, free: tuple[Ids, Ids], floor: float) 
         return np.empty((0, 2), np.int64)
     right = vectors[targets].T
     best = [(left @ right).topk(min(NEAREST, len(targets))) for left in torch.split(vectors[sources], ROWS)]
-    cosine, column = (torch.cat(parts).numpy() for parts in zip(*best, strict=True))
+    cosine, column = (torch.cat(parts).numpy(force=True) for parts in zip(*best, strict=True))
     row, rank = np.nonzero((_shares(cosine, column) > SURE) & (cosine > floor))
     return np.column_stack([sources[row], targets[column[row, rank]]])
 

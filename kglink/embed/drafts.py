@@ -24,7 +24,7 @@ class DraftViews:
         self._context = Context(builder.source, builder.target, builder.text)
         if "propagated" in views.embeddings:
             self._vectors = anchor_vectors(len(builder.source), builder.anchors)
-            self._own = builder.around[0].own(builder.anchors.pairs.source, self._vectors)
+            self._own = builder.around[0].own(builder.anchors.pairs.source)
 
     def of(self, drafts: Drafts) -> Views:
         """The views with `drafts` in place of the source, those of the text among them."""
@@ -76,7 +76,7 @@ class DraftViews:
         back = scale(incidence(rows, columns, (len(drafts), len(near))), columns=around.damping[near] ** 2)
         spread = around.spread[near]
         spread.data[spread.indices == drafts.original] = 0
-        return blended(first, back @ (spread @ self._own))
+        return blended(first, back @ (spread @ self._own @ self._vectors))
 
     def _inherited(self, name: str, drafts: Drafts) -> Floats:
         """Vectors from a model cannot be made anew. An edit keeps its original's while it has what they came from."""

@@ -35,7 +35,7 @@ class GraphNetwork(Model):
         self._own = self.table(graph.entities, WIDTH, 0.02)
         self._trait = self.table(roles.shape[1] + graph.terms.shape[1], WIDTH, 0.05)
         with torch.no_grad():
-            source, target = torch.from_numpy(graph.anchors).T
+            source, target = torch.as_tensor(graph.anchors).T
             self._own[source] = self._own[target] = self._own[source] * 5
             self._trait[: roles.shape[1]] = 0
 
@@ -57,7 +57,7 @@ class GraphNetwork(Model):
         batch = self.anchors[random.permutation(len(self.anchors))[:BATCH]]
         sources = np.r_[batch[:, 0], random.integers(graph.sources, size=OTHERS)]
         targets = np.r_[batch[:, 1], random.integers(graph.sources, graph.entities, size=OTHERS)]
-        rows = torch.from_numpy(np.r_[sources, targets])
+        rows = torch.as_tensor(np.r_[sources, targets])
         left, right = _joined([layer.index_select(0, rows) for layer in self._layers()]).chunk(2)
         partners = torch.arange(len(batch))
         forward = functional.cross_entropy(SHARPNESS * left[: len(batch)] @ right.T, partners)

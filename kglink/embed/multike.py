@@ -26,7 +26,7 @@ RATE = 0.02
 class MultiKE(TripleModel):
     def __init__(self, graph: JointGraph) -> None:
         super().__init__(graph)
-        source, target, self._names = graph.source, graph.target, torch.from_numpy(graph.names)
+        source, target, self._names = graph.source, graph.target, torch.as_tensor(graph.names)
         width = self._names.shape[1]
         batch = int(np.clip(len(graph.triples), NEGATIVES, BATCH))
         self._relations = Translation(graph, width, batch) if len(source.relations) and len(target.relations) else None
@@ -50,7 +50,7 @@ class MultiKE(TripleModel):
             *(torch.nn.Flatten(), torch.nn.Linear(FILTERS * width, width, bias=False)),
         )
         self._has_values = np.bincount(np.vstack(self._facts)[:, 0], minlength=graph.entities) > 0
-        self._has_view = torch.from_numpy(np.stack([graph.names.any(axis=1), self._has_values, graph.degree > 0]))
+        self._has_view = torch.as_tensor(np.stack([graph.names.any(axis=1), self._has_values, graph.degree > 0]))
         facts = max(len(graph.triples), len(ours) + len(theirs))
         self.steps = int(np.clip(5 * facts / BATCH, 60, 300))
 
@@ -62,7 +62,7 @@ class MultiKE(TripleModel):
         return optimizer
 
     def knows(self) -> Flags:
-        return self._has_view[: 3 if self._relations else 2].any(0).numpy()
+        return self._has_view[: 3 if self._relations else 2].any(0).numpy(force=True)
 
     def _views(self, entities: Ids) -> torch.Tensor:
         """View by entity by width. An entity that lacks a view has zeros there."""
@@ -100,4 +100,4 @@ def _spelled(source: pl.Series, target: pl.Series) -> torch.Tensor:
     """A unit vector for each folded text of both sides, from its trigrams."""
     rows = (grams(texts.to_frame("text").with_row_index("entity"), 3, spaces=True) for texts in (source, target))
     vectors = sketch(term_view(next(rows), next(rows), len(source), len(target)))
-    return torch.from_numpy(np.vstack([vectors.source, vectors.target]))
+    return torch.as_tensor(np.vstack([vectors.source, vectors.target]))

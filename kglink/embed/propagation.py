@@ -19,20 +19,22 @@ class Neighbourhoods:
         self.degree = np.diff(self.adjacent.indptr).astype(np.float32)
         self.damping = 1 / np.sqrt(self.degree + 1)  # a hub says little
         self.spread = scale(self.adjacent, columns=self.damping)
-        self._back = scale(self.spread, columns=self.damping)
-        self._echo = (self._back @ np.ones(self.size, np.float32) * self.damping)[:, None]
+        self._echo = self.spread @ self.damping * self.damping
 
-    def own(self, anchored: Ids, vectors: Floats) -> Floats:
-        """Each entity's vector: the sum of those of its anchors."""
-        summed: Floats = incidence(anchored, np.arange(len(anchored)), (self.size, len(anchored))) @ vectors
-        return summed
-
-    def two_hops(self, own: Floats) -> Floats:
+    def two_hops(self, anchored: Ids, vectors: Floats) -> Floats:
         """The anchors' vectors as seen from one and two steps away. No entity sees its own, or links would stick."""
-        first = in_chunks(lambda rows: self.spread[rows] @ own, self.size)
-        return in_chunks(
-            lambda rows: blended(first[rows], self._back[rows] @ first - self._echo[rows] * own[rows]), self.size
-        )
+        own = self.own(anchored)
+        first = in_chunks(lambda rows: (self.spread[rows] @ own) @ vectors, self.size)
+
+        def embedded(rows: slice) -> Floats:
+            second = scale(self.spread[rows], columns=self.damping) @ first
+            return blended(first[rows], second - scale(own[rows], rows=self._echo[rows]) @ vectors)
+
+        return in_chunks(embedded, self.size)
+
+    def own(self, anchored: Ids) -> Sparse:
+        """Which anchors each entity is an end of."""
+        return incidence(anchored, np.arange(len(anchored)), (self.size, len(anchored)))
 
     def beside(self, entities: Ids) -> Sparse:
         """Which of `entities`, by position, each entity is related to."""
@@ -50,13 +52,11 @@ def linked_neighbours(source: Neighbourhoods, target: Neighbourhoods, anchors: S
 
 def anchor_vectors(sources: int, anchors: Scored) -> Floats:
     """A random vector for each anchor, the same in every round."""
-    table = np.random.default_rng(0).random((sources, WIDTH), np.float32)
-    return (table[anchors.pairs.source] - np.float32(0.5)) * anchors.probability[:, None]
+    table = np.frombuffer(np.random.default_rng(0).bytes(sources * WIDTH), np.int8).reshape(sources, WIDTH)
+    return table[anchors.pairs.source] * (anchors.probability[:, None] / np.float32(256))
 
 
 def propagated(source: Neighbourhoods, target: Neighbourhoods, anchors: Scored) -> Embeddings:
     """Both ends of each anchor get the same random vector, so entities near the same anchors get similar ones."""
     vectors, ends = anchor_vectors(source.size, anchors), anchors.pairs
-    return Embeddings(
-        source.two_hops(source.own(ends.source, vectors)), target.two_hops(target.own(ends.target, vectors))
-    )
+    return Embeddings(source.two_hops(ends.source, vectors), target.two_hops(ends.target, vectors))

@@ -40,7 +40,7 @@ class RDGCN(Model):
         start = graph.names.copy()
         nameless = graph.anchors[~np.abs(start[graph.anchors]).sum(axis=2).all(axis=1)]
         start[nameless] = self.random.normal(0, width**-0.5, (len(nameless), 1, width))  # stands in for a shared name
-        self._names = torch.nn.Parameter(torch.from_numpy(start))
+        self._names = torch.nn.Parameter(torch.as_tensor(start))
         self._dual_attention = self.table(2 * len(ATTENTION_WEIGHTS), 2 * width, width**-0.5)
         self._attention = self.table(len(ATTENTION_WEIGHTS), 2 * width, width**-0.5)
         self._diagonals = torch.nn.Parameter(torch.ones(LAYERS, width))
@@ -65,7 +65,7 @@ class RDGCN(Model):
         for index, weight in enumerate(ATTENTION_WEIGHTS):
             relations = torch.cat([mean(vectors) for mean in self._ends], dim=1)
             ours, theirs = self._dual_attention[2 * index : 2 * index + 2] @ relations.T
-            scores = (rows_of(ours, dual.row) + rows_of(theirs, dual.col)) * torch.from_numpy(dual.data)
+            scores = (rows_of(ours, dual.row) + rows_of(theirs, dual.col)) * torch.as_tensor(dual.data)
             passed = _attend(relations if passed is None else passed, dual.row, dual.col, scores)
             scores = rows_of(passed @ self._attention[index], self._role)
             vectors = names + weight * _attend(vectors, self._entity, self._neighbour, scores)
@@ -91,14 +91,14 @@ class RDGCN(Model):
             for ours, (first, end) in enumerate(((graph.sources, graph.entities), (0, graph.sources))):
                 pool = first + self.random.permutation(end - first)[:POOL]
                 near = (unit[batch[:, ours]] @ unit[pool].T).topk(min(NEGATIVES, len(pool))).indices
-                rivals.append(pool[near.numpy()])
+                rivals.append(pool[near.numpy(force=True)])
         others = np.hstack(rivals)
         is_source_rival = np.arange(others.shape[1]) >= rivals[0].shape[1]
         ends, false_ends = torch.split(rows_of(vectors, np.hstack([batch, others])), [2, others.shape[1]], dim=1)
         true = (ends[:, 0] - ends[:, 1]).abs().sum(-1, keepdim=True)
-        false = (ends.index_select(1, torch.from_numpy(is_source_rival).long()) - false_ends).abs().sum(-1)
+        false = (ends.index_select(1, torch.as_tensor(is_source_rival).long()) - false_ends).abs().sum(-1)
         is_partner = (others[..., None] == batch[:, None]).any(-1)
-        return ((true - false + MARGIN).relu() * torch.from_numpy(~is_partner)).mean()
+        return ((true - false + MARGIN).relu() * torch.as_tensor(~is_partner)).mean()
 
 
 def _jaccard(members: Sparse) -> Sparse:
@@ -109,7 +109,7 @@ def _jaccard(members: Sparse) -> Sparse:
 
 def _attend(vectors: torch.Tensor, listener: Ids, speaker: Ids, scores: torch.Tensor) -> torch.Tensor:
     """Each row becomes a weighted mean of those that it listens to. Edges are sorted by `listener`."""
-    shares = softmax(functional.leaky_relu(scores), torch.from_numpy(listener).long(), num_nodes=len(vectors))
-    starts = torch.from_numpy(np.searchsorted(listener, np.arange(len(vectors))))
-    speakers = torch.from_numpy(speaker).long()
+    shares = softmax(functional.leaky_relu(scores), torch.as_tensor(listener).long(), num_nodes=len(vectors))
+    starts = torch.as_tensor(np.searchsorted(listener, np.arange(len(vectors))))
+    speakers = torch.as_tensor(speaker).long()
     return functional.embedding_bag(speakers, vectors, starts, mode="sum", per_sample_weights=shares).relu()

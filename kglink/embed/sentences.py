@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kglink.engine import current
 from kglink.errors import SettingsError
 from kglink.model.arrays import Floats, unit_rows
 from kglink.model.graph import positions
@@ -44,7 +45,9 @@ def _load(model: str) -> Any:
         raise SettingsError(f"--text-model needs the extra kglink[text], which is not installed. {advice}") from None
     folder = Path(model).expanduser()
     try:
-        return SentenceTransformer(str(folder) if folder.is_dir() else model, device="cpu", trust_remote_code=False)
+        return SentenceTransformer(
+            str(folder) if folder.is_dir() else model, device=current().device, trust_remote_code=False
+        )
     except Exception as error:  # the hub's client, the tokenizer and the weights' reader each have errors of their own
         reason = str(error).strip().partition("\n")[0]
         advice = "Give a sentence-transformers model, by its name on the Hugging Face hub or by its folder."

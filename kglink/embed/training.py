@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from torch.nn import functional
 
 from kglink.embed.bootstrap import confident_pairs
 from kglink.embed.text import sketch
+from kglink.engine import current
 from kglink.model.arrays import Flags, Floats, Ids, Sparse, scale, unit_rows
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
@@ -104,11 +106,16 @@ class Model(ABC):
 
     def table(self, rows: int, width: int, scale: float) -> torch.nn.Parameter:
         drawn = self.random.standard_normal((rows, width), np.float32)
-        return torch.nn.Parameter(torch.from_numpy(drawn * np.float32(scale)))
+        return torch.nn.Parameter(torch.as_tensor(drawn * np.float32(scale)))
 
 
 def fit(kind: Callable[[JointGraph], Model], graph: JointGraph) -> Embeddings:
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():  # leaves the caller's random state alone
+    device = current().device
+    with (
+        torch.random.fork_rng(devices=[]),  # leaves the caller's random state alone
+        torch.enable_grad(),
+        nullcontext() if device == "cpu" else torch.device(device),  # every tensor made inside is placed there
+    ):
         torch.default_generator.manual_seed(0)
         model = kind(graph)
         optimizer = model.optimizer()
@@ -119,9 +126,9 @@ def fit(kind: Callable[[JointGraph], Model], graph: JointGraph) -> Embeddings:
                 optimizer.zero_grad()
                 model.loss().backward()  # type: ignore[no-untyped-call]
                 optimizer.step()
-    with torch.no_grad():
-        vectors = unit_rows(model.vectors().numpy())
-    vectors[~model.knows()] = 0
+        with torch.no_grad():
+            vectors = unit_rows(model.vectors().numpy(force=True))
+        vectors[~model.knows()] = 0
     return Embeddings(vectors[: graph.sources], vectors[graph.sources :])
 
 
@@ -134,4 +141,4 @@ def _relabel(model: Model) -> None:
 
 def rows_of(table: torch.Tensor, ids: Ids) -> torch.Tensor:
     """`table[ids]`, with a gradient that does not depend on the order in which threads finish."""
-    return table.index_select(0, torch.from_numpy(ids.ravel())).view(*ids.shape, *table.shape[1:])
+    return table.index_select(0, torch.as_tensor(ids.ravel())).view(*ids.shape, *table.shape[1:])

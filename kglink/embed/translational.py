@@ -33,9 +33,9 @@ class Translation(TripleModel):
 
     def loss(self) -> torch.Tensor:
         head, relation, tail, direction = self.draw_both_ways(self._batch)
-        ends = functional.embedding(torch.from_numpy(self.row[np.stack([head, tail])]), self.entity)
+        ends = functional.embedding(torch.as_tensor(self.row[np.stack([head, tail])]), self.entity)
         heads, tails = functional.normalize(ends, dim=-1)
-        shifts = functional.embedding(torch.from_numpy(relation), self.relation) * torch.from_numpy(direction)[:, None]
+        shifts = functional.embedding(torch.as_tensor(relation), self.relation) * torch.as_tensor(direction)[:, None]
         true = self._interaction(heads, shifts, tails)
         # Negatives come from the same graph, or training would push unlinked twins apart. The whole batch shares them,
         # so their scores, the same squared distances, are one matrix product.

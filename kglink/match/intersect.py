@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kglink.engine import in_chunks
+from kglink.engine import current, in_chunks
 from kglink.model.arrays import Floats, Ids, Sparse, found_at
 from kglink.model.pairs import Pairs
 
@@ -21,9 +21,17 @@ def shared_sums(source: Sparse, target: Sparse, pairs: Pairs, table: Floats) -> 
             rows, is_left[rows] = rows[np.argsort(ends[many][rows], kind="stable")], False
             sums[rows] = _searched(sides[few], sides[many], ends[few][rows], ends[many][rows], table)
     if is_left.any():
-        ours, theirs = pairs.source[is_left], pairs.target[is_left]
-        sums[is_left] = in_chunks(lambda rows: source[ours[rows]].multiply(target[theirs[rows]]) @ table, len(ours))
+        engine, ours, theirs = current(), pairs.source[is_left], pairs.target[is_left]
+        kept = engine.keep(np.asarray, table)
+        sums[is_left] = in_chunks(
+            lambda rows: engine.run(_walked, source[ours[rows]], target[theirs[rows]], kept), len(ours)
+        )
     return np.ascontiguousarray(sums.T)
+
+
+def _walked(left: Sparse, right: Sparse, table: Floats) -> Floats:
+    sums: Floats = left.multiply(right) @ table
+    return sums
 
 
 def _searched(few: Sparse, many: Sparse, small_rows: Ids, large_rows: Ids, table: Floats) -> Floats:

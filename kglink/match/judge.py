@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from kglink.engine import in_chunks
+from kglink.engine import current, in_chunks
 from kglink.match.assignment import MAX_LOGIT, End, Exclusive, among_best, exclusive_ends, leaders, pressures
 from kglink.match.classifier import Classifier
 from kglink.match.contest import Decoys, rival_features, seed_features
@@ -27,7 +27,9 @@ class Scoring:
         self.ends, self.features = ends, features | {"run.sharing": np.broadcast_to(np.float32(2 - len(ends)), size)}
         self.inputs = Margins(self.features, ends, among).inputs
         size = size if among is None else len(among)
-        self.logits: Floats = in_chunks(lambda rows: classifier.scorer.logits(self.inputs(rows)), size, _ROWS_AT_ONCE)
+        self.logits: Floats = in_chunks(
+            lambda rows: current().run(classifier.scorer.logits, self.inputs(rows)), size, _ROWS_AT_ONCE
+        )
 
 
 @dataclass(frozen=True, eq=False)

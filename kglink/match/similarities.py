@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, JaroWinkler, Levenshtein
 from rapidfuzz.process import cpdist
 
-from kglink.engine import CORES
+from kglink.engine import current, in_chunks
 from kglink.model.arrays import Floats, Ids, ratio
 from kglink.model.groups import Groups, best_of, combinations
 from kglink.model.pairs import Pairs
@@ -18,13 +18,16 @@ from kglink.model.pairs import Pairs
 Texts = NDArray[np.object_]
 SAME_WORD = 0.88  # Jaro-Winkler similarity from which generalised Jaccard takes two words for one
 MAX_WORDS = 8
-THREADED_FROM = 2000
+_AT_ONCE = 65_536
 
 
 def _scores(left: Texts, right: Texts, scorer: Callable[..., float], **options: Any) -> Floats:
-    workers = CORES if len(left) >= THREADED_FROM else 1
-    scores: Floats = cpdist(left, right, scorer=scorer, dtype=np.float32, workers=workers, **options)
-    return scores
+    run = current().run
+    return in_chunks(
+        lambda rows: run(cpdist, left[rows], right[rows], scorer=scorer, dtype=np.float32, **options),
+        len(left),
+        _AT_ONCE,
+    )
 
 
 def levenshtein(left: Texts, right: Texts) -> Floats:

@@ -23,6 +23,6 @@ class TargetIndex:
         found = []
         for name, index in self._indexes.items():
             if name in queries:
-                query, item = index.search(queries[name].source, max(PROPOSALS[name], wanted * (name != "context")))
-                found.append(Pairs(query, self._rows[item]))
+                best = index.search(queries[name].source, max(PROPOSALS[name], wanted))
+                found.append(Pairs(np.nonzero(best >= 0)[0], self._rows[best[best >= 0]]))
         return Pairs.union(*found)

@@ -49,6 +49,10 @@ class Pairs:
         """Where each of `others` stands among these pairs, and whether it is here at all."""
         return found_at(self.keys, others.keys)
 
+    def ends(self, sources: int, targets: int) -> tuple[Flags, Flags]:
+        """Which entities of each side are in one of these pairs."""
+        return np.bincount(self.source, minlength=sources) > 0, np.bincount(self.target, minlength=targets) > 0
+
     def within(self, others: "Pairs") -> Flags:
         return others.locate(self)[1]
 

@@ -1,6 +1,6 @@
 """A graph as the matcher sees it: entities with values, names and neighbours, and no helper nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -34,6 +34,23 @@ class Records:
     def graph_size(self) -> int:
         """How many entities there are to be a neighbour or a type."""
         return len(self)
+
+    def only(self, keep: Flags) -> "Records":
+        """These entities, numbered anew, and the facts among them."""
+        ids = pl.lit(pl.Series(np.cumsum(keep) - keep, dtype=pl.UInt32))
+
+        def kept(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+            rows = np.logical_and.reduce([keep[frame[column].to_numpy()] for column in columns])
+            return frame.filter(rows).with_columns(ids.gather(column).alias(column) for column in columns)
+
+        return replace(
+            self,
+            entities=self.entities.filter(keep),
+            values=kept(self.values, "entity"),
+            names=kept(self.names, "entity"),
+            relations=kept(self.relations, "subject", "object"),
+            types=kept(self.types, "entity", "type"),
+        )
 
     @cached_property
     def linkable(self) -> Flags:

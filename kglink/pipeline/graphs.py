@@ -17,7 +17,9 @@ from kglink.pipeline.decision import Decision, decide, why_empty
 from kglink.pipeline.known import Guidance, find_known
 from kglink.pipeline.matchers import match_as_eager, match_in_rounds
 from kglink.pipeline.preparation import described, find_correspondences, prepared
+from kglink.pipeline.rerun import resume
 from kglink.pipeline.result import LinkResult
+from kglink.pipeline.rounds import Rounds
 from kglink.pipeline.state import outcomes, premises_of
 from kglink.progress import SILENT, Progress
 from kglink.settings import Settings
@@ -44,8 +46,10 @@ def link_graphs(
         correspondences = find_correspondences(graphs, guidance, progress)
         source, target, alignment = prepared(source, target, correspondences)
         known = replace(known, alignment=alignment)
-        rounds = match_in_rounds(source, target, known, settings, classifier or shipped(), progress)
-        matching, premises = rounds.matching, premises_of(rounds)
+        rounds = Rounds(source, target, known, classifier or shipped(), progress)
+        if guidance.previous:
+            resume(rounds, graphs, guidance.previous)
+        matching, premises = match_in_rounds(rounds, settings), premises_of(rounds)
         del rounds  # it holds every feature of every pair
     decision = decide(matching, settings)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from kglink.embed.choices import slot
 from kglink.errors import SettingsError
-from kglink.match.classifier import Classifier
 from kglink.match.matching import Matching
 from kglink.model.arrays import Floats, unit_rows
 from kglink.model.known import Known
@@ -34,15 +33,10 @@ def check_choices(settings: MatchSettings, guidance: Guidance) -> None:
         raise SettingsError("--eager takes no text model, vectors, pairs, properties or transforms. Leave one out.")
 
 
-def match_in_rounds(
-    source: Records, target: Records, known: Known, settings: MatchSettings, classifier: Classifier, progress: Progress
-) -> Rounds:
-    meanings = _meanings(source, target, settings, progress)
-    rounds = Rounds(source, target, known, classifier, progress)
-    if meanings:
+def match_in_rounds(rounds: Rounds, settings: MatchSettings) -> Matching:
+    if meanings := _meanings(rounds.source, rounds.target, settings, rounds.progress):
         rounds.embeddings["meaning"] = joined(meanings)
-    rounds.run(settings)
-    return rounds
+    return rounds.run(settings)
 
 
 def match_as_eager(

@@ -3,10 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from kglink.candidates import Sides
-from kglink.embed.choices import DEFAULT_EMBEDDERS, slot
 from kglink.embed.views import ViewBuilder
 from kglink.engine import own_threads
 from kglink.match.cardinality import EXCLUSIVE, infer_cardinality
@@ -19,6 +16,7 @@ from kglink.model.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.model.records import Records
 from kglink.model.views import Embeddings, Views
 from kglink.pipeline.shortlist import Shortlist
+from kglink.pipeline.training import trained_views
 from kglink.progress import SILENT, Progress
 from kglink.settings import Cardinality, MatchSettings
 
@@ -32,7 +30,6 @@ SETTLED = 0.9  # entities with a link above this get no new candidates
 CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
 MAX_ROUNDS = 14
 ROUNDS_AFTER_TRAINING = 3
-MIN_ANCHORS_TO_TRAIN = 100
 MIN_LABELS_TO_ADAPT = 25  # of each answer
 
 
@@ -55,12 +52,28 @@ class Rounds:
         self._open = known.open_entities(source, target)
 
     def run(self, settings: MatchSettings) -> Matching:
-        self._cardinality = settings.cardinality
+        self._cardinality = settings.cardinality or self._cardinality
         self._until_calm(MAX_ROUNDS)
-        if not settings.fast and self._train(settings.embedder):
-            self._until_calm(ROUNDS_AFTER_TRAINING)
+        if not settings.fast:
+            anchors = self.matching.links.above(SETTLED).with_certain(self.known.shared_iris).pairs
+            trained = trained_views(
+                self.builder, anchors, self._open, settings.embedder, self.embeddings, self.progress
+            )
+            self.embeddings |= trained
+            self._until_calm(ROUNDS_AFTER_TRAINING if trained else 0)
         self._adapt()
         return self.matching
+
+    def resume(self, scored: Scored, cardinality: Cardinality, changed: Sides) -> None:
+        """Start from an earlier run's pairs, so that only the `changed` entities look for candidates."""
+        scored = scored[~scored.pairs.within(self.known.rejected)].with_certain(self.known.links)
+        scored = scored[
+            self._open[0][scored.pairs.source] & self._open[1][scored.pairs.target]
+            | scored.pairs.within(self.known.links)
+        ]
+        self.matching = replace(self.matching, scored=scored, cardinality=cardinality)
+        self._cardinality = cardinality
+        self._shortlist.resume(scored.pairs, (changed[0] & self._open[0], changed[1] & self._open[1]))
 
     def replay(self, premises: Scored, correlated_on: Pairs, pairs: Pairs, cardinality: Cardinality) -> Views:
         """Go through a run's last round again, and give its views."""
@@ -93,9 +106,12 @@ class Rounds:
                 return
 
     def _round(self) -> None:
-        known, self.premises = self.known, self.matching.links.above(ANCHOR)
+        known, self.premises, undecided = self.known, self.matching.links.above(ANCHOR), self._undecided()
+        if self.verdict:
+            self._shortlist.keep(self.verdict.scored.pairs, self.verdict.contenders, undecided)
+            self.verdict = None  # frees the last round's features
         views = self._views()
-        proposed = self._shortlist.next(views, self.verdict, self._undecided(), len(self.premises.above(SURE)))
+        proposed = self._shortlist.next(views, undecided, len(self.premises.above(SURE)))
         if len(pairs := Pairs.union(proposed, known.links, known.rejected, known.asked)):
             self._judge(pairs, views)
 
@@ -104,7 +120,6 @@ class Rounds:
         return replace(views, embeddings=views.embeddings | self.embeddings)
 
     def _judge(self, pairs: Pairs, views: Views) -> None:
-        self.verdict = None  # frees the last round's features first
         fields = self.builder.fields(len(self.premises.above(SURE)))
         features = self.comparer.features(pairs, views, fields, self.premises.above(TYPICAL).pairs)
         cardinality = self._cardinality = self._cardinality or infer_cardinality(pairs, features)
@@ -118,33 +133,6 @@ class Rounds:
         """Everyone at first, so that known links get rivals too; then those who could still gain a partner."""
         if self.verdict is None:
             return self._open
-        taken, exclusive = self._ends(self.matching.links.above(SETTLED).pairs), self.matching.exclusive
+        taken = self.matching.links.above(SETTLED).pairs.ends(len(self.source), len(self.target))
+        exclusive = self.matching.exclusive
         return self._open[0] & ~(taken[0] & exclusive[0]), self._open[1] & ~(taken[1] & exclusive[1])
-
-    def _train(self, embedders: tuple[str, ...]) -> bool:
-        """Train the embedding models, if there are relations to learn from and entities that they could decide."""
-        anchors = self.matching.links.above(SETTLED).with_certain(self.known.shared_iris).pairs
-        anchored = self._ends(anchors)
-        left = (
-            (is_open & ~is_anchored)[records.neighbours["entity"].to_numpy()].any()
-            for records, is_open, is_anchored in zip((self.source, self.target), self._open, anchored, strict=True)
-        )
-        if len(anchors) < MIN_ANCHORS_TO_TRAIN or not all(left):
-            if embedders:
-                needs = f"{MIN_ANCHORS_TO_TRAIN} sure links, and undecided entities with relations"
-                self.progress.note(f"No embedder was trained: that takes {needs}.")
-            return False
-        from kglink.embed.trained import train
-
-        for name in embedders or DEFAULT_EMBEDDERS:
-            self.progress.step(f"Training the {name} model")
-            view = train(name, self.source, self.target, anchors, self.builder.text)
-            # A model flatters the pairs that it was trained on, so it gets no say about their entities.
-            view.source[anchored[0]] = view.target[anchored[1]] = 0
-            self.embeddings[slot(name)] = view
-        return True
-
-    def _ends(self, pairs: Pairs) -> Sides:
-        """Which entities of each side are in one of `pairs`."""
-        source, target = len(self.source), len(self.target)
-        return np.bincount(pairs.source, minlength=source) > 0, np.bincount(pairs.target, minlength=target) > 0

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from kglink.candidates import Sides, propose
+from kglink.candidates import Sides, View, propose
 from kglink.embed.text import sketch
-from kglink.match.judge import Verdict
-from kglink.model.arrays import Ids
-from kglink.model.pairs import Pairs
-from kglink.model.views import Embeddings, Evidence, Terms, Views
+from kglink.model.arrays import Flags, Ids
+from kglink.model.pairs import NO_PAIRS, Pairs
+from kglink.model.views import Terms, Views
 
 # How many candidates each view proposes for an entity.
 FROM_TEXT = {"name": 4, "name_grams": 3, "words": 3, "grams": 2, "codes": 2, "values": 2, "context": 2, "sketch": 2}
@@ -20,33 +19,40 @@ LEAST_SHARE = 0.3
 class Shortlist:
     def __init__(self, text: dict[str, Terms], is_one_input: bool) -> None:
         self._text, self._is_one_input = text, is_one_input
-        self._rounds, self._text_share = 0, 1.0
+        self._rounds, self._text_share = 0, 0.0
         self._links_when_asked = 0
         self._linked_neighbours: tuple[Ids, Ids] = np.zeros(1, int), np.zeros(1, int)
         self._seen: set[str] = set()
+        self._kept = NO_PAIRS
+        self._changed: Sides | None = None
 
-    def next(self, views: Views, last: Verdict | None, undecided: Sides, links: int) -> Pairs:
+    def resume(self, pairs: Pairs, changed: Sides) -> None:
+        """Take over an earlier run's pairs. In the next round only the `changed` entities ask."""
+        self._kept, self._changed = pairs, changed
+
+    def keep(self, pairs: Pairs, contenders: Flags, undecided: Sides) -> None:
+        """The first round knew no links, so its verdict on the undecided is not final."""
+        is_open = undecided[0][pairs.source] & undecided[1][pairs.target]
+        self._kept = pairs[contenders | is_open & (self._rounds == 1)]
+
+    def next(self, views: Views, undecided: Sides, links: int) -> Pairs:
         """The last round's best pairs, and what the views now propose for the entities still undecided."""
-        self._rounds += 1
-        offered: dict[str, Terms | Evidence | Embeddings] = {**views.terms, **views.evidence, **views.embeddings}
-        parts, share = [], self._share(undecided)
-        if last is None or self._text_share < share / 1.5:  # those still undecided get what the first round spared
+        offered: dict[str, View] = {**views.terms, **views.evidence, **views.embeddings}
+        stirred, fresh = self._stirred(views, undecided), self._changed or undecided
+        self._rounds += 3 if self._changed else 1  # an earlier run has been through the first two
+        share, self._changed = self._share(fresh), None
+        if self._text_share < share / 1.5:  # at first, and then for those whom a crowded first round left undecided
             offered |= self._text
             self._text_share, self._seen = share, self._seen - self._text.keys()
-        if last is not None:
-            pairs = last.scored.pairs
-            kept = last.contenders.copy()
-            if self._rounds == 2:  # the first round knew no links, so its verdict on the undecided is not final
-                kept |= undecided[0][pairs.source] & undecided[1][pairs.target]
-                offered["sketch"] = sketch(self._text["name_grams"], self._text["words"])
-            parts.append(pairs[kept])
-        counts, asking = FROM_TEXT | FROM_RELATIONS, self._stirred(views, undecided)
+        if self._rounds == 2:
+            offered["sketch"] = sketch(self._text["name_grams"], self._text["words"])
+        counts, parts = FROM_TEXT | FROM_RELATIONS, [self._kept]
         if self._rounds <= 2 or links > 1.5 * self._links_when_asked:  # or they would propose the same again
-            counts, asking, self._links_when_asked = counts | FROM_AGREEMENT, undecided, links
+            counts, stirred, self._links_when_asked = counts | FROM_AGREEMENT, fresh, links
         for name, count in counts.items():
             if name in offered and (most := round(count * share)):
                 most += self._is_one_input  # an entity is its own nearest
-                parts.append(propose(offered[name], most, asking if name in self._seen else undecided, undecided))
+                parts.append(propose(offered[name], most, stirred if name in self._seen else fresh, undecided))
         self._seen |= offered.keys()
         pairs = Pairs.union(*parts)
         return pairs[pairs.source != pairs.target] if self._is_one_input else pairs

@@ -1,7 +1,6 @@
 """Read N-Triples and N-Quads, where each line stands alone and so a bad one can be skipped."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 import pyoxigraph as ox
 
+from kglink.engine import current, each
 from kglink.errors import InputError
 from kglink.model.graph import STATEMENTS
 from kglink.progress import Progress
@@ -19,7 +19,7 @@ from kglink.read.statements import from_lines, from_quads, split_lines
 from kglink.read.streams import chunks_of, stream_of
 
 _BLOCK = 16 * MEGABYTE
-_MAX_WORKERS = 8
+_MAX_BLOCKS_AT_ONCE = 16
 
 # Most lines of a dump are already as the parser would write them back. These patterns take a narrow, surely valid
 # part of the grammar (RFC 3987 for IRIs), which polars checks faster than the parser can; it gets all other lines.
@@ -73,10 +73,9 @@ def read_leading_lines(file: File) -> tuple[pl.DataFrame, File]:
 
 def _read_blocks(file: File, format: str) -> Iterator[list[tuple[_Block, pl.DataFrame | None]]]:
     """A few blocks at a time, read in parallel, each with its statements or with None if it has a bad line."""
-    blocks, workers = _blocks(file), min(pl.thread_pool_size(), _MAX_WORKERS)
-    with ThreadPoolExecutor(workers) as pool:
-        while group := list(islice(blocks, workers)):
-            yield list(zip(group, pool.map(partial(_read_block, format), group), strict=True))
+    blocks, engine = _blocks(file), current()
+    while group := list(islice(blocks, min(engine.threads, _MAX_BLOCKS_AT_ONCE))):
+        yield list(zip(group, each(partial(engine.run, _read_block, format), group), strict=True))
 
 
 def _blocks(file: File) -> Iterator[_Block]:

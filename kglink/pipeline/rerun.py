@@ -1,0 +1,58 @@
+"""Starts a run from the last one, where the inputs are large and little has changed."""
+
+import numpy as np
+import polars as pl
+
+from kglink.engine import both
+from kglink.model.arrays import Flags, Ids
+from kglink.model.graph import Graph, positions
+from kglink.model.records import Records
+from kglink.model.state import RunState
+from kglink.pipeline.rounds import Rounds
+from kglink.pipeline.state import by_id, embeddings_of
+
+MIN_ENTITIES = 5000  # a smaller run is quick anyway, and from scratch it owes nothing to its history
+MAX_CHANGED = 0.25  # of either side's entities
+_HELPER_DEPTH = 3
+
+
+def resume(rounds: Rounds, graphs: tuple[Graph, Graph], previous: RunState) -> None:
+    source, target = rounds.source, rounds.target
+    if previous.premises is None or min(source.size, target.size) < MIN_ENTITIES:
+        return
+    changed = both(
+        lambda: _changed(previous.graphs[0], graphs[0], source), lambda: _changed(previous.graphs[1], graphs[1], target)
+    )
+    if max(side.mean() for side in changed) > MAX_CHANGED:
+        return
+    rejected = rounds.known.rejected.ends(len(source), len(target))  # they need another partner
+    # A pair that was given would still be certain, although the seed or the decision may have been withdrawn.
+    pairs = previous.pairs.with_columns(probability=pl.col("probability") * pl.col("given").is_null())
+    rounds.resume(
+        by_id(pairs, source, target), previous.cardinality, (changed[0] | rejected[0], changed[1] | rejected[1])
+    )
+    rounds.embeddings = embeddings_of(previous.premises, source, target)
+
+
+def _changed(before: Graph, now: Graph, records: Records) -> Flags:
+    """The entities that are new, or of which something else is said, also through their helper nodes."""
+    same = pl.Series(_digests(now)).is_in(pl.Series(_digests(before)).implode()).to_numpy()
+    nodes = records.entities.select(positions("node", now.nodes)).to_series().to_numpy()
+    is_helper = np.ones(len(same), bool)
+    is_helper[nodes] = False
+    subject, neighbour = (now.relations[end].to_numpy() for end in ("subject", "object"))
+    subject, helper = subject[is_helper[neighbour]], neighbour[is_helper[neighbour]]
+    changed = ~same
+    for _ in range(_HELPER_DEPTH):
+        changed[subject[changed[helper]]] = True
+    return changed[nodes]
+
+
+def _digests(graph: Graph) -> Ids:
+    """For each node, a hash of its name and of all that is said of it."""
+    nodes, predicates = graph.nodes.hash().to_numpy(), graph.predicates.hash().to_numpy()
+    digests = nodes.copy()
+    for facts, ends in ((graph.relations, nodes), (graph.attributes, graph.literals.hash_rows().to_numpy())):
+        subject, predicate, end = (column.to_numpy() for column in facts)
+        np.add.at(digests, subject, (predicates[predicate] | np.uint64(1)) * ends[end])
+    return digests
