@@ -30,6 +30,16 @@ class ServerSettings(_Strict):
     retries: int = Field(default=4, ge=0, description="How often a failed request is sent again.")
 
 
+class EngineSettings(_Strict):
+    """Machines"""
+
+    engine: Literal["local", "dask"] = Field(default="local", description="Where the heavy work runs.")
+    scheduler: str | None = Field(default=None, description="Address of the Dask scheduler, such as tcp://host:8786.")
+    device: Literal["auto", "cpu", "cuda"] = Field(
+        default="cpu", description="For the trainers, the text model and dense search."
+    )
+
+
 class _BothInputs(ServerSettings):
     context: Path | None = Field(
         default=None, description="Local copy of the context that a JSON-LD input names by URL."
@@ -44,7 +54,7 @@ class _BothInputs(ServerSettings):
     )
 
 
-class ReadOptions(_BothInputs):
+class ReadOptions(_BothInputs, EngineSettings):
     """How to read one input."""
 
     side: Side = "source"  # so that messages can name the right flag
@@ -99,16 +109,6 @@ class MatchSettings(_Strict):
     target_vectors: Path | None = Field(default=None, description="The same for the target, from the same model.")
     eager: Literal["forest", "mlp"] | None = Field(
         default=None, description="Match with EAGER as published and this classifier. Needs seeds."
-    )
-
-
-class EngineSettings(_Strict):
-    """Machines"""
-
-    engine: Literal["local", "dask"] = Field(default="local", description="Where the heavy work runs.")
-    scheduler: str | None = Field(default=None, description="Address of the Dask scheduler, such as tcp://host:8786.")
-    device: Literal["auto", "cpu", "cuda"] = Field(
-        default="cpu", description="For the trainers, the text model and dense search."
     )
 
 
@@ -175,7 +175,7 @@ class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, Inpu
             input_format=getattr(self, f"{side}_format"),
             graphs=getattr(self, f"{side}_graph"),
             where=getattr(self, f"{side}_where"),
-            **self.model_dump(include=set(_BothInputs.model_fields)),
+            **self.model_dump(include={*_BothInputs.model_fields, *EngineSettings.model_fields}),
         )
 
 

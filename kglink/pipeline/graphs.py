@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from kglink.engine import running
 from kglink.match.classifier import Classifier, shipped
 from kglink.match.matching import Matching
 from kglink.model.graph import Graph
@@ -36,7 +37,13 @@ def link_graphs(
     progress: Progress = SILENT,
     classifier: Classifier | None = None,
 ) -> LinkResult:
-    graphs, guidance = (source_graph, target_graph), guidance or Guidance()
+    with running(settings):
+        return _link((source_graph, target_graph), settings, guidance or Guidance(), progress, classifier or shipped())
+
+
+def _link(
+    graphs: tuple[Graph, Graph], settings: Settings, guidance: Guidance, progress: Progress, classifier: Classifier
+) -> LinkResult:
     source, target = described(graphs, settings, progress, keep_counters=guidance.properties is not None)
     known = find_known(graphs, source, target, guidance, progress)
     correspondences = premises = None
@@ -46,7 +53,7 @@ def link_graphs(
         correspondences = find_correspondences(graphs, guidance, progress)
         source, target, alignment = prepared(source, target, correspondences)
         known = replace(known, alignment=alignment)
-        rounds = Rounds(source, target, known, classifier or shipped(), progress)
+        rounds = Rounds(source, target, known, classifier, progress)
         if guidance.previous:
             resume(rounds, graphs, guidance.previous)
         matching, premises = match_in_rounds(rounds, settings), premises_of(rounds)
@@ -66,7 +73,7 @@ def link_graphs(
         )
         asked = named(scored).with_columns(match=scored.pairs.within(links.pairs).astype(np.int8))
         decision = replace(decision, links=links, found=decision.found[decision.found.pairs.within(known.asked)])
-    named_links = Links.between(source_graph, target_graph, named(links), settings)
+    named_links = Links.between(*graphs, named(links), settings)
     classes, pairs = (settings.source_class, settings.target_class), outcomes(matching, decision)
     state = RunState(graphs, classes, matching.cardinality, decision.threshold, pairs, correspondences, premises)
     return LinkResult(named_links, named(decision.withheld), _report(matching, decision), state, asked)

@@ -8,6 +8,7 @@ import polars.selectors as cs
 
 from kglink.embed.choices import slot
 from kglink.embed.text import text_views
+from kglink.engine import running
 from kglink.errors import InputError
 from kglink.model.arrays import Floats
 from kglink.model.pairs import Pairs
@@ -56,7 +57,8 @@ def embed_entities(
     progress.step(f"Training the {embedder} model")
     from kglink.embed.trained import train  # only now, since it loads torch
 
-    vectors = train(embedder, ours, theirs, Pairs.union(known.links, known.shared_iris), text_views(ours, theirs))
+    with running(settings):
+        vectors = train(embedder, ours, theirs, Pairs.union(known.links, known.shared_iris), text_views(ours, theirs))
     return EntityVectors(_named(ours, vectors.source), _named(theirs, vectors.target))
 
 

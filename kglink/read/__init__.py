@@ -1,5 +1,6 @@
 """Reading: any input becomes a `Graph`."""
 
+from kglink.engine import running
 from kglink.errors import InputError
 from kglink.model.graph import Graph
 from kglink.progress import SILENT, Progress
@@ -15,6 +16,11 @@ _DEFAULTS = ReadOptions()
 
 def read_graph(data: object, options: ReadOptions = _DEFAULTS, progress: Progress = SILENT) -> Graph:
     """Read a file, a URL, a `SPARQLWrapper`, an Oxigraph store or its folder, an `rdflib.Graph` or a data frame."""
+    with running(options):
+        return _read(data, options, progress)
+
+
+def _read(data: object, options: ReadOptions, progress: Progress) -> Graph:
     if not is_store(data) and not options.graphs and not options.where:
         return read_local(data, options, progress)
 

@@ -48,7 +48,7 @@ def test_a_cluster_gives_the_local_links_although_a_worker_dies(world, cluster):
     assert len(spread) > 900
     assert spread.to_polars().equals(kglink.link(*inputs, fast=True).to_polars())
     done = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
-    assert {"_read_block", "_search", "_walked", "cpdist", "logits"} <= set(done)
+    assert {"read_block", "search", "walked", "cpdist", "logits"} <= set(done)
 
 
 def test_the_engine_and_its_scheduler_go_together(world):

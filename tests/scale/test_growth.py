@@ -91,7 +91,9 @@ def test_a_rerun_starts_from_the_last_and_follows_what_changed(world, graphs, fi
 def test_ten_thousand_predicates_link_as_a_few_do(tmp_path):
     rows = pl.DataFrame({"n": range(10_000)}).with_columns(entity=pl.col("n") % 500, code=pl.col("n").hash() % 10**9)
     for side in "ab":
-        line = pl.format(f'<https://{side}.example/{{}}> <https://{side}.example/p{{}}> "v{{}}" .', "entity", "n", "code")
+        line = pl.format(
+            f'<https://{side}.example/{{}}> <https://{side}.example/p{{}}> "v{{}}" .', "entity", "n", "code"
+        )
         rows.select(line).write_csv(tmp_path / f"{side}.nt", include_header=False, quote_style="never")
     links = kglink.link(tmp_path / "a.nt", tmp_path / "b.nt", fast=True).to_polars()
     assert len(links.filter(pl.col("source").str.slice(9) == pl.col("target").str.slice(9))) == len(links) == 500
