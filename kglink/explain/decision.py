@@ -16,6 +16,10 @@ from kglink.settings import Side
 MAX_RIVALS = 5
 # Where one of these decided, no edit of the record would change the decision.
 SETTLED = {"given", "reviewer", "different", "disjoint", "chain", "not_linkable", "not_asked"}
+_OVERRULED = (
+    "Reviews have changed this since the run: it rested on a decision that was undone, "
+    "or with other links it would join a rejected pair."
+)
 
 
 class Case:
@@ -28,12 +32,15 @@ class Case:
         self._row = next(pairs[0].filter(target=target).iter_rows(named=True), None)
         others = pl.concat([pairs[0].filter(pl.col("target") != target), pairs[1].filter(pl.col("source") != source)])
         self._others = others.sort("probability", descending=True, maintain_order=True)
-        self.probability: float | None = self._row and self._row["probability"]  # None if the run did not score it
+        self.probability: float | None = self._row["probability"] if self._row else None  # if the run scored it
 
-    def decide(self) -> Decision:
+    def decide(self, links: pl.DataFrame | None) -> Decision:
+        """`links` are those that stand now, if reviews may have changed the run's."""
         rivals = self._rivals()
         reviews = tuple(review for review in self._decided if self._bears_on_it(review))
         linked, reason, summary = self._by_review(reviews) or self._by_rule() or self._by_contest(rivals)
+        if links is not None and linked == links.filter(source=self._source, target=self._target).is_empty():
+            linked, reason, summary = not linked, "reviewer", _OVERRULED
         if reason == "chain":
             rivals = self._listed(self._others.filter(outcome="linked"))
         return Decision(linked, reason, summary, rivals, reviews)
@@ -53,7 +60,7 @@ class Case:
         return self._listed(self._others.filter(competes, pl.col("probability") > DOUBTFUL_TIE))
 
     def _listed(self, pairs: pl.DataFrame) -> tuple[Rival, ...]:
-        rejected = {(review.source, review.target) for review in self._decided if review.verdict == "reject"}
+        rejected = {(review.source, review.target) for review in self._decided if review.verdict == "different"}
         return tuple(
             Rival(source, target, round(probability, 4), outcome == "linked" and (source, target) not in rejected)
             for source, target, probability, outcome in pairs.head(MAX_RIVALS).drop("given").rows()
@@ -73,11 +80,11 @@ class Case:
 
     def _by_review(self, reviews: Sequence[Decided]) -> tuple[bool, Reason, str] | None:
         for review in sorted(reviews, key=self._is_own, reverse=True):
-            who, is_accepted = shortened(review.who or "A reviewer"), review.verdict == "accept"
-            if self._is_own(review):
-                return is_accepted, "reviewer", f"{who} {review.verdict}ed this pair on {review.when}."
-            if is_accepted:
-                return False, "reviewer", f"{who} linked {self._taking(review)} on {review.when}."
+            who, is_same = f"The reviewer {shortened(review.who)}", review.verdict == "same"
+            if self._is_own(review) and review.verdict != "unsure":
+                return is_same, "reviewer", f"{who} {'accepted' if is_same else 'rejected'} this pair at {review.at}."
+            if is_same:
+                return False, "reviewer", f"{who} linked {self._taking(review)} at {review.at}."
         return None
 
     def _by_rule(self) -> tuple[bool, Reason, str] | None:

@@ -54,7 +54,7 @@ def value_findings(pairs: list[ValuePair], spellings: Spellings | None = None) -
     yield from (Finding(_of_values("target_only", None, theirs), None) for theirs in every if theirs not in quoted)
 
 
-def neighbour_findings(pairs: list[NeighbourPair]) -> Iterator[Finding]:
+def neighbour_findings(pairs: Sequence[NeighbourPair]) -> Iterator[Finding]:
     for pair in pairs[:MAX_FINDINGS]:
         ours, theirs = pair.ours, pair.theirs
         status: Status = "agrees" if pair.is_linked else "conflicts"

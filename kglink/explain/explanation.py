@@ -38,9 +38,9 @@ class Decided:
 
     source: str
     target: str
-    verdict: Literal["accept", "reject"]
+    verdict: Literal["same", "different", "unsure"]
     who: str
-    when: str
+    at: str  # when
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from kglink.errors import InputError, SettingsError
 from kglink.explain.evidence import value_findings, weighing
 from kglink.explain.explanation import Decision, Explanation
 from kglink.explain.pairing import Comparison, pair_values
-from kglink.explain.search import ROUNDS, Search, counterfactual
+from kglink.explain.search import ROUNDS, Search, check_search, counterfactual
 from kglink.explain.space import Space
 from kglink.explain.steps import removals, towards
 from kglink.explain.trials import Model
@@ -39,6 +39,7 @@ def explain_pair(
     `score` takes a list of pairs of mappings, and gives each pair's probability. `properties` maps the source's keys to
     the target's where they differ. A text that loses all its words is passed as "", and any other value as None.
     """
+    check_search(search, rounds)
     if not 0 < threshold <= 1:
         raise SettingsError(f"The threshold is {threshold}. Give a probability above 0.")
     ours, theirs = as_record(source), as_record(target)
@@ -53,7 +54,9 @@ def explain_pair(
     model = Model(scores, ours)
     evidence = weighing(list(value_findings(pairs)), ours, model)()
     ((probability, linked, _),) = model([ours])
-    found = counterfactual(Space(ours, (removals if linked else towards)(Comparison(pairs))), model, linked, search, rounds)
+    found = counterfactual(
+        Space(ours, (removals if linked else towards)(Comparison(pairs))), model, linked, search, rounds
+    )
     summary = f"It {'reaches' if linked else 'is below'} the threshold of {threshold:.2f}."
     decision = Decision(linked, "threshold" if linked else "below_threshold", summary)
     return Explanation(

@@ -58,5 +58,3 @@ def _counterpart(matcher: Matcher) -> Callable[[str], str]:
     aligned = matcher.state.correspondences.properties.sort("probability").select("target", "source")
     best = dict(aligned.filter(aligned["source"].is_in(matcher.source.records.properties.implode())).rows())
     return lambda name: best.get(name) or matcher.counterparts.of_value(name)
-
-

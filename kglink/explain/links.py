@@ -1,102 +1,112 @@
 """Explains the decisions of a finished run."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, fields, replace
 from functools import lru_cache
-from itertools import chain
+
+import polars as pl
 
 from kglink.errors import InputError
 from kglink.explain.decision import SETTLED, Case, why_unlinkable
 from kglink.explain.evidence import neighbour_findings, value_findings, weighing
 from kglink.explain.explanation import Decided, Decision, Explanation
 from kglink.explain.inquiry import Inquiry
-from kglink.explain.pairing import NeighbourPair, ValuePair, labels_of
-from kglink.explain.search import ROUNDS, Search, counterfactual
+from kglink.explain.pairing import labels_of
+from kglink.explain.search import ROUNDS, Search, check_search, counterfactual
 from kglink.explain.spellings import Spellings
 from kglink.matcher import Matcher
 from kglink.model.state import Correspondences
 from kglink.settings import Side
+
+_DECIDED = pl.Schema({field.name: pl.String for field in fields(Decided)})
+_NO_CANDIDATE = "It had no candidate: nothing was found in the other input that resembles it."
 
 
 def explain(
     matcher: Matcher,
     source: str | None,
     target: str | None = None,
-    decided: Iterable[Decided] | None = None,
+    decided: pl.DataFrame | Iterable[Decided] | None = None,
     *,
+    links: pl.DataFrame | None = None,
     search: Search = "greedy",
     rounds: int = ROUNDS,
 ) -> Explanation:
     """Why the run linked two entities or did not, and the smallest edit found that would turn that.
 
     With one id, it explains that entity's link, or else its best pair. A lone `source` that only the target has is
-    taken as the target's. `decided` are the reviewers' standing decisions that touch either entity. More `rounds` of
-    scoring can find a smaller edit.
+    taken as the target's. In a project, `decided` are the reviewers' standing decisions, or at least those that touch
+    either entity, and `links` is the table of the links that stand now. More `rounds` can find a smaller edit.
     """
-    decided = list(decided or ())
+    check_search(search, rounds)
+    if not isinstance(decided, pl.DataFrame):
+        decided = pl.DataFrame([astuple(review) for review in decided or ()], _DECIDED, orient="row")
     if source is not None and target is None and source not in matcher.source and source in matcher.target:
         source, target = None, source
-    if source is not None and target is not None:
-        return _labelled(matcher, _of_pair(matcher, source, target, decided, search, rounds))
-    side, node = ("source", source) if target is None else ("target", target)
-    if node is None:
-        raise InputError("There is nothing to explain. Name a source entity, a target entity or both.")
-    if pair := best_pair(matcher, "source" if target is None else "target", node, decided):
-        return explain(matcher, *pair, decided, search=search, rounds=rounds)
-    why = why_unlinkable(matcher, "source" if target is None else "target", node)
-    lonely = f"It had no candidate: the search found nothing in the other input that resembles this {side} entity."
-    decision = Decision(False, "not_linkable" if why else "never_candidate", why or lonely)
-    return _labelled(matcher, Explanation(source=source, target=target, probability=0.0, decision=decision))
+    if source is None or target is None:
+        side: Side = "source" if target is None else "target"
+        if (node := source if target is None else target) is None:
+            raise InputError("There is nothing to explain. Name a source entity, a target entity or both.")
+        if not (pair := _best_pair(matcher, side, node, _reviews(decided, source, target))):
+            why = why_unlinkable(matcher, side, node)
+            decision = Decision(False, "not_linkable" if why else "never_candidate", why or _NO_CANDIDATE)
+            return _labelled(matcher, Explanation(source=source, target=target, probability=0.0, decision=decision))
+        source, target = pair
+    case = Case(matcher, source, target, _reviews(decided, source, target))
+    explanation = _examined(matcher, Inquiry(matcher, source, target), case.decide(links), search, rounds)
+    probability = explanation.probability if case.probability is None else round(case.probability, 4)
+    return _labelled(matcher, replace(explanation, source=source, target=target, probability=probability))
 
 
-def best_pair(matcher: Matcher, side: Side, node: str, decided: Sequence[Decided]) -> tuple[str, str] | None:
+def _reviews(decided: pl.DataFrame, source: str | None, target: str | None) -> list[Decided]:
+    touching = decided.filter(pl.col("source").eq_missing(source) | pl.col("target").eq_missing(target))
+    return [Decided(*row) for row in touching.select(*_DECIDED).rows()]
+
+
+def _best_pair(matcher: Matcher, side: Side, node: str, reviews: Sequence[Decided]) -> tuple[str, str] | None:
     """The entity's link, or else the pair that came nearest to being one."""
     pairs = matcher.pairs_of(side, node)
-    reviews = sorted((review for review in decided if getattr(review, side) == node), key=lambda review: review.verdict)
-    reviewed = [(review.source, review.target) for review in reviews]
-    if reviews and reviews[0].verdict == "accept":
-        return reviewed[0]
-    links = [pair for pair in pairs.filter(outcome="linked").select("source", "target").rows() if pair not in reviewed]
-    if not (links or reviewed) and why_unlinkable(matcher, side, node):
+    accepted, rejected = (
+        [(review.source, review.target) for review in reviews if review.verdict == verdict]
+        for verdict in ("same", "different")
+    )
+    links = [pair for pair in pairs.filter(outcome="linked").select("source", "target").rows() if pair not in rejected]
+    if not (accepted or links) and why_unlinkable(matcher, side, node):
         return None
-    found = links or reviewed or pairs.head(1).select("source", "target").rows()
+    found = accepted or links or rejected or pairs.head(1).select("source", "target").rows()
     if not found and side == "source":
         found = [(node, target) for target in matcher.search([matcher.source.record(node)], 1)["target"]]
     return found[0] if found else None
 
 
-def _of_pair(
-    matcher: Matcher, source: str, target: str, decided: Sequence[Decided], search: Search, rounds: int
-) -> Explanation:
-    inquiry, case = Inquiry(matcher, source, target), Case(matcher, source, target, decided)
-    decision, model = case.decide(), inquiry.model
-    findings = [*value_findings(inquiry.pair.values, _spellings(matcher.state.correspondences))]
-    weighed = weighing([*findings, *neighbour_findings(inquiry.pair.neighbours)], inquiry.record, model)
-    found = None
+def _examined(matcher: Matcher, inquiry: Inquiry, decision: Decision, search: Search, rounds: int) -> Explanation:
+    record, pair, model, found = inquiry.record, inquiry.pair, inquiry.model, None
+    spellings = _spellings(matcher.state.correspondences)
+    weighed = weighing([*value_findings(pair.values, spellings), *neighbour_findings(pair.neighbours)], record, model)
     if decision.reason not in SETTLED:
         found = counterfactual(inquiry.space(decision.linked), model, decision.linked, search, rounds)
-    evidence, (now,) = weighed(), model([inquiry.record])
-    if decision.reason not in SETTLED and not found:
-        decision = replace(decision, summary=f"{decision.summary} {_why_none(decision, now.linked)}")
-    facts = sum(bool(pair.ours) for pair in chain[ValuePair | NeighbourPair](inquiry.pair.values, inquiry.pair.neighbours))
+        if not found:
+            decision = replace(decision, summary=f"{decision.summary} {_why_none(decision, inquiry)}")
+    evidence, (now,) = weighed(), model([record])
+    listed = sum(item.source is not None and item.kind != "transformation" for item in evidence)
     return Explanation(
-        source=source,
-        target=target,
-        probability=round(now.probability if case.probability is None else case.probability, 4),
+        probability=round(now.probability, 4),
         decision=decision,
         evidence=evidence,
-        omitted=facts - sum(item.source is not None and item.kind != "transformation" for item in evidence),
+        omitted=len(record.values) + len(record.relations) - listed,
         counterfactual=found,
         calls=model.calls,
     )
 
 
-def _why_none(decision: Decision, is_linked_now: bool) -> str:
-    if is_linked_now == decision.linked:
-        return "No edit of the source entity alone was found that changes this."
-    if decision.reason == "never_candidate":
-        return "Scored now, it would be linked as it is: give it in --seeds."
-    return "It is so near the line that scoring it again, with no edit, gives the other answer."
+def _why_none(decision: Decision, inquiry: Inquiry) -> str:
+    if inquiry.model([inquiry.record])[0].linked != decision.linked:
+        if decision.reason == "never_candidate":
+            return "Scored now, it would be linked as it is: give it in --seeds."
+        return "Scored again with no edit, it gets the other answer, so it is on the line."
+    if decision.linked:
+        return "No edit of the source was found that breaks the link."
+    return f"No edit of the source was found that links it: the best reaches {inquiry.model.highest:.2f}."
 
 
 @lru_cache(1)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+
 from kglink.explain.edits import Edit, apply_edits, rewriting
 from kglink.explain.steps import Step
 from kglink.explain.words import TokenEdit, bare, edited, words_of
@@ -19,6 +21,7 @@ class Space:
         self.record, steps = record, list(steps)
         kept = sorted(range(len(steps)), key=lambda place: -steps[place].promise)[:MAX_STEPS]
         self.steps = [steps[place] for place in sorted(kept)]
+        self.promise = np.array([step.promise for step in self.steps])
         chains, same_word = defaultdict(list), defaultdict(list)
         for place, (fact, change, _) in enumerate(self.steps):
             chains[fact].append(place)

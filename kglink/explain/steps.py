@@ -10,7 +10,9 @@ from kglink.explain.pairing import Comparison
 from kglink.explain.words import TokenEdit, Wording, bare, script, words_of
 from kglink.matcher.record import Relation, Value
 
-MAX_REWRITTEN = 40  # values of a graph's entity that get token edits. The others can still go or come whole.
+# In a graph, two steps replace a whole value, so token edits are worth trying only where a few might do.
+MAX_REWRITTEN = 40  # values of an entity
+MAX_TOKENS = 5  # of a value
 
 
 class Step(NamedTuple):
@@ -27,8 +29,9 @@ def removals(pair: Comparison) -> Iterator[Step]:
     for count, value in enumerate(pair.our_values):
         words = words_of(value)
         if not pair.is_graph or (len(words) > 1 and count < MAX_REWRITTEN):
-            for place, word in reversed(list(enumerate(words))):
-                yield Step(value, TokenEdit(place, word, None), _worth(word, words) * theirs.share(word))
+            edits = [TokenEdit(place, word, None) for place, word in enumerate(words)][::-1]
+            promises = [_worth(word, words) * theirs.share(word) for word in words][::-1]
+            yield from _token_steps(value, edits, promises, pair.is_graph)
         if pair.is_graph:
             shared = sum(map(theirs.share, words)) / max(len(words), 1)
             yield Step(value, rewriting(value, value.text, None), 0.3 + 1.5 * shared)
@@ -49,9 +52,12 @@ def towards(pair: Comparison) -> Iterator[Step]:
         assert fact
         if not pair.is_graph or (ours and theirs and count < MAX_REWRITTEN):
             words, goal = words_of(ours) if ours else [], words_of(theirs) if theirs else []
-            for edit in script(words, goal):
-                gain = _worth(edit.new, goal) * (1.2 - own.share(edit.new or ""))
-                yield Step(fact, edit, gain + _worth(edit.old, words) * (1 - other.share(edit.old or "")) / 2)
+            edits = script(words, goal)
+            promises = [
+                _worth(new, goal) * (1.2 - own.share(new or "")) + _worth(old, words) * (1 - other.share(old or "")) / 2
+                for _, old, new in edits
+            ]
+            yield from _token_steps(fact, edits, promises, pair.is_graph)
         if pair.is_graph and ours:
             yield Step(fact, rewriting(ours, ours.text, None), (1 - other.share(ours.text)) / 2)
         if pair.is_graph and gained:
@@ -75,6 +81,11 @@ def away(pair: Comparison, foil: Comparison | None) -> list[Step]:
             lost = _worth(change.old, words_of(step.fact)) * theirs.share(change.old or "")
             steps.append(step._replace(promise=lost + step.promise * (1 - theirs.share(change.new)) / 2))
     return steps
+
+
+def _token_steps(value: Value, edits: list[TokenEdit], promises: list[float], is_graph: bool) -> Iterator[Step]:
+    best = sorted(range(len(edits)), key=lambda place: -promises[place])[: MAX_TOKENS if is_graph else None]
+    return (Step(value, edits[place], promises[place]) for place in sorted(best))
 
 
 def _towards_neighbours(pair: Comparison) -> Iterator[Step]:

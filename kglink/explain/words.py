@@ -73,6 +73,6 @@ def script(ours: list[str], theirs: list[str]) -> list[TokenEdit]:
 def edited(words: list[str], edits: Iterable[TokenEdit]) -> str | None:
     """The text after these edits, of which no two take the same token. None if no word is left."""
     kept: list[str | None] = list(words)
-    for place, old, new in reversed(sorted(edits, key=lambda edit: (edit.place, edit.old is not None))):
+    for place, old, new in sorted(edits, key=lambda edit: (edit.place, edit.old is not None))[::-1]:
         kept[place : place + (old is not None)] = [new]
     return " ".join(word for word in kept if word is not None) or None
