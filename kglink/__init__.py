@@ -5,7 +5,8 @@ from typing import Any
 
 # Loaded on first use, so that `kglink --help` does not wait for the numeric libraries.
 _HOMES = {
-    "link": "kglink.pipeline.link",
+    "link": "kglink.project.link",
+    "Project": "kglink.project",
     "publish_links": "kglink.pipeline.publish",
     "match_schemas": "kglink.pipeline.schema",
     "find_transformations": "kglink.pipeline.transforms",

@@ -12,6 +12,12 @@ from kglink.errors import KglinkError
 COMMANDS = {
     "link": "Link the entities that two inputs share.",
     "publish": "Bring a graph of a triple store in line with a file of links.",
+    "decide": "Record that two entities of a project are the same, or different.",
+    "undo": "Undo a decision.",
+    "decisions": "List or export a project's decisions.",
+    "queue": "List the pairs that most need a decision.",
+    "diff": "List the links that changed since a project's last run, with causes.",
+    "runs": "List a project's runs.",
     "schema": "Find the columns, properties and classes that correspond.",
     "transforms": "Find the spellings that mean the same.",
     "union": "Rank the tables that can be stacked under a table.",

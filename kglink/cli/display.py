@@ -9,7 +9,11 @@ from rich.console import Console
 from kglink.progress import Progress
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from kglink.model.links import Links
     from kglink.pipeline.result import LinkResult
+    from kglink.project import Project
 
 # Messages quote users' data, which must not be read as markup.
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -81,6 +85,24 @@ def summarize(result: "LinkResult") -> None:
             say(f"{what}: {count:,}.")
     if report.placeholders:
         say(f"Ignored as placeholders: {', '.join(repr(text) for text in report.placeholders[:10])}.")
+
+
+def summarize_changes(project: "Project", run: int | None) -> None:
+    since = "" if run == 1 else f" Since the run before (see `kglink diff`): {count_changes(project.diff(run))}."
+    say(f"Kept as run {run} in {project.folder}.{since}")
+
+
+def count_changes(changes: "pl.DataFrame") -> str:
+    counts = changes["change"].value_counts().sort("change").rows()
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts) or "no change"
+
+
+def say_effect(before: "Links", after: "Links") -> None:
+    """What a decision did to the links."""
+    old, new = (links.table.select("source", "target") for links in (before, after))
+    for what, ours, theirs in (("Removed", old, new), ("Added", new, old)):
+        for source, target in ours.join(theirs, ours.columns, "anti").rows():
+            say(f"{what} the link {source} = {target}.")
 
 
 def _count(number: int, noun: str) -> str:

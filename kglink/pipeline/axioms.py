@@ -47,9 +47,14 @@ def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
     return pl.concat(found)
 
 
+def stated_same(graphs: Graphs) -> pl.DataFrame:
+    """The `subject` and `object` IRIs that either graph says are the same."""
+    return _stated(graphs, SAME_AS, EQUIVALENT_CLASS)
+
+
 def _identities(graphs: Graphs) -> pl.DataFrame:
     """`name` and `group`, where the names of a group are stated to be the same, directly or through a chain."""
-    stated = _stated(graphs, SAME_AS, EQUIVALENT_CLASS)
+    stated = stated_same(graphs)
     names = pl.concat([stated["subject"], stated["object"]]).unique().sort()
     ends = stated.select(positions("subject", names), positions("object", names))
     _, group = connected_components(
@@ -67,7 +72,7 @@ def stated_links(graphs: Graphs, source: pl.Series, target: pl.Series) -> pl.Dat
         .rename({"name": column})
         for column, ours, theirs in (("source", source, target), ("target", target, source))
     )
-    stated = _stated(graphs, SAME_AS, EQUIVALENT_CLASS)
+    stated = stated_same(graphs)
     both_ways = (stated.select(source=a, target=b) for a, b in (("subject", "object"), ("object", "subject")))
     return pl.concat([left.join(right, on="group").drop("group"), *both_ways, _keyed_links(graphs)])
 

@@ -19,7 +19,7 @@ Nodes = tuple[pl.Series, pl.Series]
 
 @dataclass(frozen=True, eq=False)
 class Guidance:
-    """What the user knows, by name. The three frames have the columns `source` and `target`."""
+    """What the user knows, by name. The frames have the columns `source` and `target`."""
 
     seeds: pl.DataFrame | None = None
     labels: pl.DataFrame | None = None  # and `label`, true for a match
@@ -27,6 +27,7 @@ class Guidance:
     properties: object = None  # a table of aligned properties
     transforms: object = None  # a table of spellings that mean the same
     eager: object = None  # a scikit-learn classifier for EAGER
+    decisions: pl.DataFrame | None = None  # as `labels`, but they overrule all else and may name entities that are gone
     previous: RunState | None = None  # an earlier run on nearly the same inputs, to start from
 
 
@@ -60,6 +61,11 @@ def find_known(
             for end, common, records in ((stated.source, shared.source, source), (stated.target, shared.target, target))
         ]
         links = Pairs.union(links, stated[~is_cited[0] & ~is_cited[1] & ~stated.within(rejected)])
+    if guidance.decisions is not None:
+        same, different = (_pairs(guidance.decisions.filter(label=verdict), nodes) for verdict in (True, False))
+        same = same[source.linkable[same.source] & target.linkable[same.target]]
+        links = Pairs.union(links[~links.within(different)], same)
+        rejected = Pairs.union(rejected[~rejected.within(same)], different)
     asked_pairs = _pairs(asked, nodes)
     return Known(links[~links.within(shared)], shared, rejected, asked_pairs[~asked_pairs.within(shared)], apart)
 

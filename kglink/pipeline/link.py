@@ -64,14 +64,19 @@ def read_guidance(seeds: object, labels: object, pairs: object, properties: obje
     )
 
 
-def find_links(
-    source: object, target: object, guidance: Guidance, settings: Settings, progress: Progress
-) -> LinkResult:
-    started = datetime.now(UTC)
+def check_job(settings: Settings, guidance: Guidance) -> None:
+    """Refuse what cannot work, before any input is read."""
     check_choices(settings, guidance)
     for name in ("predicate", "source_base", "target_base"):  # or the run would fail only when it writes
         if value := getattr(settings, name):
             iri(value, "--" + name.replace("_", "-"))
+
+
+def find_links(
+    source: object, target: object, guidance: Guidance, settings: Settings, progress: Progress
+) -> LinkResult:
+    started = datetime.now(UTC)
+    check_job(settings, guidance)
     source_graph = read_graph(source, settings.reading("source"), progress)
     target_graph = read_graph(target, settings.reading("target"), progress)
     result = link_graphs(source_graph, target_graph, settings, guidance, progress)

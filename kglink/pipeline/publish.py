@@ -9,6 +9,7 @@ from kglink.errors import PublishError, ServerError, SettingsError
 from kglink.model.links import Links
 from kglink.pipeline.result import LinkResult
 from kglink.progress import SILENT, Progress
+from kglink.publish.origin import Origin
 from kglink.publish.sync import Outcome, synchronize
 from kglink.read import read_pairs
 from kglink.settings import Settings
@@ -43,18 +44,19 @@ def check_store(store: object, settings: Settings) -> None:
             raise PublishError(f"{error} If the store answers queries at another URL, give --query-url.") from None
 
 
-def publish(links: object, store: object, settings: Settings, progress: Progress) -> Outcome:
+def publish(
+    links: object, store: object, settings: Settings, progress: Progress, origin: Origin | None = None
+) -> Outcome:
     target = _target(settings)
-    result = links if isinstance(links, LinkResult) else None
-    triples = link_triples(result.links if result is not None else _read_links(links, settings))
+    if isinstance(links, LinkResult):
+        links, origin = links.links, links.origin
+    triples = link_triples(links if isinstance(links, Links) else _read_links(links, settings))
     if settings.predicate:
         iri(settings.predicate, "--predicate")
         triples = triples.with_columns(predicate=pl.lit(settings.predicate))
     with connect(store, "store", settings) as opened:
         try:
-            return synchronize(
-                triples, opened, target, settings, result.origin if result is not None else None, progress
-            )
+            return synchronize(triples, opened, target, settings, origin, progress)
         except ServerError as error:
             raise PublishError(
                 f"Publishing stopped. {error} No link is lost, and another run finishes the job."

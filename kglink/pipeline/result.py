@@ -9,9 +9,10 @@ import polars as pl
 from kglink.model.links import Links
 from kglink.model.report import Report
 from kglink.model.state import RunState
+from kglink.progress import SILENT, Progress
 from kglink.publish.origin import Origin
-from kglink.write import to_rdflib, write_links
-from kglink.write.rdf import RDF_WRITERS
+from kglink.write import to_rdflib, write_links, write_table
+from kglink.write.files import is_table
 
 if TYPE_CHECKING:
     import rdflib
@@ -28,6 +29,7 @@ class LinkResult:
     pairs: pl.DataFrame | None = None  # if pairs were given to score: all of them, with 1 or 0 under `match`
     origin: Origin | None = field(default=None, repr=False)  # for the provenance that is published with the links
     published: "Outcome | None" = None  # if `link` was asked to publish
+    run: int | None = None  # its number, in a project
 
     def __len__(self) -> int:
         return len(self.links)
@@ -38,16 +40,16 @@ class LinkResult:
     def to_rdflib(self) -> "rdflib.Graph":
         return to_rdflib(self.links)
 
-    def write(self, *paths: str | Path) -> None:
+    def write(self, *paths: str | Path, progress: Progress = SILENT) -> None:
         """Write the links to each file, in the format that its extension names. Tables get any scored `pairs`."""
         files = [Path(path) for path in paths]
-        tables = [] if self.pairs is None else [file for file in files if file.suffix.lower() not in RDF_WRITERS]
-        write_links(self.links, [file for file in files if file not in tables])
+        tables = [] if self.pairs is None else [file for file in files if is_table(file)]
+        write_links(self.links, [file for file in files if file not in tables], progress)
         if self.pairs is not None:
             write_links(replace(self.links, table=self.pairs), tables)
 
     def write_withheld(self, path: str | Path) -> None:
-        write_links(replace(self.links, table=self.withheld), [Path(path)])
+        write_table(self.withheld, Path(path))
 
     def publish(self, store: object, graph: str | None = None, **options: Any) -> "Outcome":
         """Publish the links to a named graph. See `kglink.publish_links`."""

@@ -1,0 +1,114 @@
+"""What people's decisions make of a run's links, at once and without another run."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+
+import polars as pl
+
+from kglink.model.links import LINK_COLUMNS
+from kglink.pipeline.result import LinkResult
+from kglink.project.chains import Groups, ends_of, reached
+from kglink.project.decisions import PAIR, standing
+from kglink.project.entities import Entities
+from kglink.project.errors import DecisionConflict
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    history: pl.DataFrame  # all decisions
+    entities: Entities  # of the latest run
+    cardinality: str
+    run: int | None = None  # decisions made on this run hold for it, even if their entities have gone since
+
+    @cached_property
+    def decided(self) -> pl.DataFrame:
+        return standing(self.entities.oriented(self.history))
+
+    @cached_property
+    def same(self) -> pl.DataFrame:
+        same = self.decided.filter(verdict="same")
+        return same.filter(self.entities.can_link(same) | same["run"].eq_missing(self.run))
+
+    @cached_property
+    def different(self) -> pl.DataFrame:
+        return self.decided.filter(verdict="different")
+
+    @property
+    def exclusive(self) -> list[str]:
+        """The sides whose entities have one partner at most."""
+        return list(compress(PAIR, (self.cardinality.endswith("one"), self.cardinality.startswith("one"))))
+
+    def withdrawn(self, taught: pl.DataFrame) -> pl.DataFrame:
+        """Those of the decisions that a run was `taught` which no longer stand."""
+        both_ways = pl.concat([self.decided, self.decided.with_columns(source="target", target="source")])
+        return taught.join(self.decided if any(self.entities.are_rows) else both_ways, [*PAIR, "verdict"], "anti")
+
+    def links(self, found: pl.DataFrame, taught: pl.DataFrame, predicate: str | None) -> pl.DataFrame:
+        """The links that a run `found`, less those that a decision rules out, and with those that one asks for."""
+        found = found.join(self.withdrawn(taught), on=PAIR, how="anti")
+        confirmed = self.decided.filter(verdict="same").join(found, on=PAIR, how="semi")
+        same = pl.concat([self.same, confirmed]).unique("id").sort("id", descending=True)
+        same = same.with_columns(predicate=pl.lit(predicate) if predicate else "predicate").update(found, on=PAIR)
+        for ends in (PAIR, *self.exclusive):
+            found = found.join(same, on=ends, how="anti")
+        strongest_first = found.sort("probability", *PAIR, descending=[True, False, False])
+        links = pl.concat([same.with_columns(probability=1.0).select(*LINK_COLUMNS), strongest_first])
+        return self._unchained(links).sort(PAIR)
+
+    def result(self, found: LinkResult, taught: pl.DataFrame, predicate: str | None) -> LinkResult:
+        """The same for all that a run gives its caller."""
+        links, asked = self.links(found.links.table, taught, predicate), found.pairs
+        if asked is not None:
+            matches = links.select(*PAIR, match=pl.lit(1, pl.Int8))
+            asked = asked.drop("match").join(matches, PAIR, "left", maintain_order="left")
+            asked = asked.with_columns(pl.col("match").fill_null(0))
+        withheld = self.still_open(found.withheld)
+        return replace(found, links=replace(found.links, table=links), withheld=withheld, pairs=asked)
+
+    def still_open(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """The `pairs` that nobody has decided, and whose answer does not follow from the decisions either."""
+        pairs = pairs.join(self.decided, on=PAIR, how="anti", maintain_order="left")
+        for side in self.exclusive:
+            pairs = pairs.join(self.same, on=side, how="anti", maintain_order="left")
+        groups = self._groups
+        near = self.entities.keyed(pairs).with_row_index().filter(_both_among(groups.names))
+        implied = [row for row, *pair in near.rows() if groups.are_joined(*pair) or groups.clash(*pair)]
+        return pairs.filter(~pl.int_range(pl.len()).is_in(implied))
+
+    def check_same(self, source: str, target: str) -> None:
+        """Refuse to call a pair the same if the decisions on other pairs rule that out."""
+        pair = pl.DataFrame({"source": [source], "target": [target]})
+        others = Binding(self.decided.join(pair, on=PAIR, how="anti"), self.entities, self.cardinality)
+        for side in self.exclusive:
+            for old in others.same.join(pair, on=side, how="semi").iter_rows(named=True):
+                raise DecisionConflict(
+                    f"Decision {old['id']} by {old['who']} says that {old['source']} is {old['target']}, and the links "
+                    f"are {self.cardinality}. Undo it first; or, if both are right, link with another --cardinality."
+                )
+        if clash := others._groups.clash(*self.entities.keyed(pair).row(0)):
+            is_it = self.entities.keyed(others.different).select(_both_among(list(clash))).to_series()
+            old = others.different.filter(is_it).row(0, named=True)
+            raise DecisionConflict(
+                f"Through a chain, this would make {old['source']} the same as {old['target']}, but decision "
+                f"{old['id']} by {old['who']} says that they differ. Undo it first."
+            )
+
+    @cached_property
+    def _groups(self) -> Groups:
+        """Of what is certain: the inputs' own statements, and people's links."""
+        same, rejected = self.entities.keyed(self.same.reverse()), self.entities.keyed(self.different)
+        groups = Groups(rejected)
+        groups.join(reached(pl.concat([self.entities.stated, same]), ends_of(pl.concat([same, rejected]))))
+        return groups
+
+    def _unchained(self, links: pl.DataFrame) -> pl.DataFrame:
+        """Where a chain would join a rejected pair, its last link in `links` gives way."""
+        rejected, numbered = self.entities.keyed(self.different), self.entities.keyed(links).with_row_index()
+        suspects = reached(pl.concat([self.entities.stated, numbered], how="diagonal"), ends_of(rejected))
+        blocked = suspects["index"].filter(~pl.Series(Groups(rejected).join(suspects), dtype=pl.Boolean))
+        return links.filter(~numbered["index"].is_in(blocked.implode()))
+
+
+def _both_among(names: list[str]) -> pl.Expr:
+    return pl.all_horizontal(pl.col(PAIR).is_in(names))

@@ -1,0 +1,118 @@
+"""The project's SQLite file. A change to a project counts once it is committed there, and not before."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from kglink.project.errors import ProjectError
+
+FILE = "project.sqlite"
+FORMAT = 1  # of the tables below and of the files beside them
+_APPLICATION = int.from_bytes(b"kgln")
+_PATIENCE = 60  # seconds to wait for another writer
+
+_TABLES = (
+    "settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "runs (number INTEGER PRIMARY KEY, folder TEXT NOT NULL, details TEXT NOT NULL)",
+    """decisions (
+        id INTEGER PRIMARY KEY, source TEXT NOT NULL, target TEXT NOT NULL,
+        verdict TEXT NOT NULL CHECK (verdict IN ('same', 'different', 'unsure')), who TEXT NOT NULL, at TEXT NOT NULL,
+        run INTEGER NOT NULL, source_label TEXT, target_label TEXT, predicate TEXT NOT NULL,
+        undone_by TEXT, undone_at TEXT)""",
+    "publications (run INTEGER NOT NULL, at TEXT NOT NULL, store TEXT NOT NULL, graph TEXT NOT NULL)",
+)
+
+
+def now() -> str:
+    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+class Database:
+    """Each use has a connection of its own, so threads and processes can share a project."""
+
+    def __init__(self, folder: Path, *, create: bool) -> None:
+        self.folder, self._path = folder, folder / FILE
+        try:
+            self._find(create)
+        except OSError as error:
+            raise ProjectError(f"Cannot use {folder} as a project: {error.strerror}. Give another folder.") from None
+        with self.reading() as connection:
+            is_new = self._is_new(connection)
+        if is_new:
+            with self.writing() as connection:
+                self._set_up(connection)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("DEFERRED") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One writer at a time. Its changes are on the disk when the block ends."""
+        with self._transaction("IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, kind: str) -> Iterator[sqlite3.Connection]:
+        try:
+            address = f"{self._path.as_uri()}?mode=rw"
+            with closing(sqlite3.connect(address, _PATIENCE, isolation_level=None, uri=True)) as connection:
+                connection.row_factory = sqlite3.Row
+                connection.execute("PRAGMA synchronous = EXTRA")
+                connection.execute(f"BEGIN {kind}")
+                yield connection
+                connection.commit()
+        except sqlite3.Error as error:
+            advice = "Check the free space and the permissions; if the file is damaged, restore it from a backup."
+            raise ProjectError(f"Cannot use {self._path}: {error}. Nothing was changed. {advice}") from None
+
+    def _find(self, create: bool) -> None:
+        names = [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
+        if FILE in names:
+            return
+        if not create:
+            raise ProjectError(
+                f"{self.folder} is not a project. Start one: kglink link SOURCE TARGET --project {self.folder}"
+            )
+        if others := sorted(name for name in names if not name.startswith(".") and name != "lost+found"):
+            raise ProjectError(
+                f"{self.folder} is not a project, and holds other files, such as '{others[0]}'. "
+                "Give a new or empty folder."
+            )
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._path.touch()
+
+    def _is_new(self, connection: sqlite3.Connection) -> bool:
+        application, version, changes = (
+            connection.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("application_id", "user_version", "schema_version")
+        )
+        if changes and application != _APPLICATION:
+            raise ProjectError(f"{self._path} belongs to another program. Give a new or empty folder.")
+        if version > FORMAT:
+            raise ProjectError(
+                f"{self.folder} is in project format {version}, and this kglink reads up to {FORMAT}. Upgrade kglink."
+            )
+        return not changes
+
+    def _set_up(self, connection: sqlite3.Connection) -> None:
+        if self._is_new(connection):  # unless another process came first
+            for table in _TABLES:
+                connection.execute(f"CREATE TABLE {table}")
+            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
+            connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def read_settings(connection: sqlite3.Connection) -> dict[str, Any]:
+    return {name: json.loads(value) for name, value in connection.execute("SELECT name, value FROM settings")}
+
+
+def write_settings(connection: sqlite3.Connection, values: Mapping[str, Any]) -> None:
+    """Other settings stay. None removes one."""
+    connection.executemany("REPLACE INTO settings VALUES (?, ?)", [(n, json.dumps(v)) for n, v in values.items()])
+    connection.execute("DELETE FROM settings WHERE value = 'null'")

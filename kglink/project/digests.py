@@ -1,0 +1,55 @@
+"""SHA-256 digests of content, by which a project knows what has not changed."""
+
+import glob
+import hashlib
+import json
+import os
+from pathlib import Path
+
+import polars as pl
+
+from kglink.model.graph import Graph
+from kglink.sparql.kinds import as_path, is_store
+
+
+def of_values(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def of_frames(*frames: pl.DataFrame) -> str:
+    digest = hashlib.sha256()
+    for frame in frames:
+        digest.update(repr((frame.columns, len(frame))).encode())
+        for part in frame.iter_slices(200_000):
+            digest.update(part.write_csv(include_header=False).encode())
+    return digest.hexdigest()
+
+
+def of_graph(graph: Graph) -> str:
+    names = [part.to_frame("name") for part in (graph.nodes, graph.predicates, graph.focus) if part is not None]
+    return of_values(graph.is_table, of_frames(*names, graph.literals, graph.relations, graph.attributes))
+
+
+def of_files(location: object) -> str | None:
+    """Of the file, folder or glob `location`. None for anything else, such as a pipe, which can be read only once."""
+    if not isinstance(location, str | os.PathLike) or location in ("", "-") or is_store(location):
+        return None
+    path = as_path(location)
+    try:
+        if path.is_dir():
+            files = {str(file.relative_to(path)): file for file in path.rglob("*")}
+        elif path.exists():
+            files = {"".join(path.suffixes): path}  # of a single file's name, only its format counts
+        else:
+            files = {name: Path(name) for name in glob.glob(str(path), recursive=True)}  # noqa: PTH207
+        files = {name: file for name, file in files.items() if not file.is_dir()}
+        if files and all(file.is_file() for file in files.values()):
+            return of_values({name: _of_file(file) for name, file in files.items()})
+    except OSError:  # the reader explains it
+        pass
+    return None
+
+
+def _of_file(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,11 @@
+"""Errors of project folders."""
+
+from kglink.errors import KglinkError
+
+
+class ProjectError(KglinkError):
+    """A project cannot be opened or changed, or lacks what was asked for. What it held is still whole."""
+
+
+class DecisionConflict(ProjectError):
+    """A decision contradicts earlier ones, and was not recorded."""

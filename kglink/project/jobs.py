@@ -1,0 +1,152 @@
+"""Linking and publishing in a project. Jobs of one kind take turns; decisions never wait for them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import filelock
+
+from kglink.errors import SettingsError
+from kglink.pipeline.result import LinkResult
+from kglink.progress import SILENT, Progress
+from kglink.project.database import now, read_settings, write_settings
+from kglink.project.errors import ProjectError
+from kglink.project.recipe import GUIDANCE, Recipe, given_in
+from kglink.project.runs import Run, add_run, rebased, tidy
+from kglink.publish.origin import Origin
+from kglink.settings import PublishSettings, RdfSettings, ServerSettings, Settings
+from kglink.sparql.kinds import as_path, is_url
+
+if TYPE_CHECKING:
+    from kglink.project.project import Project
+    from kglink.publish.sync import Outcome
+
+_PUBLISHING = {*PublishSettings.model_fields, *RdfSettings.model_fields}
+_ONLY_PUBLISHING = {*PublishSettings.model_fields, "publish"} - {*ServerSettings.model_fields}
+
+
+def link(
+    project: "Project",
+    inputs: tuple[object, ...],
+    *,
+    forget: Iterable[str] = (),
+    fresh: bool = False,
+    then: Callable[[LinkResult], None] | None = None,
+    progress: Progress = SILENT,
+    **options: Any,
+) -> LinkResult:
+    from kglink.pipeline.link import check_job, read_guidance
+    from kglink.project.linking import Linking
+
+    given = _given(options) | {"inputs": inputs or None}
+    with _turn(project.folder, "run", progress):
+        recipe = _recipe(project, given, forget)
+        if (data := recipe["inputs"]) is None or len(data) < 2:
+            raise SettingsError("Give the inputs: a source and a target. Once it has run, the project remembers them.")
+        _refuse_inside(project.folder, data)
+        if remembered := sorted(set(recipe.remembered) - _ONLY_PUBLISHING):
+            progress.note(f"As last time: {', '.join(remembered).replace('_', '-')}.")
+        classifier = None if isinstance(recipe["eager"], str) else recipe["eager"]
+        settings = recipe.settings(set(recipe.values) - _ONLY_PUBLISHING - ({"eager"} if classifier else set()))
+        guidance = replace(read_guidance(*(recipe[name] for name in GUIDANCE)), eager=classifier)
+        check_job(settings, guidance)
+        if "publish" in given:
+            from kglink.pipeline.publish import check_store
+
+            check_store(given["publish"], recipe.settings(_PUBLISHING))
+        try:
+            tidy(project.folder, runs := project.runs())
+            linking = Linking(project.folder, settings, guidance, runs, project.decisions(history=True), progress)
+            run, result = linking.run(data, fresh=fresh)
+            unused = _ONLY_PUBLISHING if given.get("dry_run") else set()
+            with project.database.writing() as connection:
+                add_run(connection, run)
+                write_settings(connection, {name: v for name, v in recipe.changes.items() if name not in unused})
+        finally:
+            with suppress(ProjectError):
+                tidy(project.folder, project.runs())
+        result = project.view().bound(result)
+    if then:
+        then(result)
+    if "publish" not in given:
+        return result
+    passed_on = {name: value for name, value in given.items() if name in _PUBLISHING}
+    return replace(result, published=publish(project, given["publish"], None, passed_on, progress))
+
+
+def publish(
+    project: "Project", store: object, number: int | None, options: dict[str, Any], progress: Progress
+) -> "Outcome":
+    from kglink.pipeline import publish as publishing
+
+    given = _given(options if store is None else options | {"publish": store})
+    given = {name: value for name, value in given.items() if name in {*_PUBLISHING, "publish"}}
+    with _turn(project.folder, "publication", progress):
+        run, recipe = project.run(number), _recipe(project, given, ())
+        if recipe["publish"] is None:
+            raise SettingsError("This project has not been published yet. Give the store and --graph IRI.")
+        # A rollback restores the predicate too.
+        is_rollback = run.number < project.run().number and "predicate" not in given
+        settings = recipe.settings(_PUBLISHING - ({"predicate"} if is_rollback else set()))
+        publishing.check_store(recipe["publish"], settings)
+        origin = None if settings.dry_run else _origin(project.folder, run)
+        links = rebased(project.links(run.number), settings.source_base, settings.target_base)
+        outcome = publishing.publish(links, recipe["publish"], settings, progress, origin)
+        if not settings.dry_run:
+            with project.database.writing() as connection:
+                write_settings(connection, recipe.changes)
+                row = run.number, now(), outcome.store, outcome.graph
+                connection.execute("INSERT INTO publications VALUES (?, ?, ?, ?)", row)
+    return outcome
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """The caller's `options`, checked and over those of its `config` file. Python objects pass as they are."""
+    objects = [*GUIDANCE, "publish", *([] if isinstance(options.get("eager"), str) else ["eager"])]
+    plain = {name: value for name, value in options.items() if name not in objects}
+    return given_in(Settings.load(**plain)) | {name: options[name] for name in objects if options.get(name) is not None}
+
+
+def _recipe(project: "Project", given: dict[str, Any], forget: Iterable[str]) -> Recipe:
+    forget = [forget] if isinstance(forget, str) else forget
+    with project.database.reading() as connection:
+        return Recipe.of(project.folder, read_settings(connection), given, forget)
+
+
+def _origin(project: Path, run: Run) -> Origin | None:
+    """The inputs of old runs are not kept."""
+    with suppress(ProjectError):
+        source, target = (side.graph(project) for side in run.inputs)
+        return Origin(source, target, Settings.load(**run.settings), datetime.fromisoformat(run.started))
+    return None
+
+
+def _refuse_inside(project: Path, inputs: Iterable[object]) -> None:
+    for data in inputs:
+        if (
+            isinstance(data, str | Path)
+            and not is_url(data)
+            and project.resolve().is_relative_to(as_path(data).resolve())
+        ):
+            raise ProjectError(f"The project is inside the input {data}, whose files are all read. Move one of them.")
+
+
+@contextmanager
+def _turn(project: Path, job: str, progress: Progress) -> Iterator[None]:
+    """The system frees the lock when its holder ends, in whatever way."""
+    lock = filelock.FileLock(project / f"{job}.lock")
+    with ExitStack() as stack:
+        try:
+            try:
+                stack.enter_context(lock.acquire(blocking=False))
+            except filelock.Timeout:
+                progress.note(f"Waiting for another {job} in {project} to end.")
+                stack.enter_context(lock.acquire())
+        except OSError as error:
+            raise ProjectError(
+                f"Cannot lock {project}: {error.strerror}. Check the permissions and the space."
+            ) from None
+        yield

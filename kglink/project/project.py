@@ -1,0 +1,167 @@
+"""The project as its users see it."""
+
+import os
+import sqlite3
+import threading
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import polars as pl
+
+from kglink.errors import InputError
+from kglink.model.links import Links
+from kglink.model.state import RunState
+from kglink.progress import SILENT, Progress
+from kglink.project import decisions
+from kglink.project.database import Database, read_settings
+from kglink.project.decisions import Decision, Verdict
+from kglink.project.errors import ProjectError
+from kglink.project.recipe import Recipe, paths_in
+from kglink.project.runs import Run, read_runs, rebased
+from kglink.project.view import Loaded, View
+from kglink.sparql.kinds import as_path
+from kglink.write import sssom
+from kglink.write.atomic import replace_files
+
+if TYPE_CHECKING:
+    from kglink.matcher import Matcher
+    from kglink.pipeline.result import LinkResult
+    from kglink.publish.sync import Outcome
+
+
+class Project:
+    """Threads can share one of these, and processes one folder. Every call sees what the others have done."""
+
+    def __init__(self, folder: str | os.PathLike[str], *, create: bool = False) -> None:
+        """With `create`, a missing or empty folder becomes a project."""
+        self.folder = Path(os.path.abspath(as_path(folder)))  # noqa: PTH100
+        self.database = Database(self.folder, create=create)
+        self._last_view: View | None = None
+        self._matcher: tuple[str, Matcher] | None = None
+        self._matcher_lock = threading.Lock()
+
+    def link(self, *inputs: object, **options: Any) -> "LinkResult":
+        """Make a new run. `inputs` and `options` are those of `kglink.link`, and the last run's where not given.
+
+        Three more options: `forget` names remembered settings to drop, `fresh=True` takes over nothing from the last
+        run's matching, and `then` is called with the result once it is kept, before any publishing.
+        """
+        from kglink.project.jobs import link
+
+        return link(self, inputs, **options)
+
+    def publish(
+        self, store: object = None, *, run: int | None = None, progress: Progress = SILENT, **options: Any
+    ) -> "Outcome":
+        """Publish `links(run)`, by default to the store and graph of last time. `dry_run=True` gives a preview."""
+        from kglink.project.jobs import publish
+
+        return publish(self, store, run, options, progress)
+
+    def settings(self) -> dict[str, Any]:
+        """What the project remembers: `inputs`, the guidance files and the settings that were ever given."""
+        with self.database.reading() as connection:
+            return Recipe.of(self.folder, read_settings(connection), {}).usable()
+
+    def files(self) -> list[str]:
+        """The remembered inputs and the other files that a run reads."""
+        with self.database.reading() as connection:
+            return paths_in(read_settings(connection), self.folder)
+
+    def runs(self) -> list[Run]:
+        """The oldest first. They are numbered from 1."""
+        with self.database.reading() as connection:
+            return read_runs(connection)
+
+    def run(self, number: int | None = None) -> Run:
+        """By default the latest."""
+        latest = self.view().latest.run
+        if number is not None and not 1 <= number <= latest.number:
+            raise ProjectError(f"{self.folder} has no run {number}. Its runs are 1 to {latest.number}.")
+        return latest if number is None else self.runs()[number - 1]
+
+    def publications(self) -> list[dict[str, Any]]:
+        """`run`, `at`, `store` and `graph` for each time that links were published, the oldest first."""
+        with self.database.reading() as connection:
+            return [dict(row) for row in connection.execute("SELECT * FROM publications ORDER BY rowid")]
+
+    def links(self, run: int | None = None) -> Links:
+        """The links of the latest run, or of an earlier one, as all the decisions so far have them."""
+        chosen, settings = self.run(run), self.settings()
+        links = Links(self.view().links_of(chosen), *chosen.bases)
+        return rebased(links, settings.get("source_base"), settings.get("target_base"))
+
+    def diff(self, run: int | None = None, *, since: int | None = None) -> pl.DataFrame:
+        """How `links(run)` differ from those with which the run before it, or the run `since`, finished."""
+        last = self.run(run).number
+        since = last - 1 if since is None else self.run(since).number
+        if since > last:
+            raise ProjectError(f"Run {since} came after run {last}. Give the earlier one as --since.")
+        return self.view().diff(self.runs()[:last], since)
+
+    def queue(self, limit: int | None = None, offset: int = 0) -> pl.DataFrame:
+        """The pairs to review, the likeliest errors first. A decision takes out its pair and those that it settles."""
+        return self.view().queue.slice(offset, limit)
+
+    def decide(self, source: str, target: str, verdict: Verdict, who: str | None = None) -> Decision:
+        """Record a decision, which is on disk when this returns. `who` defaults to the user's login name."""
+        if verdict not in get_args(Verdict):
+            raise InputError(f"'{verdict}' is no decision. Give one of {', '.join(get_args(Verdict))}.")
+        with self.database.writing() as connection:
+            view = self._view(connection)
+            pair = view.latest.entities.described(str(source), str(target), to_link=verdict == "same")
+            if verdict == "same":
+                view.binding.check_same(pair["source"], pair["target"])
+            return decisions.add(connection, who, **pair, verdict=verdict, run=view.latest.run.number)
+
+    def undo(self, decision: int | None = None, who: str | None = None) -> Decision:
+        """Undo the decision with this id, or `who`'s latest. An earlier one on the same pair then stands again."""
+        with self.database.writing() as connection:
+            return decisions.undo(connection, decision, who)
+
+    def decisions(self, *, history: bool = False) -> pl.DataFrame:
+        """The decisions that stand, or with `history` all that were ever made, with the fields of `Decision`."""
+        with self.database.reading() as connection:
+            made = decisions.history(connection)
+        return made if history else decisions.standing(made)
+
+    def export_decisions(self, path: str | Path, progress: Progress = SILENT) -> None:
+        """Write the decisions that stand as SSSOM, which has no term for those that are unsure."""
+        table = self.view().binding.decided.filter(pl.col("verdict") != "unsure")
+        if predicate := self.settings().get("predicate"):
+            table = table.with_columns(predicate=pl.lit(predicate))
+        decided = replace(self.links(), table=table)
+        replace_files({Path(path): partial(sssom.dump_decisions, decided)})
+        sssom.warn_of_fragile_ids(decided, Path(path), progress)
+
+    def state(self) -> RunState:
+        """Of the latest run, read anew each time."""
+        return self.run().state(self.folder)
+
+    def matcher(self) -> "Matcher":
+        """Of the latest run. It is loaded once, and knows the decisions that were made before that run."""
+        from kglink.matcher import Matcher
+
+        with self._matcher_lock:
+            run = self.run()
+            if self._matcher is None or self._matcher[0] != run.folder:
+                self._matcher = None  # frees the old one first
+                self._matcher = run.folder, Matcher(run.state(self.folder))
+            return self._matcher[1]
+
+    def view(self) -> View:
+        with self.database.reading() as connection:
+            return self._view(connection)
+
+    def _view(self, connection: sqlite3.Connection) -> View:
+        if not (runs := read_runs(connection, last=1)):
+            raise ProjectError(f"There is no run yet. Make one: kglink link SOURCE TARGET --project {self.folder}")
+        view, revision = self._last_view, decisions.revision(connection)
+        if view is None or view.latest.run != runs[0]:
+            view = View(Loaded(self.folder, runs[0]), decisions.history(connection), revision)
+        elif view.revision != revision:
+            view = replace(view, history=decisions.history(connection), revision=revision)
+        self._last_view = view
+        return view

@@ -1,0 +1,100 @@
+"""Finished runs: a row in the database, and files that never change once that row is there."""
+
+import json
+import sqlite3
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kglink.model.graph import Graph
+from kglink.model.links import Links
+from kglink.model.report import Report
+from kglink.model.state import RunState
+from kglink.project import inputs, shelf
+from kglink.project.entities import Entities
+from kglink.project.inputs import Input
+
+RESULTS, STATES = "runs", "states"
+STATES_KEPT = 2  # so that whoever is loading the latest run can finish while the next one ends
+
+
+@dataclass(frozen=True)
+class Run:
+    number: int
+    folder: str  # the name under which its files are kept. A run that found nothing changed shares the last one's.
+    started: str  # in UTC
+    finished: str
+    inputs: tuple[Input, ...]
+    settings: dict[str, Any]  # those that bear on the links
+    digests: dict[str, str | None]  # of the guidance, the decisions and all else that went in; None where unknown
+    links: int  # when it finished
+    report: Report
+    bases: tuple[str | None, str | None]  # as in `Links`
+    is_reused: bool = False
+
+    def table(self, project: Path, name: str) -> pl.DataFrame:
+        """One of the tables that are kept for every run."""
+        table: pl.DataFrame = shelf.load(project / RESULTS / self.folder, name)
+        return table
+
+    def bulk(self, project: Path, name: str) -> Any:
+        """One of the values that are kept only for the latest runs."""
+        return shelf.load(project / STATES / self.folder, name)
+
+    def entities(self, project: Path) -> Entities:
+        are_rows = tuple(side.is_table for side in self.inputs)
+        return Entities(self.bulk(project, "entities"), are_rows, self.bulk(project, "stated"))
+
+    def state(self, project: Path, graphs: tuple[Graph, Graph] | None = None) -> RunState:
+        graphs = graphs or (self.inputs[0].graph(project), self.inputs[1].graph(project))
+        state: RunState = self.bulk(project, "state")
+        return replace(state, graphs=graphs, pairs=self.bulk(project, "pairs"))
+
+
+def save_files(project: Path, folder: str, tables: dict[str, Any], state: RunState, bulk: dict[str, Any]) -> None:
+    apart: dict[str, Any] = {"graphs": None, "pairs": None}  # the inputs are shared, and the pairs often read alone
+    shelf.save(project / RESULTS / folder, tables)
+    shelf.save(project / STATES / folder, bulk | {"state": replace(state, **apart), "pairs": state.pairs})
+
+
+def rebased(links: Links, source: str | None, target: str | None) -> Links:
+    """With the rows of tables named under these IRIs, where given."""
+    return Links(
+        links.table,
+        links.source_base and (source or links.source_base),
+        links.target_base and (target or links.target_base),
+    )
+
+
+def read_runs(connection: sqlite3.Connection, last: int = -1) -> list[Run]:
+    """All the runs, or the `last` few, the oldest first."""
+    rows = connection.execute("SELECT * FROM runs ORDER BY number DESC LIMIT ?", [last]).fetchall()
+    return [_run(number, folder, json.loads(details)) for number, folder, details in reversed(rows)]
+
+
+def add_run(connection: sqlite3.Connection, run: Run) -> None:
+    details = asdict(run)
+    row = details.pop("number"), details.pop("folder"), json.dumps(details)
+    connection.execute("INSERT INTO runs VALUES (?, ?, ?)", row)
+
+
+def with_state(runs: list[Run]) -> list[Run]:
+    """The runs whose inputs and state are still kept."""
+    folders = list(dict.fromkeys(run.folder for run in runs))[-STATES_KEPT:]
+    return [run for run in runs if run.folder in folders]
+
+
+def tidy(project: Path, runs: list[Run]) -> None:
+    """Remove the bulk of old runs, and whatever failed runs left. Only the holder of the lock may."""
+    recent = with_state(runs)
+    shelf.keep_only(project / RESULTS, {run.folder for run in runs})
+    shelf.keep_only(project / STATES, {run.folder for run in recent})
+    shelf.keep_only(project / inputs.FOLDER, {side.digest for run in recent for side in run.inputs})
+
+
+def _run(number: int, folder: str, details: dict[str, Any]) -> Run:
+    report = Report(**details["report"] | {"placeholders": tuple(details["report"]["placeholders"])})
+    sides = tuple(Input(**side) for side in details["inputs"])
+    return Run(number, folder, **details | {"inputs": sides, "report": report, "bases": tuple(details["bases"])})

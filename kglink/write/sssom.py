@@ -1,0 +1,107 @@
+"""Links and decisions as SSSOM/TSV, version 1.0, in its canonical form."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from importlib.metadata import version
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from kglink.model.links import Links
+from kglink.progress import Progress
+from kglink.vocabulary import KGLINK, OWL, RDF, RDFS, XSD
+from kglink.write.rdf import link_triples
+from kglink.write.tables import TABLE_WRITERS
+
+EXTENSION = ".sssom.tsv"
+
+_BUILT_IN = {OWL: "owl", RDF: "rdf", RDFS: "rdfs", XSD: "xsd", "http://www.w3.org/2004/02/skos/core#": "skos"}
+_NO_LICENCE = "https://w3id.org/sssom/license/unspecified"
+_IDS = {"subject": "subject_id", "predicate": "predicate_id", "object": "object_id"}
+# An OBO id space; else a host and the folders under it that start with a letter; else a URN's name space, or a scheme.
+_NAMESPACE = r"^(http://purl\.obolibrary\.org/obo/[A-Za-z]+_|[^:]+://[^/?#]*/?(?:[A-Za-z][\w.-]*[/#]){0,2}|urn:[^:]+:(?:[a-z]+:)?|[^:]+:)"
+
+
+def is_sssom(path: Path) -> bool:
+    return path.name.lower().endswith(EXTENSION)
+
+
+def dump_links(links: Links, stream: BinaryIO) -> None:
+    columns = {
+        "mapping_justification": pl.lit("semapv:CompositeMatching"),
+        "confidence": pl.col("probability").round(3),
+    }
+    _dump(links, links.table.with_columns(**columns).select(*columns), "links", stream)
+
+
+def dump_decisions(decisions: Links, stream: BinaryIO) -> None:
+    """The table also has `verdict`, which is same or different, `who` and `at`."""
+    columns = {
+        "predicate_modifier": pl.when(pl.col("verdict") == "different").then(pl.lit("Not")),
+        "mapping_justification": pl.lit("semapv:ManualMappingCuration"),
+        "author_label": pl.col("who"),
+        "mapping_date": pl.col("at").str.head(len("YYYY-MM-DD")),
+        "confidence": pl.lit(1),
+    }
+    _dump(decisions, decisions.table.with_columns(**columns).select(*columns), "decisions", stream)
+
+
+def warn_of_fragile_ids(links: Links, path: Path, progress: Progress) -> None:
+    """Escaping would name another resource, so such IRIs stay as they are."""
+    triples = link_triples(links)
+    if count := triples.filter(pl.any_horizontal(pl.all().str.contains(r"[^\x00-\x7F]"))).height:
+        progress.note(f"{path} has {count:,} row(s) whose IRIs are not ASCII. The `sssom` package skips such rows.")
+
+
+def _dump(links: Links, details: pl.DataFrame, kind: str, stream: BinaryIO) -> None:
+    triples = link_triples(links)
+    spaces = triples.select(pl.all().str.extract(_NAMESPACE))
+    for built_in in _BUILT_IN:
+        spaces = spaces.with_columns(
+            pl.when(triples[n].str.starts_with(built_in)).then(pl.lit(built_in)).otherwise(n).alias(n) for n in _IDS
+        )
+    prefixes = _prefixes(sorted(set(pl.concat(spaces.get_columns()).unique()) - set(_BUILT_IN)))
+    rows = details.with_columns(
+        subject_label=links.table["source_label"],
+        object_label=links.table["target_label"],
+        **{
+            column: spaces[end].replace(prefixes | _BUILT_IN) + ":" + triples[end].str.strip_prefix(spaces[end])
+            for end, column in _IDS.items()
+        },
+    )
+    first = ("subject_id", "subject_label", "predicate_id", "predicate_modifier", "object_id", "object_label")
+    order = [name for name in dict.fromkeys((*first, *details.columns)) if name in rows.columns]
+    rows = rows.select(name for name in order if rows[name].count() or rows.is_empty()).sort(pl.all())
+    # Tabs and line breaks may be quoted, but readers take a line that starts with # for metadata.
+    rows = rows.with_columns(pl.col("^.*_label$").str.replace_all(r"\s+", " "))
+    name = hashlib.sha256(rows.write_csv().encode()).hexdigest()[:16]
+    lines = ["curie_map:" if prefixes else "curie_map: {}"]
+    lines += sorted(f"  {prefix}: {_yaml(space)}" for space, prefix in prefixes.items())
+    lines += [f"mapping_set_id: {KGLINK}{kind}:{name}", f"license: {_NO_LICENCE}", "mapping_tool: kglink"]
+    lines += [f'mapping_tool_version: "{version("kglink")}"']
+    stream.write("".join(f"#{line}\n" for line in lines).encode())
+    stream.flush()
+    TABLE_WRITERS[".tsv"](rows, stream)
+
+
+def _prefixes(spaces: list[str]) -> dict[str, str]:
+    """For each namespace, its last word and a number. A bare word might be a prefix that readers know otherwise."""
+    taken: Counter[str] = Counter()
+    prefixes = {}
+    for space in spaces:
+        words = re.findall(r"[A-Za-z]+", space)
+        word = (
+            words[-1]
+            if space.count("/") != 3 or not space.endswith("/")
+            else next((w for w in words[1:] if w != "www"), words[0])
+        )
+        taken[word] += 1
+        prefixes[space] = f"{word}{taken[word]}"
+    return prefixes
+
+
+def _yaml(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False) if text.endswith(":") else text

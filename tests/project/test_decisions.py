@@ -1,0 +1,150 @@
+import polars as pl
+import pyoxigraph as ox
+import pytest
+
+import kglink
+from kglink.errors import InputError
+from kglink.project import DecisionConflict, ProjectError
+from tests.linking.people import A, B, special
+from tests.project.weeks import INES, JON, SOURCE, TARGET, decide, local, person, week
+
+GRAPH = "https://example.org/links"
+BOTH = {("1", "1"), ("2", "2")}
+
+
+def linked(project, run=None):
+    return special(project.links(run).table)
+
+
+def published(project, store, **options):
+    project.publish(store, graph=GRAPH, **options)
+    quads = store.quads_for_pattern(None, None, None, ox.NamedNode(GRAPH))
+    return special(pl.DataFrame([(q.subject.value, q.object.value) for q in quads], ["source", "target"], orient="row"))
+
+
+def test_a_rejected_pair_is_never_asked_again_or_published(project, tmp_path):
+    store = ox.Store()
+    assert published(project, store) == BOTH
+    assert ("1", "1") in special(project.queue())
+    decide(project, "1", "1", "different")
+    assert published(project, store) == {("2", "2")}
+
+    week(tmp_path, SOURCE + "a:1 owl:sameAs b:1 .", seeds=[(A + "1", B + "1")])
+    assert published(project, store) == published(project, store, run=1) == {("2", "2")}
+    assert ("1", "1") not in special(project.queue())
+    assert project.state().pairs.filter(source=A + "1", target=B + "1")["given"].to_list() == [False]
+    assert [entry["run"] for entry in project.publications()] == [1, 1, 2, 1]
+
+
+def test_same_displaces_its_rivals_and_undoing_brings_them_back(project):
+    made = decide(project, "1", "2", "same")
+    assert (made.who, made.source_label, made.at[:2]) == ("tester", "Ines Varga", "20")
+    assert linked(project) == {("1", "2")}
+    assert not special(project.queue()) & {*BOTH, ("1", "2")}
+    assert project.undo(who="tester").id == made.id
+    assert linked(project) == BOTH
+    assert project.decisions().is_empty()
+    assert project.decisions(history=True)["undone_by"].to_list() == ["tester"]
+    for number in (made.id, 99, 10**30, None):
+        with pytest.raises(ProjectError):
+            project.undo(number, "tester")
+
+
+def test_the_latest_decision_on_a_pair_stands(project):
+    decide(project, "1", "1", "different")
+    decide(project, "1", "1", "unsure")
+    assert linked(project) == BOTH
+    assert ("1", "1") not in special(project.queue())
+    project.undo(who="tester")
+    assert linked(project) == {("2", "2")}
+
+
+def test_decisions_overrule_labels_seeds_and_statements_in_later_runs(project, tmp_path):
+    decide(project, "1", "2", "same")
+    labels = [(A + "1", B + "2", 0), (A + "1", B + "1", 1)]
+    week(tmp_path, SOURCE + "a:1 owl:differentFrom b:2 .", labels=labels, seeds=[(A + "2", B + "2")])
+    assert linked(project) == {("1", "2")}
+    project.undo(who="tester")
+    assert ("1", "2") not in linked(project)
+    assert local(project.queue(1), "source", "target", "reason") == [("1", "2", "undone")]
+
+
+def test_a_decision_on_an_entity_that_is_gone_waits_for_its_return(project, tmp_path):
+    decide(project, "1", "2", "same")
+    week(tmp_path, source=person("a:2", *JON))
+    assert linked(project) == {("2", "2")}
+    assert linked(project, run=1) == {("1", "2")}
+    week(tmp_path)
+    assert linked(project) == {("1", "2")}
+
+
+def test_decisions_hold_when_the_inputs_change_places(project, tmp_path):
+    project.decide(B + "1", A + "1", "different")
+    project.link(*reversed(project.settings()["inputs"]))
+    assert B + "1" not in project.links().table["source"]
+    assert B + "2" in project.links().table["source"]
+
+
+def test_no_chain_joins_a_rejected_pair(tmp_path):
+    source, target = SOURCE + person("a:3", *INES), TARGET + person("b:3", *INES)
+    project = week(tmp_path, source, target, cardinality="many-to-many")
+    square = {(a, b) for a in "13" for b in "13"}
+    assert linked(project) >= square
+    decide(project, "3", "1", "same")
+    decide(project, "1", "3", "same")
+    decide(project, "1", "1", "different")
+    assert linked(project) & square == {("3", "1"), ("1", "3")}
+    assert not special(project.queue()) & square
+    with pytest.raises(DecisionConflict, match=r"chain.*decision 3"):
+        decide(project, "3", "3", "same")
+    assert special(project.link().to_polars()) & square == {("3", "1"), ("1", "3")}
+
+
+def test_nor_does_a_chain_through_an_input(tmp_path):
+    project = week(tmp_path, SOURCE + 'a:3 rdfs:label "I. V." ; owl:sameAs a:1 .')
+    assert linked(project) == BOTH
+    decide(project, "3", "1", "different")
+    assert linked(project) == {("2", "2")}
+
+
+def test_two_partners_are_refused_where_links_are_one_to_one(project):
+    decide(project, "1", "1", "same")
+    decide(project, "1", "1", "same")
+    with pytest.raises(DecisionConflict, match="Decision 2 by tester"):
+        decide(project, "1", "2", "same")
+    assert len(project.decisions(history=True)) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((A + "1x", B + "1", "different"), f"source has no entity.*nearest id is '{A}1'"),
+        ((A + "1", "Jon Berg", "same"), f"Did you mean '{B}2'"),
+        ((A + "1", B + "1", "maybe"), "same, different, unsure"),
+    ],
+)
+def test_a_mistake_is_explained_and_not_recorded(project, arguments, message):
+    with pytest.raises(InputError, match=message):
+        project.decide(*arguments)
+    assert project.decisions(history=True).is_empty()
+
+
+def test_rows_are_known_by_their_table(tmp_path):
+    names = [row[0] for row in (INES, JON)] + ["Kim Ito", "Lena Cruz"]
+    source, target = (pl.DataFrame({"id": list(ids), "name": names}) for ids in ("1234", "2134"))
+    result = kglink.link(source, target, fast=True, project=tmp_path / "project", target_base=B)
+    assert result.to_polars().select("source", "target").rows()[:2] == [("1", "2"), ("2", "1")]
+    project = kglink.Project(tmp_path / "project")
+    project.decide("1", "2", "different")
+    project.decide("3", "3", "different")
+    assert project.links().table.select("source", "target").rows() == [("2", "1"), ("4", "4")]
+    assert project.links().target_base == B
+
+
+def test_the_queue_is_paged_and_starts_with_the_doubts(tmp_path):
+    project = week(tmp_path, SOURCE, TARGET + person("b:3", *INES))
+    assert special(project.queue(2)) == {("1", "1"), ("1", "3")}
+    assert pl.concat([project.queue(7), project.queue(offset=7)]).equals(project.queue())
+    decide(project, "1", "3", "same")
+    assert A + "1" not in project.queue()["source"]
+    assert linked(project) == {("1", "3"), ("2", "2")}
