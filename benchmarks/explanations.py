@@ -68,7 +68,13 @@ def searched(matcher, source, target, search, verify):
     explanation = explain(matcher, source, target, search=search)
     seconds, found = perf_counter() - start, explanation.counterfactual
     held = holds(matcher, explanation.to_json()) if verify else None
-    return {"search": search, "seconds": seconds, "calls": explanation.calls, "size": found and found.size, "holds": held}
+    return {
+        "search": search,
+        "seconds": seconds,
+        "calls": explanation.calls,
+        "size": found and found.size,
+        "holds": held,
+    }
 
 
 def measured(name, options):
@@ -81,7 +87,10 @@ def measured(name, options):
             yield case | searched(matcher, source, target, "greedy", verify=False)
             continue
         rows = [searched(matcher, source, target, search, verify=True) for search in ("greedy", "binary")]
-        inquiry, known = Inquiry(matcher, source, target), min(filter(None, (row["size"] for row in rows)), default=None)
+        inquiry, known = (
+            Inquiry(matcher, source, target),
+            min(filter(None, (row["size"] for row in rows)), default=None),
+        )
         case["paper_size"], case["paper_calls"] = as_in_the_paper(inquiry, is_link)
         case["least"] = smallest(inquiry, is_link, known)
         yield from (case | row for row in rows)

@@ -15,7 +15,9 @@ def flipping(inquiry, space, is_linked, choices):
     """Each choice with whether it flips the decision, scored in batches that grow."""
     choices, size = iter(choices), 100
     while batch := list(islice(choices, size)):
-        yield from zip(batch, inquiry.score([space.applied(choice) for choice in batch]).linked != is_linked, strict=True)
+        yield from zip(
+            batch, inquiry.score([space.applied(choice) for choice in batch]).linked != is_linked, strict=True
+        )
         size = min(2 * size, 400)
 
 

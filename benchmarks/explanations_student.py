@@ -117,7 +117,9 @@ def gains(name, options):
 def summary(found):
     gain = pl.format("{} ± {}", pl.col("gain").mean().round(1), pl.col("gain").std().round(1).fill_null(0))
     plain = (pl.col("f1") - pl.col("gain")).mean().round(1).cast(pl.String)
-    found = pl.concat([found, found.group_by("explainer", "seed", maintain_order=True).mean().with_columns(set=pl.lit("mean"))])
+    found = pl.concat(
+        [found, found.group_by("explainer", "seed", maintain_order=True).mean().with_columns(set=pl.lit("mean"))]
+    )
     table = found.group_by("set", "explainer", maintain_order=True).agg(gain.alias("gain"), plain.alias("F1 without"))
     return table.pivot("explainer", index=["set", "F1 without"], values="gain")
 

@@ -6,6 +6,7 @@ from typing import Any
 # Loaded on first use, so that `kglink --help` does not wait for the numeric libraries.
 _HOMES = {
     "link": "kglink.project.link",
+    "write_report": "kglink.project.report",
     "Project": "kglink.project",
     "publish_links": "kglink.pipeline.publish",
     "match_schemas": "kglink.pipeline.schema",
@@ -15,6 +16,7 @@ _HOMES = {
     "embed_entities": "kglink.pipeline.vectors",
     "explain_link": "kglink.explain",
     "explain_pair": "kglink.explain",
+    "student_gains": "kglink.explain.teaching",
     "read_graph": "kglink.read",
     "Matcher": "kglink.matcher",
     "LinkResult": "kglink.pipeline.result",

@@ -1,0 +1,44 @@
+"""`kglink explain`"""
+
+import json
+from typing import Annotated, Literal
+
+import typer
+
+from kglink.cli.projects import ProjectFolder
+from kglink.errors import SettingsError
+
+
+def run(
+    entity: Annotated[str, typer.Argument(metavar="SOURCE_ID", help="An IRI, or the id of a row.")],
+    project: ProjectFolder,
+    target: Annotated[str | None, typer.Argument(metavar="[TARGET_ID]", help="The same for the target.")] = None,
+    side: Annotated[
+        Literal["source", "target"], typer.Option(help="Which input a lone id is from, where both have it.")
+    ] = "source",
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with all the evidence.")] = False,
+    search: Annotated[Literal["greedy", "binary"], typer.Option(help="How to look for the smallest edit.")] = "greedy",
+    rounds: Annotated[int | None, typer.Option(min=1, help="More can find a smaller edit. Default: 3.")] = None,
+) -> None:
+    """Say why two entities are linked or not, and the smallest edit that would turn the decision.
+
+    With one id, explain that entity's link, or why it has none.
+    """
+    from rich.console import Console
+
+    from kglink.explain import explain
+    from kglink.explain.search import ROUNDS
+    from kglink.explain.terminal import show
+    from kglink.project import Project
+
+    if side == "target" and target is not None:
+        raise SettingsError("--side is for a lone id. Of two ids, give the source's first.")
+    opened = Project(project)
+    matcher, now = opened.matcher(), opened.view()
+    source, target = (None, entity) if side == "target" else (entity, target)
+    decided, rounds = now.binding.decided, rounds or ROUNDS
+    explanation = explain(matcher, source, target, decided, links=now.links, search=search, rounds=rounds)
+    if as_json:
+        typer.echo(json.dumps(explanation.to_json(), indent=2))
+    else:
+        show(explanation, Console())
