@@ -1,6 +1,8 @@
 """`kglink link`"""
 
 import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,9 +12,12 @@ from kglink.cli.display import ProgressBars, say, summarize, summarize_changes
 from kglink.cli.options import with_settings
 from kglink.cli.outputs import refuse_overwriting
 from kglink.cli.projects import Forget, Fresh, OptionalProject
+from kglink.progress import Progress
 from kglink.settings import Settings
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from kglink.pipeline.result import LinkResult
 
 _INPUTS = "RDF files, tables, SPARQL endpoints, URLs of dumps or folders of Oxigraph stores."
@@ -29,6 +34,7 @@ def run(
     properties: Annotated[Path | None, typer.Option(help="The properties to compare, as from `kglink schema`.")] = None,
     transforms: Annotated[Path | None, typer.Option(help="Equal spellings, as from `kglink transforms`.")] = None,
     withheld: Annotated[Path | None, typer.Option(help="Table for the ties and doubtful pairs left unlinked.")] = None,
+    report: Annotated[Path | None, typer.Option(help="An .html page with the scores and explanations.")] = None,
     project: OptionalProject = None,
     forget: Forget = None,
     fresh: Fresh = False,
@@ -36,32 +42,51 @@ def run(
     settings: Settings,
 ) -> None:
     """Link the entities that SOURCE and TARGET share. With no -o, --publish or --project, Turtle is printed."""
-    from kglink.write import check_destination
-
-    inputs, files = inputs or [], _Files(output or [], withheld)
+    inputs, files = inputs or [], _Files(output or [], withheld, report)
     if len(inputs) != 2 and (inputs or not project):
         raise typer.BadParameter("Give a SOURCE and a TARGET, or a --project that remembers them.")
     if not project and (forget or fresh):
         raise typer.BadParameter("--forget and --fresh need --project.")
     guidance = {"seeds": seeds, "labels": labels, "pairs": pairs, "properties": properties, "transforms": transforms}
-    refuse_overwriting(files.all, [*inputs, *guidance.values(), *settings.files])
-    for file in files.all:
-        check_destination(file, table_only=file == withheld)  # RDF would assert the doubtful pairs
+    files.check([*inputs, *guidance.values(), *settings.files])
     if project:
         _in_project(project, inputs, guidance | {"forget": forget or (), "fresh": fresh}, settings, files)
     else:
         _once(inputs, guidance, settings, files)
 
 
+@dataclass(frozen=True)
 class _Files:
-    def __init__(self, outputs: list[Path], withheld: Path | None) -> None:
-        self.outputs, self._withheld = outputs, withheld
-        self.all = [file for file in (*outputs, withheld) if file]
+    outputs: list[Path]
+    withheld: Path | None
+    report: Path | None
 
-    def write(self, result: "LinkResult") -> None:
-        result.write(*self.outputs, progress=ProgressBars())
-        if self._withheld:
-            result.write_withheld(self._withheld)
+    @property
+    def all(self) -> list[Path]:
+        return [file for file in (*self.outputs, self.withheld, self.report) if file]
+
+    def check(self, inputs: Iterable[str | Path | None]) -> None:
+        from kglink.write import check_destination
+
+        refuse_overwriting(self.all, inputs)
+        for file in self.outputs:
+            check_destination(file)
+        if self.withheld:
+            check_destination(self.withheld, table_only=True)  # RDF would assert the doubtful pairs
+        if self.report:
+            from kglink.project.report import check_report
+
+            check_report(self.report)
+
+    def write(self, result: "LinkResult", progress: Progress, decisions: "pl.DataFrame | None" = None) -> None:
+        progress.step("Writing")
+        result.write(*self.outputs, progress=progress)
+        if self.withheld:
+            result.write_withheld(self.withheld)
+        if self.report:
+            from kglink.project.report import write_report
+
+            write_report(result, self.report, decisions, progress)
         for file in self.all:
             say(f"Wrote {file}.")
 
@@ -75,16 +100,15 @@ def _once(inputs: list[str], guidance: dict[str, Any], settings: Settings, files
 
         check_store(settings.publish, settings)
     with ProgressBars() as progress:
-        result = find_links(inputs[0], inputs[1], read_guidance(**guidance), settings, progress)
+        result = find_links(inputs[0], inputs[1], read_guidance(**guidance, progress=progress), settings, progress)
     if not files.outputs and not settings.publish:
         dump_turtle(result.links, sys.stdout.buffer)
         sys.stdout.flush()
     summarize(result)
-    files.write(result)
-    if settings.publish:
-        with ProgressBars() as progress:
-            outcome = publish(result, settings.publish, settings, progress)
-        say(str(outcome))
+    with ProgressBars() as progress:
+        files.write(result, progress)
+        if settings.publish:
+            say(str(publish(result, settings.publish, settings, progress)))
 
 
 def _in_project(folder: Path, inputs: list[str], options: dict[str, Any], settings: Settings, files: _Files) -> None:
@@ -97,7 +121,7 @@ def _in_project(folder: Path, inputs: list[str], options: dict[str, Any], settin
     def before_publishing(result: "LinkResult") -> None:
         summarize(result)
         summarize_changes(project, result.run)
-        files.write(result)
+        files.write(result, progress, project.view().binding.decided)
 
     with ProgressBars() as progress:
         result = project.link(*inputs, progress=progress, then=before_publishing, **given, **options)

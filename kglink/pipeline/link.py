@@ -4,7 +4,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+import polars as pl
+
+from kglink.model.graph import Graph
+from kglink.model.links import Links
 from kglink.pipeline.graphs import link_graphs
 from kglink.pipeline.known import Guidance
 from kglink.pipeline.matchers import check_choices
@@ -42,7 +47,7 @@ def link(
     """
     classifier = None if isinstance(options.get("eager"), str) else options.pop("eager", None)
     settings = Settings.load(config, **options)
-    guidance = replace(read_guidance(seeds, labels, pairs, properties, transforms), eager=classifier)
+    guidance = replace(read_guidance(seeds, labels, pairs, properties, transforms, progress), eager=classifier)
     store = settings.publish if publish is None else publish
     if store is None:
         return find_links(source, target, guidance, settings, progress)
@@ -54,14 +59,28 @@ def link(
     return replace(result, published=publishing.publish(result, store, settings, progress))
 
 
-def read_guidance(seeds: object, labels: object, pairs: object, properties: object, transforms: object) -> Guidance:
+def read_guidance(
+    seeds: object, labels: object, pairs: object, properties: object, transforms: object, progress: Progress = SILENT
+) -> Guidance:
     return Guidance(
-        seeds=None if seeds is None else read_pairs(seeds),
-        labels=None if labels is None else read_labels(labels),
+        seeds=None if seeds is None else read_pairs(seeds, progress=progress),
+        labels=None if labels is None else read_labels(labels, progress),
         pairs=None if pairs is None else read_pairs(pairs, "all"),
         properties=properties,
         transforms=transforms,
     )
+
+
+def with_row_ids(guidance: Guidance, graphs: tuple[Graph, Graph], settings: Settings) -> Guidance:
+    """RDF, SSSOM and alignments name the rows of a table by the IRIs that kglink minted for them."""
+    minted = Links.between(*graphs, pl.DataFrame(), settings)
+    frames = {name: frame for name in ("seeds", "labels", "pairs") if (frame := getattr(guidance, name)) is not None}
+    for side, graph, base in zip(("source", "target"), graphs, (minted.source_base, minted.target_base), strict=True):
+        for name, frame in frames.items() if base else ():
+            iris = frame[side].filter(frame[side].str.starts_with(base) & ~frame[side].is_in(graph.nodes.implode()))
+            ids = {minted_iri: unquote(minted_iri.removeprefix(base)) for minted_iri in iris}
+            frames[name] = frame.with_columns(pl.col(side).replace(ids))
+    return replace(guidance, **frames)
 
 
 def check_job(settings: Settings, guidance: Guidance) -> None:
@@ -79,5 +98,6 @@ def find_links(
     check_job(settings, guidance)
     source_graph = read_graph(source, settings.reading("source"), progress)
     target_graph = read_graph(target, settings.reading("target"), progress)
+    guidance = with_row_ids(guidance, (source_graph, target_graph), settings)
     result = link_graphs(source_graph, target_graph, settings, guidance, progress)
     return replace(result, origin=Origin(source_graph, target_graph, settings, started))

@@ -10,7 +10,7 @@ from kglink.progress import Progress
 from kglink.project import digests, shelf
 from kglink.project.errors import ProjectError
 from kglink.read import read_graph
-from kglink.settings import ReadOptions, ServerSettings
+from kglink.settings import EngineSettings, ReadOptions, ServerSettings
 
 FOLDER = "graphs"
 
@@ -51,5 +51,5 @@ def read_input(
 
 def _files_digest(data: object, options: ReadOptions) -> str | None:
     files = [digests.of_files(place) for place in (data, options.context) if place is not None]
-    way = options.model_dump(exclude={*ServerSettings.model_fields, "context"})
+    way = options.model_dump(exclude={*ServerSettings.model_fields, *EngineSettings.model_fields, "context"})
     return None if None in files else digests.of_values(files, way, version("kglink"))

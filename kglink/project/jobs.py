@@ -51,7 +51,9 @@ def link(
             progress.note(f"As last time: {', '.join(remembered).replace('_', '-')}.")
         classifier = None if isinstance(recipe["eager"], str) else recipe["eager"]
         settings = recipe.settings(set(recipe.values) - _ONLY_PUBLISHING - ({"eager"} if classifier else set()))
-        guidance = replace(read_guidance(*(recipe[name] for name in GUIDANCE)), eager=classifier)
+        guidance = replace(
+            read_guidance(**{name: recipe[name] for name in GUIDANCE}, progress=progress), eager=classifier
+        )
         check_job(settings, guidance)
         if "publish" in given:
             from kglink.pipeline.publish import check_store

@@ -14,6 +14,7 @@ from kglink.model.links import Links
 from kglink.pipeline.axioms import stated_same
 from kglink.pipeline.graphs import link_graphs
 from kglink.pipeline.known import Guidance
+from kglink.pipeline.link import with_row_ids
 from kglink.pipeline.result import LinkResult
 from kglink.progress import Progress
 from kglink.project import digests
@@ -29,11 +30,12 @@ from kglink.project.recipe import GUIDANCE
 from kglink.project.runs import Run, save_files, with_state
 from kglink.publish.origin import Origin
 from kglink.read.cells import as_frame
-from kglink.settings import InputSettings, PublishSettings, Settings, Side
+from kglink.settings import EngineSettings, InputSettings, PublishSettings, Settings, Side
 
 _SIDES: tuple[Side, Side] = ("source", "target")
 _BY_CONTENT = ("source_vectors", "target_vectors")
-_NO_BEARING = {*InputSettings.model_fields, *PublishSettings.model_fields, "publish", "source_base", "target_base"}
+_NO_BEARING = {*InputSettings.model_fields, *PublishSettings.model_fields, *EngineSettings.model_fields}
+_NO_BEARING |= {"publish", "source_base", "target_base"}
 _NO_BEARING -= {"source_class", "target_class"}
 _OTHER_CAUSES = {"settings": ["settings"], "guidance": GUIDANCE, "kglink version": ["version"]}
 
@@ -73,7 +75,7 @@ class Linking:
         else:
             is_warm = old and not fresh and not differing & {"settings", "properties", "transforms"}
             guidance = replace(
-                self.guidance,
+                with_row_ids(self.guidance, graphs, self.settings),
                 decisions=taught.select(*PAIR, label=pl.col("verdict") == "same"),
                 previous=old.state if old and is_warm else None,
             )

@@ -14,7 +14,7 @@ from kglink.errors import InputError
 from kglink.model.links import Links
 from kglink.model.state import RunState
 from kglink.progress import SILENT, Progress
-from kglink.project import decisions
+from kglink.project import decisions, scores
 from kglink.project.database import Database, read_settings
 from kglink.project.decisions import Decision, Verdict
 from kglink.project.errors import ProjectError
@@ -104,6 +104,11 @@ class Project:
     def queue(self, limit: int | None = None, offset: int = 0) -> pl.DataFrame:
         """The pairs to review, the likeliest errors first. A decision takes out its pair and those that it settles."""
         return self.view().queue.slice(offset, limit)
+
+    def histogram(self) -> pl.DataFrame:
+        """By probability: `from`, the `linked` pairs, and the best pairs of the `unlinked` source entities."""
+        view = self.view()
+        return scores.histogram(view.latest.run.bulk(self.folder, "pairs"), view.links)
 
     def decide(self, source: str, target: str, verdict: Verdict, who: str | None = None) -> Decision:
         """Record a decision, which is on disk when this returns. `who` defaults to the user's login name."""

@@ -7,12 +7,10 @@ import polars as pl
 
 from kglink.errors import InputError
 from kglink.read.cells import Cells
+from kglink.read.sssom import BUILT_IN_PREFIXES, EQUIVALENCES, SKOS, expanded, mappings
 from kglink.read.tables import TITLE_ROWS
 from kglink.read.verdicts import VERDICT_NAMES, Wanted, is_verdict, standing_rows
-from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, SAME_AS
-
-SKOS = "http://www.w3.org/2004/02/skos/core#"
-EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, SKOS + "exactMatch"]
+from kglink.vocabulary import DIFFERENT_FROM, OWL, SAME_AS
 
 # Column names, in lower case and without spaces or punctuation. The first pair that a header holds is used.
 _PAIR_NAMES = [
@@ -25,7 +23,6 @@ _PROBABILITY_NAMES = ("probability", "confidence", "score")
 _PREDICATE_NAMES = ("predicate", "predicateid", "relation")
 _IRI_OR_NUMBER = r"^<?\w+:\S|^[0-9]+([.,][0-9]+)?$"
 _ID_NAME = r"^(id|ID)[A-Z _][A-Za-z _]+$|^[A-Za-z]+[ _](?i:id)$"
-_BUILT_IN_PREFIXES = {"owl": OWL, "skos": SKOS}
 DEFUSED = r"""(^|[;\t\r\n])'('*[ "]*[=+\-@])"""  # the inverse of `kglink.write.tables`
 
 
@@ -43,15 +40,17 @@ def pairs_in(cells: Cells, *, is_text: bool, wanted: Wanted) -> pl.DataFrame:
     if (scores := _first(others, _PROBABILITY_NAMES)) is not None:
         pairs = pairs.with_columns(probability=_numbers(scores))
     if (predicates := _first(others, _PREDICATE_NAMES)) is not None:
-        pairs = pairs.with_columns(predicate=_expanded(predicates, _BUILT_IN_PREFIXES))
+        pairs = pairs.with_columns(predicate=expanded(predicates, BUILT_IN_PREFIXES))
+    if {"subjectid", "predicateid"} <= set(names):
+        pairs = pairs.with_columns(modifier=others.get("predicatemodifier", pl.lit(None, pl.String)))
+        pairs = mappings(cells.name, pairs, cells.comments, wanted)
+        return _complete(cells, pairs.filter(*_asserts_link(pairs, is_ours=False) if wanted == "matches" else [True]))
     is_ours = names[:3] == ["source", "target", "probability"]
     verdicts = {name: column for name, column in others.items() if name not in _PROBABILITY_NAMES}
     pairs = pairs.filter(*standing_rows(cells.name, verdicts, wanted))
     if wanted == "matches":
         pairs = pairs.filter(*_asserts_link(pairs, is_ours))
     pairs = _complete(cells, pairs)
-    if "subjectid" in names and "predicateid" in names:
-        return _from_sssom(cells, pairs)
     ids = pl.col("source", "target")
     if is_ours:
         return pairs.with_columns(ids.str.replace_all(DEFUSED, "$1$2")) if is_text else pairs
@@ -144,19 +143,3 @@ def _complete(cells: Cells, pairs: pl.DataFrame) -> pl.DataFrame:
         )
     cells.check_spelling(pl.concat([pairs["source"], pairs["target"]]))
     return pairs.drop("row")
-
-
-def _from_sssom(cells: Cells, pairs: pl.DataFrame) -> pl.DataFrame:
-    """SSSOM abbreviates IRIs by the `curie_map` in its comments, and has a term for 'no partner'."""
-    block = re.search(r"^#( *)curie_map:\s*\n((?:#\1 .*\n)*)", cells.comments, re.MULTILINE)
-    prefixes = dict(
-        re.findall(r"""^#\s+["']?([\w.-]+)["']?:\s+["']?([^\s"']+)""", block[2] if block else "", re.MULTILINE)
-    )
-    pairs = pairs.filter(pl.all_horizontal(pl.col("source", "target") != "sssom:NoTermFound"))
-    return pairs.with_columns(_expanded(pairs[side], prefixes).alias(side) for side in ("source", "target"))
-
-
-def _expanded(names: pl.Series, prefixes: dict[str, str]) -> pl.Series:
-    parts = names.str.splitn(":", 2).struct.unnest()
-    namespaces = parts[:, 0].replace_strict(prefixes, default=None, return_dtype=pl.String)
-    return (namespaces + parts[:, 1]).fill_null(names)

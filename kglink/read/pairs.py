@@ -3,18 +3,21 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from kglink.errors import InputError
 from kglink.model.graph import BLANK_PREFIX
 from kglink.model.links import Links
-from kglink.progress import SILENT
+from kglink.progress import SILENT, Progress
+from kglink.read.alignment import is_alignment, read_alignment
 from kglink.read.cells import Cells, as_frame, frame_cells, read_cells
 from kglink.read.files import File, Finder
 from kglink.read.formats import TABLE_FORMATS
-from kglink.read.pair_tables import EQUIVALENCES, pairs_in
+from kglink.read.pair_tables import pairs_in
 from kglink.read.rdf import from_rdflib, is_rdflib, read_rdf
+from kglink.read.sssom import EQUIVALENCES, split_metadata
 from kglink.read.verdicts import Wanted
 from kglink.settings import ReadOptions
 from kglink.vocabulary import DIFFERENT_FROM
@@ -23,27 +26,29 @@ _NO_PAIRS = pl.DataFrame(schema={"source": pl.String, "target": pl.String})
 _CHOSEN_PREDICATE = re.compile(rb"^# link predicate: <([^>]+)>", re.MULTILINE)  # as `kglink.write.rdf` states it
 
 
-def read_pairs(data: object, wanted: Wanted = "matches") -> pl.DataFrame:
+def read_pairs(data: object, wanted: Wanted = "matches", progress: Progress = SILENT) -> pl.DataFrame:
     """The distinct links in a file, a frame, an rdflib graph, a result or an iterable of pairs.
 
     The columns are `source` and `target`, then `probability` and `predicate` where the input has them.
     Rows that the input marks as no match are left out, unless they are `wanted`. An empty input gives no rows.
     """
-    return _read(data, wanted).unique(["source", "target"], keep="first", maintain_order=True)
+    return _read(data, wanted, progress).unique(["source", "target"], keep="first", maintain_order=True)
 
 
-def read_labels(data: object) -> pl.DataFrame:
-    """`source`, `target` and `label`, from a table of pairs marked 1 or 0. Pairs marked as unsure are left out."""
+def read_labels(data: object, progress: Progress = SILENT) -> pl.DataFrame:
+    """`source`, `target` and `label`, from a table of pairs marked 1 or 0, SSSOM or an alignment. None is unsure."""
     if isinstance(data, Iterable) and not isinstance(data, str) and as_frame(data) is None:
         data = pl.DataFrame(list(data), ["source", "target", "label"], orient="row")
-    no, yes = read_pairs(data, "rejected"), read_pairs(data, "matches")
+    no, yes = read_pairs(data, "rejected"), read_pairs(data, "matches", progress)
     return pl.concat(pairs.select("source", "target", label=label) for pairs, label in ((yes, True), (no, False)))
 
 
-def _read(data: object, wanted: Wanted) -> pl.DataFrame:
+def _read(data: object, wanted: Wanted, progress: Progress) -> pl.DataFrame:
     if isinstance(data, str | os.PathLike):
         finder = Finder(SILENT, "End its name with one of these.", default_format="tsv")
-        return pl.concat([_from_file(file, wanted) for file in finder.files(os.fsdecode(data))], how="diagonal")
+        return pl.concat(
+            [_from_file(file, wanted, progress) for file in finder.files(os.fsdecode(data))], how="diagonal"
+        )
     if is_rdflib(data):
         return _from_statements("The graph", from_rdflib(data), [])
     if isinstance(data, Links):
@@ -56,18 +61,22 @@ def _read(data: object, wanted: Wanted) -> pl.DataFrame:
     raise InputError(f"Cannot read pairs from a {type(data).__name__}. Give a path, a frame or a list of pairs.")
 
 
-def _from_file(file: File, wanted: Wanted) -> pl.DataFrame:
+def _from_file(file: File, wanted: Wanted, progress: Progress) -> pl.DataFrame:
+    if is_alignment(file):
+        return read_alignment(file, wanted, progress)
     if file.format not in TABLE_FORMATS:
         if wanted == "rejected":
             raise InputError(f"{file.name} is not a table. Give labels as a table of source, target and 1 or 0.")
         chosen = [iri.decode(errors="replace") for iri in _CHOSEN_PREDICATE.findall(file.stream.peek()[:10_000])]
         chosen = [iri for iri in chosen if iri != DIFFERENT_FROM]
         return _from_statements(file.name, read_rdf(file, None, ReadOptions(), SILENT), chosen)
-    sheets = [sheet for sheet in read_cells(file, SILENT) if len(sheet)]
+    is_text = file.format in ("csv", "tsv")
+    metadata, file = split_metadata(file) if is_text else ("", file)
+    sheets = [replace(sheet, comments=metadata or sheet.comments) for sheet in read_cells(file, SILENT) if len(sheet)]
     tables = [sheet for sheet in sheets if len(sheet.columns) > 1] or sheets  # the others are notes
     if len(tables) > 1:
         raise InputError(f"{file.name} has {len(tables)} sheets that could hold the pairs. Save the right one alone.")
-    return _from_table(tables[0], wanted, is_text=file.format in ("csv", "tsv")) if tables else _NO_PAIRS
+    return _from_table(tables[0], wanted, is_text=is_text) if tables else _NO_PAIRS
 
 
 def _from_table(cells: Cells, wanted: Wanted, *, is_text: bool) -> pl.DataFrame:

@@ -21,8 +21,19 @@ EXTENSION = ".sssom.tsv"
 _BUILT_IN = {OWL: "owl", RDF: "rdf", RDFS: "rdfs", XSD: "xsd", "http://www.w3.org/2004/02/skos/core#": "skos"}
 _NO_LICENCE = "https://w3id.org/sssom/license/unspecified"
 _IDS = {"subject": "subject_id", "predicate": "predicate_id", "object": "object_id"}
-# An OBO id space; else a host and the folders under it that start with a letter; else a URN's name space, or a scheme.
-_NAMESPACE = r"^(http://purl\.obolibrary\.org/obo/[A-Za-z]+_|[^:]+://[^/?#]*/?(?:[A-Za-z][\w.-]*[/#]){0,2}|urn:[^:]+:(?:[a-z]+:)?|[^:]+:)"
+_COLUMNS = (  # in the standard's order
+    *("subject_id", "subject_label", "predicate_id", "predicate_modifier", "object_id", "object_label"),
+    *("mapping_justification", "author_label", "mapping_date", "confidence"),
+)
+# An IRI's namespace is the first of these that it starts with.
+_NAMESPACES = (
+    r"(.*;)'*[=+\-@]",  # a spreadsheet may start a formula here, so the semicolon goes where it can be escaped
+    "(" + "|".join(map(re.escape, _BUILT_IN)).replace(r"\#", "#") + ")",
+    r"(http://purl\.obolibrary\.org/obo/[A-Za-z]+_)",
+    r"([^:]+://[^/?#]*/?(?:[A-Za-z][\w.-]*[/#]){0,2})",  # deeper or numbered folders may differ for every entity
+    r"(urn:[^:]+:(?:[a-z]+:)?)",
+    r"([^:]+:)",
+)
 
 
 def is_sssom(path: Path) -> bool:
@@ -58,50 +69,40 @@ def warn_of_fragile_ids(links: Links, path: Path, progress: Progress) -> None:
 
 def _dump(links: Links, details: pl.DataFrame, kind: str, stream: BinaryIO) -> None:
     triples = link_triples(links)
-    spaces = triples.select(pl.all().str.extract(_NAMESPACE))
-    for built_in in _BUILT_IN:
-        spaces = spaces.with_columns(
-            pl.when(triples[n].str.starts_with(built_in)).then(pl.lit(built_in)).otherwise(n).alias(n) for n in _IDS
-        )
+    spaces = triples.select(pl.coalesce(pl.col(end).str.extract("^" + start) for start in _NAMESPACES) for end in _IDS)
     prefixes = _prefixes(sorted(set(pl.concat(spaces.get_columns()).unique()) - set(_BUILT_IN)))
-    rows = details.with_columns(
-        subject_label=links.table["source_label"],
-        object_label=links.table["target_label"],
-        **{
-            column: spaces[end].replace(prefixes | _BUILT_IN) + ":" + triples[end].str.strip_prefix(spaces[end])
-            for end, column in _IDS.items()
-        },
-    )
-    first = ("subject_id", "subject_label", "predicate_id", "predicate_modifier", "object_id", "object_label")
-    order = [name for name in dict.fromkeys((*first, *details.columns)) if name in rows.columns]
-    rows = rows.select(name for name in order if rows[name].count() or rows.is_empty()).sort(pl.all())
-    # Tabs and line breaks may be quoted, but readers take a line that starts with # for metadata.
-    rows = rows.with_columns(pl.col("^.*_label$").str.replace_all(r"\s+", " "))
-    name = hashlib.sha256(rows.write_csv().encode()).hexdigest()[:16]
-    lines = ["curie_map:" if prefixes else "curie_map: {}"]
-    lines += sorted(f"  {prefix}: {_yaml(space)}" for space, prefix in prefixes.items())
-    lines += [f"mapping_set_id: {KGLINK}{kind}:{name}", f"license: {_NO_LICENCE}", "mapping_tool: kglink"]
-    lines += [f'mapping_tool_version: "{version("kglink")}"']
+    for end, column in _IDS.items():
+        curies = spaces[end].replace(prefixes | _BUILT_IN) + ":" + triples[end].str.strip_prefix(spaces[end])
+        details = details.with_columns(curies.alias(column))
+    # Line breaks may be quoted, but readers take any line that starts with # for metadata.
+    rows = details.with_columns(subject_label=links.table["source_label"], object_label=links.table["target_label"])
+    rows = rows.with_columns(pl.col("^.*_label$").cast(pl.String).str.replace_all(r"\s+", " "))
+    filled = [name for name in rows.columns if rows[name].count() or rows.is_empty()]
+    rows = rows.select(name for name in _COLUMNS if name in filled).sort(pl.all())
+    lines = [
+        "curie_map:" if prefixes else "curie_map: {}",
+        *(f"  {prefixes[space]}: {_yaml(space)}" for space in sorted(prefixes, key=prefixes.__getitem__)),
+        f"mapping_set_id: {KGLINK}{kind}:{hashlib.sha256(rows.write_csv().encode()).hexdigest()[:16]}",
+        f"license: {_NO_LICENCE}",
+        "mapping_tool: kglink",
+        f'mapping_tool_version: "{version("kglink")}"',
+    ]
     stream.write("".join(f"#{line}\n" for line in lines).encode())
     stream.flush()
     TABLE_WRITERS[".tsv"](rows, stream)
 
 
 def _prefixes(spaces: list[str]) -> dict[str, str]:
-    """For each namespace, its last word and a number. A bare word might be a prefix that readers know otherwise."""
+    """A word of each namespace, and a number: a bare word might be a prefix that readers know otherwise."""
     taken: Counter[str] = Counter()
     prefixes = {}
     for space in spaces:
-        words = re.findall(r"[A-Za-z]+", space)
-        word = (
-            words[-1]
-            if space.count("/") != 3 or not space.endswith("/")
-            else next((w for w in words[1:] if w != "www"), words[0])
-        )
+        word = re.findall(r"[A-Za-z]+", re.sub(r"\.[a-z]+/?$", "", space))[-1]
         taken[word] += 1
         prefixes[space] = f"{word}{taken[word]}"
     return prefixes
 
 
 def _yaml(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False) if text.endswith(":") else text
+    is_plain = not text.endswith(":") and ";" not in text and text.isascii()
+    return text if is_plain else json.dumps(text, ensure_ascii=False).replace(";", r"\x3B")

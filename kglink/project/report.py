@@ -1,0 +1,125 @@
+"""A run as one page that needs no other file and runs no script."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from importlib.metadata import version
+from pathlib import Path, PurePath
+from string import Template
+
+import polars as pl
+
+from kglink.errors import OutputError
+from kglink.pipeline.result import LinkResult
+from kglink.progress import SILENT, Progress
+from kglink.project.database import now
+from kglink.project.decisions import PAIR
+from kglink.project.scores import BINS, by_threshold, histogram
+from kglink.sparql.kinds import is_url
+from kglink.write.atomic import check_replaceable, replace_files
+
+_PAGE = Path(__file__).with_name("report.html")
+_ROWS = 40  # of a table
+_SAMPLES = 2  # explanations of each kind
+
+
+def check_report(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise OutputError(f"The report is a web page, and {path} is not named like one. End its name with .html.")
+    check_replaceable(path)
+
+
+def write_report(
+    result: LinkResult, path: str | Path, decisions: pl.DataFrame | None = None, progress: Progress = SILENT
+) -> None:
+    """Write the page for a run. In a project, `decisions` are those that stand."""
+    from kglink.explain.html import STYLE
+
+    check_report(Path(path))
+    progress.step("Writing the report")
+    state, links, found = result.state, result.links.table, result.state.correspondences
+    names = (graph.name if is_url(graph.name) else PurePath(graph.name).name for graph in state.graphs)
+    thresholds = by_threshold(state.pairs, links, state.threshold)
+    page = Template(_PAGE.read_text("utf-8")).substitute(
+        title=escape(" and ".join(names)),
+        made=escape(f"{f'Run {result.run}, ' if result.run else ''}{now()[:10]}, kglink {version('kglink')}"),
+        explanation_style=STYLE,
+        figures=_figures(result),
+        histogram=_bars(histogram(state.pairs, links)),
+        thresholds=_table(["Probability at least", "Links", "Estimated precision"], thresholds),
+        properties=_table(["Source", "Target", "Probability", "Inverse"], found and found.properties, "probability"),
+        transformations=_table(["Property", "From", "To", "Score", "Seen"], found and found.transformations, "support"),
+        explanations=_explanations(result, decisions) if found else "<p>A run with EAGER has none.</p>",
+    )
+    replace_files({Path(path): lambda stream: stream.writelines([page.encode()])})
+
+
+def _figures(result: LinkResult) -> str:
+    report = result.report
+    figures = {
+        "links": len(result),
+        "estimated precision": report.estimated_precision,
+        "pairs withheld as doubtful": len(result.withheld),
+        "known links": report.known_links,
+        "source entities": report.source_entities,
+        "target entities": report.target_entities,
+        "cardinality": report.cardinality,
+    }
+    items = "".join(f"<div><dt>{name}</dt><dd>{_text(value)}</dd></div>" for name, value in figures.items())
+    return f"<dl>{items}</dl>" + (f"<p>{escape(report.why_empty)}</p>" if report.why_empty else "")
+
+
+def _bars(counts: pl.DataFrame) -> str:
+    """Heights follow the square root, or the sure links would dwarf the doubtful ones."""
+    tallest, bars = max(max(counts["linked"] + counts["unlinked"]), 1), []
+    for start, linked, unlinked in counts.rows():
+        total, label = linked + unlinked, f"{start:.2f} to {start + 1 / BINS:.2f}: {linked:,} linked, {unlinked:,} not"
+        parts = f'<i style="flex:{unlinked}"></i><i class="linked" style="flex:{linked}"></i>'
+        bar = f'<b style="height:{11 * (total / tallest) ** 0.5:.2f}rem">{parts}</b>'
+        bars.append(f'<div role="img" title="{label}">{f"{total:,}" if total else ""}{bar}</div>')
+    return "".join(bars)
+
+
+def _table(header: Sequence[str], frame: pl.DataFrame | None, highest_first: str | None = None) -> str:
+    if frame is None or frame.is_empty():
+        return "<p>None.</p>"
+    frame = frame.sort(highest_first, descending=True, maintain_order=True) if highest_first else frame
+    rows = [_row("th", header), *(_row("td", row) for row in frame.head(_ROWS).rows())]
+    rest = f"<p>And {len(frame) - _ROWS:,} more.</p>" if len(frame) > _ROWS else ""
+    return f"<table>{''.join(rows)}</table>{rest}"
+
+
+def _row(tag: str, cells: Iterable[object]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{_text(cell)}</{tag}>' for cell in cells)}</tr>"
+
+
+def _text(value: object) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.3f}"
+    return "–" if value is None else escape(str(value))
+
+
+def _explanations(result: LinkResult, decisions: pl.DataFrame | None) -> str:
+    from kglink.explain import explain
+    from kglink.matcher import Matcher
+
+    links = result.links.table.sort("probability", *PAIR)
+    middle = links.slice(max(_SAMPLES, len(links) // 2), _SAMPLES)
+    withheld = result.withheld.sort("probability", *PAIR, descending=[True, False, False])
+    samples = {"A typical link": middle, "Among the least sure links": links, "Withheld": withheld}
+    if links.is_empty() and withheld.is_empty():
+        return "<p>There is no link or doubtful pair to explain.</p>"
+    matcher, parts = Matcher(result.state), []
+    for kind, pairs in samples.items():
+        for pair in pairs.head(_SAMPLES).iter_rows(named=True):
+            source, target = (escape(pair[f"{side}_label"] or pair[side]) for side in PAIR)
+            body = explain(matcher, pair["source"], pair["target"], decisions, links=links).to_html()
+            ids = f"{kind}: {escape(pair['source'])} and {escape(pair['target'])}"
+            parts.append(
+                f'<article><h3>{source} <span>and</span> {target}</h3><p class="aside">{ids}</p>{body}</article>'
+            )
+    return "".join(parts)

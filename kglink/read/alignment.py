@@ -1,0 +1,70 @@
+"""The Alignment format of the OAEI. It is read as plain XML, since many such files are not quite RDF."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urljoin
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+
+import polars as pl
+
+from kglink.errors import InputError
+from kglink.progress import Progress
+from kglink.read.files import File
+from kglink.read.sssom import EQUIVALENCES
+from kglink.read.verdicts import Wanted
+from kglink.read.xml import checked_xml
+from kglink.vocabulary import DIFFERENT_FROM, RDF
+
+_MARKS = (
+    re.compile(rb"knowledgeweb\.semanticweb\.org/heterogeneity/alignment"),
+    re.compile(rb"<(\w+:)?(Alignment|entity1)\b"),
+)
+_RELATIONS = {"matches": ["=", *EQUIVALENCES], "rejected": ["%", DIFFERENT_FROM]}
+_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+
+
+def is_alignment(file: File) -> bool:
+    head = file.stream.peek()[:20_000].replace(b"\0", b"")  # UTF-16 has these between the letters
+    return file.format in ("rdf", "owl") and all(mark.search(head) for mark in _MARKS)
+
+
+def read_alignment(file: File, wanted: Wanted, progress: Progress) -> pl.DataFrame:
+    """`source`, `target` and `probability` of the `wanted` cells."""
+    columns = dict.fromkeys(("source", "target", "relation", "measure"), pl.String)
+    cells = pl.DataFrame(list(_cells(file)), columns, orient="row")
+    cells = cells.with_columns(probability=pl.col("measure").cast(pl.Float64, strict=False))
+    if len(odd := cells.filter(pl.col("probability").fill_nan(None).is_null())):
+        raise InputError(f"{file.name}: the measure '{odd['measure'][0]}' is no number. Write one from 0 to 1.")
+    named, relation = cells.drop_nulls(["source", "target"]), pl.col("relation")
+    if wanted != "all":
+        named = named.filter(relation.is_in(_RELATIONS[wanted]), pl.col("probability") > 0)
+    if wanted == "matches" and len(named) < len(cells):
+        skipped = len(cells) - len(named)
+        progress.note(f"{skipped:,} of {len(cells):,} cells of {file.name} do not equate two named entities.")
+    return named.select("source", "target", "probability")
+
+
+def _cells(file: File) -> Iterator[tuple[str | None, str | None, str, str]]:
+    parser, base = XMLPullParser(["start", "end"]), ""
+    try:
+        for chunk in checked_xml(file):
+            parser.feed(chunk)
+            for event, element in parser.read_events():
+                if event == "start":
+                    base = element.get(_BASE, base)
+                elif "entity1" in (parts := {re.split("[}#]", part.tag)[-1]: part for part in element}):
+                    relation, measure = (_value(parts.get(name)) for name in ("relation", "measure"))
+                    ends = (_value(parts.get(name)) for name in ("entity1", "entity2"))
+                    source, target = (urljoin(base, end) if end and ":" not in end else end for end in ends)
+                    yield source, target, relation or "=", measure or "1"
+                    element.clear()
+    except ParseError as error:
+        raise InputError(f"{file.name} is not a valid alignment: {error}. Export it again.") from None
+
+
+def _value(part: Element | None) -> str | None:
+    """An IRI, given in place or as the name of the one element inside, or else the text."""
+    if part is None:
+        return None
+    inner = part[0].get(f"{{{RDF}}}about") if len(part) == 1 else None
+    return part.get(f"{{{RDF}}}resource") or inner or (part.text or "").strip() or None
