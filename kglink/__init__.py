@@ -8,6 +8,8 @@ _HOMES = {
     "link": "kglink.project.link",
     "write_report": "kglink.project.report",
     "Project": "kglink.project",
+    "dedupe": "kglink.pipeline.clusters",
+    "link_many": "kglink.pipeline.clusters",
     "publish_links": "kglink.pipeline.publish",
     "match_schemas": "kglink.pipeline.schema",
     "find_transformations": "kglink.pipeline.transforms",

@@ -179,6 +179,11 @@ class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, Inpu
         )
 
 
+# The settings that have no bearing on the duplicates within one input.
+TWO_INPUTS_ONLY = {name for name in Settings.model_fields if name.startswith("target_")}
+TWO_INPUTS_ONLY |= MatchSettings.model_fields.keys() - {"fast", "min_probability"}
+
+
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(path.read_text("utf-8-sig"))

@@ -11,6 +11,7 @@ from kglink.errors import KglinkError
 
 COMMANDS = {
     "link": "Link the entities that two inputs share.",
+    "dedupe": "Find the duplicates within one input.",
     "publish": "Bring a graph of a triple store in line with a file of links.",
     "decide": "Record that two entities of a project are the same, or different.",
     "undo": "Undo a decision.",

@@ -1,0 +1,63 @@
+"""What the user and the inputs have settled about the entities of a pool."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from kglink.cluster.partition import unordered
+from kglink.errors import InputError
+from kglink.model.pairs import NO_PAIRS, Pairs
+from kglink.pipeline.axioms import barriers
+from kglink.pipeline.known import Guidance
+from kglink.pipeline.pool import Pool
+from kglink.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    same: Pairs
+    different: Pairs
+
+    @classmethod
+    def of(cls, pool: Pool, guidance: Guidance, progress: Progress) -> Self:
+        """Decisions overrule seeds and labels, and may name entities that are gone."""
+        seeds = None if guidance.seeds is None else guidance.seeds.with_columns(label=True)
+        (seeded, _), (same, different), (confirmed, rejected) = (
+            (NO_PAIRS, NO_PAIRS) if pairs is None else _by_label(pool.located(pairs, what, told))
+            for pairs, what, told in (
+                (seeds, "seeds", progress),
+                (guidance.labels, "labels", progress),
+                (guidance.decisions, "decisions", None),
+            )
+        )
+        same = Pairs.union(seeded, same)
+        if len(both := same[same.within(different)]):
+            names = "' and '".join(pool.graph.nodes.gather([both.source[0], both.target[0]]))
+            raise InputError(f"'{names}' are given both as a match and as no match. Remove the row that is wrong.")
+        same, different = same[~same.within(rejected)], different[~different.within(confirmed)]
+        return cls(Pairs.union(same, confirmed), Pairs.union(different, rejected))
+
+    def rules(self) -> pl.DataFrame:
+        """The different pairs, as a frame of `APART`."""
+        return pl.concat(
+            pl.DataFrame({"entity": end, "rule": np.arange(len(end))}).with_columns(
+                side=side, reason=pl.lit("labelled different")
+            )
+            for side, end in enumerate((self.different.source, self.different.target))
+        )
+
+
+def _by_label(pairs: pl.DataFrame) -> tuple[Pairs, Pairs]:
+    same, different = (pairs.filter(label=label).select("source", "target").to_numpy().T for label in (True, False))
+    return unordered(*same), unordered(*different)
+
+
+def stated_rules(pool: Pool, linked: Pairs) -> pl.DataFrame:
+    """What OWL statements keep apart, as a frame of `APART`."""
+    everything = replace(pool.records[0], entities=pool.graph.nodes.to_frame())
+    stated = barriers((pool.graph, pool.graph), everything, replace(everything, entities=everything.entities.clear()))
+    concerned = pl.Series(np.concatenate([linked.source, linked.target]))
+    members = stated.members.filter(pl.col("entity").is_in(concerned.implode()))
+    return members.join(stated.rules, on="group").with_columns(reason=pl.lit("stated to be different"))

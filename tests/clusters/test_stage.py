@@ -1,0 +1,53 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from kglink.cluster.chains import paths
+from kglink.cluster.guard import accepted, rules_of
+from kglink.cluster.linkage import BLOCK, average_linkage, implied
+from kglink.cluster.partition import components, unordered
+from kglink.model.pairs import Pairs
+
+
+def one_by_one(links, strength, different, size):
+    cluster = np.arange(size)
+    for place in np.argsort(-strength):
+        merged = np.where(cluster == cluster[links.source[place]], cluster[links.target[place]], cluster)
+        if (merged[different.source] != merged[different.target]).all():
+            cluster = merged
+    return cluster[links.source] == cluster[links.target]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_guard_keeps_what_taking_one_link_at_a_time_would(seed):
+    random = np.random.default_rng(seed)
+    links, different = (unordered(*random.integers(60, size=(2, count))) for count in (50 + 15 * seed, 40))
+    strength = random.random(len(links))
+    apart = rules_of(
+        pl.DataFrame({"entity": np.append(different.source, different.target)}).with_columns(
+            rule=pl.int_range(pl.len()) % len(different), side="entity", reason=pl.lit("")
+        )
+    )
+    expected = one_by_one(links, strength, different, 60)
+    assert not expected.all()
+    assert accepted(links, strength, apart, 60).tolist() == expected.tolist()
+
+
+def test_one_likeness_does_not_join_two_unlike_entities():
+    cluster = average_linkage(Pairs.of([0, 0, 1], [1, 2, 2]), np.array([4.0, -6.0, 3.0]), 3)
+    assert cluster[0] == cluster[1] != cluster[2]
+
+
+def test_a_long_chain_implies_a_bounded_number_of_pairs():
+    chain = Pairs.of(np.arange(999), np.arange(1, 1000))
+    assert 1000 < len(implied(chain, np.arange(1000))) < 1000 * BLOCK / 2
+
+
+def test_a_path_runs_along_the_links():
+    links = Pairs.of([0, 1, 1, 3, 5], [1, 2, 3, 4, 6])
+    found = paths(links, components(links, 7), np.array([4, 0, 6]), np.array([2, 4, 6]))
+    assert found.group_by("path", maintain_order=True).agg("entity")["entity"].to_list() == [
+        [4, 3, 1, 2],
+        [0, 1, 3, 4],
+        [6],
+    ]
