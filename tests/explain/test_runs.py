@@ -106,9 +106,12 @@ def test_evidence_has_both_sides_names_and_a_weight(matcher):
     assert {item.status for item in explain(matcher, A + "1", B + "1").evidence} == {"conflicts"}
 
 
-def test_a_namesake_is_decided_by_its_neighbour(matcher):
-    edits = explain(matcher, A + "w24", B + "w25").counterfactual.edits
-    assert {edit.property for edit in edits} == {TERMS + "author"}
+def test_a_namesake_is_decided_by_its_neighbour(tmp_path):
+    source = SOURCE + 'a:w30 rdfs:label "Letters" ; p:author a:1030 .'
+    target = TARGET + 'b:w30 rdfs:label "Letters" ; p:madeBy b:1030 . b:w31 rdfs:label "Letters" ; p:madeBy b:1031 .'
+    found = explain(kglink.Matcher(link(tmp_path, source, target).state), A + "w30", B + "w31")
+    edits = {(edit.kind, edit.property, edit.before, edit.after) for edit in found.counterfactual.edits}
+    assert edits == {("relation", TERMS + "author", A + "1030", None), ("relation", TERMS + "author", None, A + "1031")}
 
 
 def test_a_neighbours_link_can_be_supposed(tmp_path):
