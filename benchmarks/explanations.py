@@ -125,7 +125,7 @@ def show(table):
 
 def main():
     parser = parser_for(__doc__, TABLES + GRAPHS)
-    parser.add_argument("--pairs", type=int, default=50)
+    parser.add_argument("--pairs", type=int, default=30)
     parser.add_argument("--timing", action="store_true", help="only time the default search")
     parser.add_argument("--cases", type=Path, help="a CSV file for each case's figures")
     options = parser.parse_args()

@@ -128,7 +128,7 @@ def main():
     parser = parser_for(__doc__, TABLES)
     parser.add_argument("--student", choices=STUDENTS, default="light")
     parser.add_argument("--fold", choices=["test", "valid"], default="test", help="try ideas on `valid`")
-    parser.add_argument("--train", type=int, default=300)
+    parser.add_argument("--train", type=int, default=200)
     parser.add_argument("--test", type=int, default=1500)
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()

@@ -1,7 +1,5 @@
 """Names the statement of the inputs that keeps two entities apart."""
 
-from functools import lru_cache
-
 import polars as pl
 
 from kglink.matcher import Matcher
@@ -20,7 +18,6 @@ def disjoint_classes(matcher: Matcher, source: str, target: str) -> tuple[str, s
     return (met["name"][0], met["name_right"][0]) if len(met) else None
 
 
-@lru_cache(1)
 def _disjoint(graphs: Graphs) -> pl.DataFrame:
     """`rule`, the `name` of a class in it, and each `class` at or below that one."""
     pairs = _stated(graphs, OWL + "disjointWith").with_columns(rule=-1 - pl.int_range(pl.len()))

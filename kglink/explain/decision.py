@@ -25,7 +25,10 @@ _OVERRULED = (
 class Case:
     """One pair, among the run's other pairs of the same entities."""
 
-    def __init__(self, matcher: Matcher, source: str, target: str, decided: Sequence[Decided]) -> None:
+    def __init__(
+        self, matcher: Matcher, source: str, target: str, decided: Sequence[Decided], links: pl.DataFrame | None
+    ) -> None:
+        """`links` are those that stand now, if reviews may have changed the run's."""
         self._matcher, self._source, self._target, self._decided = matcher, source, target, decided
         self._exclusive = EXCLUSIVE[matcher.state.cardinality]
         pairs = matcher.pairs_of("source", source), matcher.pairs_of("target", target)
@@ -33,13 +36,16 @@ class Case:
         others = pl.concat([pairs[0].filter(pl.col("target") != target), pairs[1].filter(pl.col("source") != source)])
         self._others = others.sort("probability", descending=True, maintain_order=True)
         self.probability: float | None = self._row["probability"] if self._row else None  # if the run scored it
+        self._links = None
+        if links is not None:
+            touching = links.filter((pl.col("source") == source) | (pl.col("target") == target))
+            self._links = set(touching.select("source", "target").rows())
 
-    def decide(self, links: pl.DataFrame | None) -> Decision:
-        """`links` are those that stand now, if reviews may have changed the run's."""
+    def decide(self) -> Decision:
         rivals = self._rivals()
         reviews = tuple(review for review in self._decided if self._bears_on_it(review))
         linked, reason, summary = self._by_review(reviews) or self._by_rule() or self._by_contest(rivals)
-        if links is not None and linked == links.filter(source=self._source, target=self._target).is_empty():
+        if self._links is not None and linked != ((self._source, self._target) in self._links):
             linked, reason, summary = not linked, "reviewer", _OVERRULED
         if reason == "chain":
             rivals = self._listed(self._others.filter(outcome="linked"))
@@ -60,11 +66,15 @@ class Case:
         return self._listed(self._others.filter(competes, pl.col("probability") > DOUBTFUL_TIE))
 
     def _listed(self, pairs: pl.DataFrame) -> tuple[Rival, ...]:
-        rejected = {(review.source, review.target) for review in self._decided if review.verdict == "different"}
+        rows = pairs.head(MAX_RIVALS).select("source", "target", "probability", "outcome").rows()
         return tuple(
-            Rival(source, target, round(probability, 4), outcome == "linked" and (source, target) not in rejected)
-            for source, target, probability, outcome in pairs.head(MAX_RIVALS).drop("given").rows()
+            Rival(source, target, round(probability, 4), outcome == "linked" and self._stands((source, target)))
+            for source, target, probability, outcome in rows
         )
+
+    def _stands(self, link: tuple[str, str]) -> bool:
+        rejected = ((review.source, review.target) for review in self._decided if review.verdict == "different")
+        return link not in rejected if self._links is None else link in self._links
 
     def _other_end(self, pair: Rival | Decided) -> str:
         if pair.source == self._source:

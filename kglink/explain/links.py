@@ -52,8 +52,8 @@ def explain(
             decision = Decision(False, "not_linkable" if why else "never_candidate", why or _NO_CANDIDATE)
             return _labelled(matcher, Explanation(source=source, target=target, probability=0.0, decision=decision))
         source, target = pair
-    case = Case(matcher, source, target, _reviews(decided, source, target))
-    explanation = _examined(matcher, Inquiry(matcher, source, target), case.decide(links), search, rounds)
+    case = Case(matcher, source, target, _reviews(decided, source, target), links)
+    explanation = _examined(matcher, Inquiry(matcher, source, target), case.decide(), search, rounds)
     probability = explanation.probability if case.probability is None else round(case.probability, 4)
     return _labelled(matcher, replace(explanation, source=source, target=target, probability=probability))
 

@@ -6,7 +6,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from kglink.explain.edits import Edit, rewriting
-from kglink.explain.pairing import Comparison
+from kglink.explain.pairing import Comparison, ValuePair
 from kglink.explain.words import TokenEdit, Wording, bare, script, words_of
 from kglink.matcher.record import Relation, Value
 
@@ -45,8 +45,7 @@ def removals(pair: Comparison) -> Iterator[Step]:
 def towards(pair: Comparison) -> Iterator[Step]:
     """The edits that together turn the source's record into the target's."""
     own, other = Wording(pair.our_values), Wording(pair.their_values)
-    differing = (both for both in pair.values if not (both.ours and both.theirs and both.ours.text == both.theirs.text))
-    for count, (name, ours, theirs) in enumerate(differing):
+    for count, (name, ours, theirs) in enumerate(_differing(pair)):
         gained = theirs and theirs._replace(property=name)
         fact = ours or (gained if pair.is_graph else gained and gained._replace(text=""))
         assert fact
@@ -81,6 +80,15 @@ def away(pair: Comparison, foil: Comparison | None) -> list[Step]:
             lost = _worth(change.old, words_of(step.fact)) * theirs.share(change.old or "")
             steps.append(step._replace(promise=lost + step.promise * (1 - theirs.share(change.new)) / 2))
     return steps
+
+
+def _differing(pair: Comparison) -> Iterator[ValuePair]:
+    filled = {value.property for value in pair.our_values}
+    for both in pair.values:
+        is_equal = both.ours and both.theirs and both.ours.text == both.theirs.text
+        if not is_equal and (both.ours or pair.is_graph or both.property not in filled):  # a cell holds one value
+            yield both
+        filled.add(both.property)
 
 
 def _token_steps(value: Value, edits: list[TokenEdit], promises: list[float], is_graph: bool) -> Iterator[Step]:

@@ -11,6 +11,7 @@ from kglink.matcher.record import Value
 from kglink.text.normalize import MAX_TEXT_LENGTH
 
 _GRAM = 3
+_MAX_WORD = 100  # characters by which tokens are compared
 _MAX_WORDING = 20 * MAX_TEXT_LENGTH
 
 
@@ -47,7 +48,7 @@ class TokenEdit(NamedTuple):
 
 def script(ours: list[str], theirs: list[str]) -> list[TokenEdit]:
     """Edits from left to right that turn `ours` into `theirs`. Any part of them can be applied without the rest."""
-    alike = process.cdist(ours, theirs, scorer=fuzz.ratio, dtype=np.int16)
+    alike = process.cdist(ours, theirs, scorer=fuzz.ratio, processor=lambda word: word[:_MAX_WORD], dtype=np.int16)
     # A word that has only moved is not traded for another, since that edit would both help and harm.
     alike[[word in theirs for word in ours]] = alike[:, [word in ours for word in theirs]] = -1
 

@@ -90,6 +90,21 @@ def test_scoring_is_batched_and_no_pair_is_scored_twice():
     assert len(batches) <= 4 and len(set(scored)) == len(scored) == found.calls
 
 
+def test_a_huge_text_is_one_token():
+    source, target = {"text": "lorem ipsum " * 100_000}, {"text": "dolor sit amet " * 100_000}
+    found = kglink.explain_pair(lambda pairs: [ours == theirs for ours, theirs in pairs], source, target)
+    assert found.counterfactual.size == 1 and applied(source, found) == target
+
+
+def test_a_cell_never_gets_a_second_value():
+    def by_brand(pairs):
+        return ["acme" in ours["name"] for ours, _ in pairs]
+
+    target = {"name": "oak table", "label": "acme"}
+    found = kglink.explain_pair(by_brand, {"name": "oak table"}, target, properties={"name": "label"})
+    assert found.counterfactual is None  # `name` already holds the target's `name`
+
+
 def test_other_keys_and_values_that_are_no_text_keep_their_form():
     def by_year(pairs):
         return [
