@@ -17,7 +17,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import polars as pl
-from sets import FAMILY, judged_names
+from processes import PAIR, f1, inputs, judged
+from sets import FAMILY
 from threadpoolctl import threadpool_limits
 from train_classifier import FOLD
 
@@ -31,8 +32,6 @@ from kglink.pipeline.known import Guidance
 from kglink.read import read_graph, read_pairs
 from kglink.read.pairs import read_labels
 from kglink.settings import Settings
-
-PAIR = ["source", "target"]
 
 
 def without_view(classifier, view, stack):
@@ -59,7 +58,7 @@ def measure(job, data, held_out, labelled):
     folder, options = data / "link" / name, dict(option.partition("=")[::2] for option in condition.split(","))
     if not (folder / "seeds.tsv").exists() and "seeds" in condition:
         return "-"
-    graphs = [read_graph(next(folder.glob(f"{side}.*"))) for side in PAIR]
+    graphs = [read_graph(path) for path in inputs(folder)]
     classifier = Classifier.load(held_out / f"{FOLD[FAMILY[name]]}.npz") if held_out else shipped()
     guidance = Guidance(chosen_seeds(folder, options))
     if labelled:
@@ -82,22 +81,11 @@ def measure(job, data, held_out, labelled):
     return describe(folder, result.links.table, runs.call_args.args[0], exclude_seeds="seeds" in condition)
 
 
-def f1(links, gold):
-    return 2 * len(links.join(gold, on=PAIR, how="semi")) / (len(links) + len(gold))
-
-
 def describe(folder, links, matching, exclude_seeds):
     """F1, then precision, the links' mean probability, and the share of true links among the last candidates."""
-    gold = read_pairs(folder / "gold.tsv")
+    links, gold = judged(folder, links, seeded=exclude_seeds)
     if gold.is_empty():
         return f"{len(links)} links"
-    if (listed := judged_names(folder)) is not None:
-        links = links.filter(pl.any_horizontal(pl.col(PAIR).is_in(listed)))
-    if exclude_seeds:
-        seeds = read_pairs(folder / "seeds.tsv")
-        links, gold = (
-            p.join(seeds, on="source", how="anti").join(seeds, on="target", how="anti") for p in (links, gold)
-        )
     pairs = matching.scored.pairs
     proposed = pl.DataFrame(
         [

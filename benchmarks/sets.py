@@ -127,14 +127,8 @@ def _region(task: Task, random: np.random.Generator, most: int) -> list[np.ndarr
 
 
 def _thinned(records: Records, keep: np.ndarray, random: np.random.Generator) -> Records:
-    def kept(frame, *columns, loss=0.0):
-        rows = random.random(len(frame)) >= loss
-        for column in columns:
-            rows &= keep[frame[column].to_numpy()]
-        ids = pl.lit(pl.Series(np.cumsum(keep) - keep, dtype=pl.UInt32))
-        return frame.filter(rows).with_columns(ids.gather(pl.col(column)).alias(column) for column in columns)
-
-    names, values = kept(records.names, "entity"), kept(records.values, "entity")
+    records = records.only(keep)
+    names, values = records.names, records.values
     translated = pl.lit(pl.Series(random.random(len(records)) < random.choice([0, 0.6, 0.9], p=[0.86, 0.07, 0.07])))
     translated = translated.gather(pl.col("entity"))
     if records.relations.is_empty():  # a table that loses its names is mostly past linking
@@ -151,11 +145,11 @@ def _thinned(records: Records, keep: np.ndarray, random: np.random.Generator) ->
     names, is_name = names.with_columns(foreign, script), pl.col("is_name")
     return replace(
         records,
-        entities=records.entities.filter(keep),
         names=names.filter(~nameless.gather(pl.col("entity"))),
         values=values.filter(
             ~pl.when(is_name).then(nameless.gather(pl.col("entity"))).otherwise(lost.gather(pl.col("property")) | fades)
         ),
-        relations=kept(records.relations, "subject", "object", loss=random.choice([0, 0.4, 1], p=[0.75, 0.2, 0.05])),
-        types=kept(records.types, "entity", "type"),
+        relations=records.relations.filter(
+            random.random(len(records.relations)) >= random.choice([0, 0.4, 1], p=[0.75, 0.2, 0.05])
+        ),
     )

@@ -9,6 +9,7 @@ from kglink.vocabulary import RDF
 MAX_DEPTH = 64  # room for an RDF list of authors
 MAX_OWNERS = 50  # a node that more entities share describes none of them
 MAX_HELPERS = 200  # per owner and step, which bounds the cost of a hub
+MOSTLY = 0.9
 
 _LIST_STEP = rf"^{RDF}(?:first|rest|_\d+)$"  # a place in a list is no part of what a value means
 
@@ -66,8 +67,8 @@ def attachments(neighbours: pl.DataFrame, is_named: Flags) -> pl.DataFrame:
     nameless = ~is_among("node", is_named)
     return (
         neighbours.with_columns(fits=exclusive & nameless & (pl.len().over("owner", "path") <= 3))
-        .filter("fits", pl.col("fits").mean().over("path") >= 0.9)
-        .filter(is_among("owner", is_named).mean().over("path") >= 0.9)
+        .filter("fits", pl.col("fits").mean().over("path") >= MOSTLY)
+        .filter(is_among("owner", is_named).mean().over("path") >= MOSTLY)
         .group_by("owner", "node")
         .agg(pl.col("path").min())
     )

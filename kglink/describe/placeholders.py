@@ -16,19 +16,17 @@ COMMON_FILLERS = [
 MIN_VALUES = 20  # fewer cannot show that a property's values are meant to differ
 
 
-def is_placeholder() -> pl.Expr:
-    """A common filler, or a value that recurs in a property whose other values nearly all occur once."""
-    uses, total = pl.len().over("property", "text"), pl.len().over("property")
-    recurs = uses >= pl.max_horizontal(3, total // 50)
-    others = (~recurs).sum().over("property")
-    distinct = (uses == 1).sum().over("property")
-    # With many recurring values, the property is a category with a long tail.
-    few_recur = (recurs / uses).sum().over("property") < 2.5
-    by_frequency = (
-        recurs
-        & (pl.col("year").is_null() | (uses >= 10))
-        & few_recur
-        & (others >= MIN_VALUES)
-        & (distinct >= 0.95 * others)
+def are_placeholders(values: pl.DataFrame) -> pl.Series:
+    """A common filler, or a `text` that recurs under a `path` whose other values nearly all occur once."""
+    uses, recurs = pl.col("uses"), pl.col("recurs")
+    counted = (
+        values.select("year", path=pl.col("path").hash(), value=pl.struct("path", "text").hash())
+        .with_columns(uses=pl.len().over("value"))
+        .with_columns(recurs=uses >= pl.max_horizontal(3, pl.len().over("path") // 50))
     )
-    return by_frequency | pl.col("text").is_in(COMMON_FILLERS)
+    others, distinct = (~recurs).sum(), (uses == 1).sum()
+    # With many recurring values, the property is a category with a long tail.
+    few_recur = (recurs / uses).sum() < 2.5
+    is_distinctive = (few_recur & (others >= MIN_VALUES) & (distinct >= 0.95 * others)).over("path")
+    by_frequency = counted.select(recurs & (pl.col("year").is_null() | (uses >= 10)) & is_distinctive).to_series()
+    return by_frequency | values["text"].is_in(COMMON_FILLERS)

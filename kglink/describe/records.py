@@ -7,10 +7,11 @@ import polars as pl
 
 from kglink.describe import nodes
 from kglink.describe.names import comparable_names, entity_names, name_roles, read_iris
-from kglink.describe.paths import attachments, extended, helper_paths, is_among, step
-from kglink.describe.placeholders import is_placeholder
+from kglink.describe.paths import MOSTLY, attachments, extended, helper_paths, is_among, step
+from kglink.describe.placeholders import are_placeholders
 from kglink.describe.places import Places
 from kglink.model.arrays import Flags
+from kglink.model.frames import changes, distinct_ids
 from kglink.model.graph import Graph, positions
 from kglink.model.records import INVERSE_STEP, PATH_STEP, Records, distinct_values
 from kglink.settings import ReadOptions
@@ -36,7 +37,7 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
     values, relations = _owned_facts(facts, is_helper)
     values, relations = _renumbered(values, is_entity, "entity"), _renumbered(relations, is_entity, "subject", "object")
     values = values.hstack(literals[values["literal"]])
-    values = values.with_columns(filler=values.rename({"path": "property"}).select(is_placeholder()).to_series())
+    values = values.with_columns(filler=are_placeholders(values))
     fillers, values = values.filter("filler"), values.filter(~pl.col("filler"))
 
     in_iris = pl.repeat(None, int(is_entity.sum()), dtype=pl.String, eager=True)
@@ -50,7 +51,7 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
     properties = pl.concat([values["path"], relations["path"]]).unique().sort()
     values, relations = (part.with_columns(property=positions("path", properties)) for part in (values, relations))
 
-    labels = names.sort("is_main", "language", "raw", descending=[True, False, False]).unique("entity", keep="first")
+    labels = names.sort("entity", ~pl.col("is_main"), "language", "raw").filter(changes("entity"))
     entities = (
         pl.DataFrame(
             {
@@ -72,8 +73,8 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
         literals=graph.literals,
         names=comparable_names(names),
         name_roles=roles.select("role", "merit", property=positions("path", properties)),
-        relations=relations.select("subject", "property", "object").unique().sort(pl.all()),
-        types=relations.filter(is_type).select(entity="subject", type="object").unique().sort(pl.all()),
+        relations=distinct_ids(relations.select("subject", "property", "object")),
+        types=distinct_ids(relations.filter(is_type).select(entity="subject", type="object")),
         placeholders=tuple(fillers["raw"].unique().sort()),
         unreadable_values=int(literals["unreadable"].sum()),
     )
@@ -135,6 +136,10 @@ def _name_roles(values: pl.DataFrame) -> pl.DataFrame:
 def _attached_values(values: pl.DataFrame, relations: pl.DataFrame, is_named: Flags) -> pl.DataFrame:
     if is_named.all():
         return values.clear()
+    # Only a property that nearly always has a nameless end can attach, which rules out most at little cost.
+    is_nameless = ~is_among("subject", is_named) | ~is_among("object", is_named)
+    usage = relations.select("path", nameless=is_nameless).group_by("path").agg(pl.col("nameless").mean())
+    relations = relations.join(usage.filter(pl.col("nameless") >= MOSTLY), on="path", how="semi")
     outward = relations.select("path", owner="subject", node="object")
     inward = relations.select(path=INVERSE_STEP + pl.col("path"), owner="object", node="subject")
     lenders = attachments(pl.concat([outward, inward]), is_named).rename({"path": "via"})

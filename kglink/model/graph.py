@@ -5,6 +5,8 @@ from typing import Self
 
 import polars as pl
 
+from kglink.model.frames import changes, coded, distinct_ids
+
 BLANK_PREFIX = "_:"
 
 # What every reader produces. `datatype` is null where the object is a node; `language` is lower case, or empty.
@@ -25,23 +27,22 @@ class Graph:
     @classmethod
     def from_statements(cls, name: str, statements: pl.DataFrame, *, rows: pl.Series | None = None) -> Self:
         """Code a frame of `STATEMENTS`. A table also gives its row ids, since a row may have no values."""
-        statements = statements.rechunk()
-        edges = statements.filter(pl.col("datatype").is_null())
-        values = statements.filter(pl.col("datatype").is_not_null()).rename({"object": "text"})
-        nodes = (pl.concat([statements["subject"], edges["object"]]) if rows is None else rows).unique().sort()
-        predicates = statements["predicate"].unique().sort()
+        is_edge = statements["datatype"].is_null()
+        named = [statements["subject"], statements["object"].filter(is_edge), *([] if rows is None else [rows])]
+        (nodes, ends), (predicates, predicate) = coded(pl.concat(named)), coded(statements["predicate"])
+        heads = pl.DataFrame({"subject": ends[: len(statements)], "predicate": predicate})
+        relations = heads.filter(is_edge).with_columns(object=ends[len(statements) :][: int(is_edge.sum())])
+        values = statements.select("datatype", "language", text="object").filter(~is_edge)
         literal_key = ["text", "datatype", "language"]
-        literals = values.select(literal_key).unique().sort(literal_key)
-        coded = [positions("subject", nodes), positions("predicate", predicates)]
-        relations = edges.select(*coded, positions("object", nodes))
-        attributes = values.join(literals.with_row_index("literal"), on=literal_key).select(*coded, "literal")
+        ordered = values.hstack(heads.filter(~is_edge)).sort(literal_key)
+        is_new = ordered.select(changes(*literal_key)).to_series()
         return cls(
             name=name,
             nodes=nodes.rename("node"),
-            predicates=predicates,
-            literals=literals,
-            relations=relations.unique().sort(pl.all()),
-            attributes=attributes.unique().sort(pl.all()),
+            predicates=predicates.rename("predicate"),
+            literals=ordered.filter(is_new).select(literal_key),
+            relations=distinct_ids(relations),
+            attributes=distinct_ids(ordered.select("subject", "predicate", literal=is_new.cum_sum() - 1)),
             is_table=rows is not None,
         )
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from kglink.model.arrays import Flags, Sparse, binary, incidence
+from kglink.model.frames import changes
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,7 @@ def distinct_values(values: pl.DataFrame) -> pl.DataFrame:
     """The `values` of Records, in order. Of literals that read the same, the first stands for all."""
     key = ["entity", "property", "text", "language"]
     ordered = values.select(*key, "number", "year", "month", "day", "literal").sort(*key, "literal")
-    return ordered.filter(pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift())))
+    return ordered.filter(changes(*key))
 
 
 PATH_STEP = "\t"

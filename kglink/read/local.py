@@ -67,5 +67,4 @@ def _rdf_graph(name: str, parts: list[pl.DataFrame], options: ReadOptions) -> Gr
     if statements.is_empty():
         advice = "Check that the export worked; plain JSON needs a JSON-LD context, given with --context."
         raise InputError(f"{name} holds no triples. {advice}")
-    # Coding builds its look-up table once for each chunk of the frame.
-    return Graph.from_statements(name, name_blanks(statements, options.side).rechunk())
+    return Graph.from_statements(name, name_blanks(statements, options.side))

@@ -1,5 +1,6 @@
 """Text folded to lower-case ASCII words, and the words that an IRI holds."""
 
+from collections.abc import Callable
 from urllib.parse import unquote
 
 import polars as pl
@@ -30,14 +31,29 @@ _SCRIPTS = (
 
 def fold(texts: pl.Series) -> pl.Series:
     """Transliterate, lower the case, and leave single spaces between runs of letters and digits."""
-    texts = texts.str.slice(0, MAX_TEXT_LENGTH).str.normalize("NFKC")
+    texts = texts.str.slice(0, MAX_TEXT_LENGTH)
+    texts = _where(texts, texts.str.len_bytes() > texts.str.len_chars(), _transliterated)
+    texts = _where(texts, texts.str.contains("[+#-]"), _with_signs_as_words)
+    return texts.str.to_lowercase().str.replace_all(r"['`]", "").str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()
+
+
+def _where(texts: pl.Series, applies: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Spares the many texts that a costly change would leave as they are."""
+    rows = applies.arg_true()
+    return texts.clone().scatter(rows, change(texts.gather(rows))) if len(rows) else texts
+
+
+def _transliterated(texts: pl.Series) -> pl.Series:
+    texts = texts.str.normalize("NFKC")
     foreign = texts.str.extract_all(r"[^\x00-\x7f]").explode().drop_nulls().unique().to_list()
-    if foreign:
-        texts = texts.str.replace_all(_WRITTEN_WITHOUT_SPACES, " $1 ")
-        texts = texts.str.replace_many(foreign, [anyascii(character) for character in foreign])
+    spaced = texts.str.replace_all(_WRITTEN_WITHOUT_SPACES, " $1 ")
+    return spaced.str.replace_many(foreign, [anyascii(character) for character in foreign]) if foreign else texts
+
+
+def _with_signs_as_words(texts: pl.Series) -> pl.Series:
     for sign, word in _SIGNS.items():
         texts = texts.str.replace_all(sign, word)
-    return texts.str.to_lowercase().str.replace_all(r"['`]", "").str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()
+    return texts
 
 
 def script(text: pl.Expr) -> pl.Expr:
@@ -55,7 +71,7 @@ def in_order(words: pl.Series) -> pl.Series:
 def local_names(iris: pl.Series) -> pl.Series:
     """What follows each IRI's namespace, with percent-escapes decoded."""
     names = iris.str.strip_chars_end("/#").str.extract(r"([^/#]*)$")
-    names = names.zip_with(iris.str.contains("[/#]"), iris.str.extract(r"([^:]*)$"))
+    names = _where(names, ~iris.str.contains("[/#]"), lambda whole: whole.str.extract(r"([^:]*)$"))
     escaped = names.filter(names.str.contains("%", literal=True)).unique()
     return names.replace(escaped, [unquote(name) for name in escaped]) if len(escaped) else names
 

@@ -1,0 +1,36 @@
+"""Quick ways to number and to deduplicate the columns of large frames."""
+
+import numpy as np
+import polars as pl
+
+
+def coded(names: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct names in order, and each name's position among them."""
+    met = names.to_frame("name").lazy().cast(pl.Categorical(pl.Categories.random())).collect(engine="streaming")["name"]
+    distinct = met.unique()
+    order = distinct.cast(pl.String).arg_sort()
+    codes = distinct.to_physical().gather(order).to_numpy()
+    position = np.empty(int(codes.max(initial=0)) + 1, np.uint32)
+    position[codes] = np.arange(len(distinct))
+    return distinct.gather(order).cast(pl.String), pl.Series(position[met.to_physical().to_numpy()])
+
+
+def changes(*columns: str) -> pl.Expr:
+    """In sorted rows, those that differ from the one before. The first column must have no nulls."""
+    return pl.any_horizontal(pl.col(columns).ne_missing(pl.col(columns).shift()))
+
+
+def distinct_ids(ids: pl.DataFrame) -> pl.DataFrame:
+    """The distinct rows of columns of ids, in order."""
+    columns = [column.to_numpy() for column in ids]
+    widths = [int(column.max(initial=0)).bit_length() for column in columns]
+    if sum(widths) > 63:
+        return ids.unique().sort(pl.all())
+    keys = np.zeros(len(ids), np.int64)  # whole rows as numbers, which sort five times as fast
+    for column, width in zip(columns, widths, strict=True):
+        keys <<= width
+        keys |= column
+    keys.sort()
+    keys, shifts = keys[np.diff(keys, prepend=-1) > 0], sum(widths) - np.cumsum(widths)
+    unpacked = ((keys >> shift) & ((1 << width) - 1) for shift, width in zip(shifts, widths, strict=True))
+    return pl.DataFrame([column.astype(np.uint32) for column in unpacked], ids.columns)
