@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from kglink.model.links import Links
     from kglink.pipeline.result import LinkResult
-    from kglink.project import Project
 
 # Messages quote users' data, which must not be read as markup.
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -85,11 +84,6 @@ def summarize(result: "LinkResult") -> None:
             say(f"{what}: {count:,}.")
     if report.placeholders:
         say(f"Ignored as placeholders: {', '.join(repr(text) for text in report.placeholders[:10])}.")
-
-
-def summarize_changes(project: "Project", run: int | None) -> None:
-    since = "" if run == 1 else f" Since the run before (see `kglink diff`): {count_changes(project.diff(run))}."
-    say(f"Kept as run {run} in {project.folder}.{since}")
 
 
 def count_changes(changes: "pl.DataFrame") -> str:

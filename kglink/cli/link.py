@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kglink.cli.display import ProgressBars, say, summarize, summarize_changes
+from kglink.cli.clusters import ClusterFiles, Clusters, Previous
+from kglink.cli.display import ProgressBars, say, summarize
+from kglink.cli.in_project import in_project, make_clusters
 from kglink.cli.options import with_settings
 from kglink.cli.outputs import refuse_overwriting
 from kglink.cli.projects import Forget, Fresh, OptionalProject
@@ -26,7 +28,7 @@ _OUTPUT = "File for the links: .ttl, .nt, .tsv, .csv, .parquet, .sssom.tsv or .a
 
 @with_settings(Settings)
 def run(
-    inputs: Annotated[list[str] | None, typer.Argument(metavar="SOURCE TARGET", help=_INPUTS)] = None,
+    inputs: Annotated[list[str] | None, typer.Argument(metavar="SOURCE TARGET [MORE]...", help=_INPUTS)] = None,
     output: Annotated[list[Path] | None, typer.Option("--output", "-o", help=_OUTPUT)] = None,
     seeds: Annotated[Path | None, typer.Option(help="Known links: a table, or RDF with owl:sameAs.")] = None,
     labels: Annotated[Path | None, typer.Option(help="Table of pairs, each marked 1 (same) or 0 (different).")] = None,
@@ -35,22 +37,34 @@ def run(
     transforms: Annotated[Path | None, typer.Option(help="Equal spellings, as from `kglink transforms`.")] = None,
     withheld: Annotated[Path | None, typer.Option(help="Table for the ties and doubtful pairs left unlinked.")] = None,
     report: Annotated[Path | None, typer.Option(help="An .html page with the scores and explanations.")] = None,
+    clusters: Clusters = None,
+    previous: Previous = None,
     project: OptionalProject = None,
     forget: Forget = None,
     fresh: Fresh = False,
     *,
     settings: Settings,
 ) -> None:
-    """Link the entities that SOURCE and TARGET share. With no -o, --publish or --project, Turtle is printed."""
-    inputs, files = inputs or [], _Files(output or [], withheld, report)
-    if len(inputs) != 2 and (inputs or not project):
-        raise typer.BadParameter("Give a SOURCE and a TARGET, or a --project that remembers them.")
-    if not project and (forget or fresh):
-        raise typer.BadParameter("--forget and --fresh need --project.")
+    """Link the entities that SOURCE and TARGET share. Three or more inputs give clusters.
+
+    With no -o, --clusters, --publish or --project, Turtle is printed.
+    """
+    inputs = inputs or []
+    if len(inputs) == 1 or not (inputs or project):
+        raise typer.BadParameter("Give a SOURCE and a TARGET, or only a --project that remembers them.")
     guidance = {"seeds": seeds, "labels": labels, "pairs": pairs, "properties": properties, "transforms": transforms}
+    kept = in_project(project, forget, fresh)
+    if (len(inputs) if inputs else kept and kept.inputs()) != 2:
+        if report:
+            raise typer.BadParameter("--report is for two inputs.")
+        cluster_files = ClusterFiles(output or [], clusters, withheld)
+        return make_clusters(inputs, cluster_files, settings, previous, kept, guidance)
+    if clusters or previous:
+        raise typer.BadParameter("--clusters and --previous are for three or more inputs.")
+    files = _Files(output or [], withheld, report)
     files.check([*inputs, *guidance.values(), *settings.files])
-    if project:
-        _in_project(project, inputs, guidance | {"forget": forget or (), "fresh": fresh}, settings, files)
+    if kept:
+        kept.run(inputs, files.all, files.deliver, settings, guidance)
     else:
         _once(inputs, guidance, settings, files)
 
@@ -78,7 +92,8 @@ class _Files:
 
             check_report(self.report)
 
-    def write(self, result: "LinkResult", progress: Progress, decisions: "pl.DataFrame | None" = None) -> None:
+    def deliver(self, result: "LinkResult", progress: Progress, decisions: "pl.DataFrame | None" = None) -> None:
+        summarize(result)
         progress.step("Writing")
         result.write(*self.outputs, progress=progress)
         if self.withheld:
@@ -104,28 +119,7 @@ def _once(inputs: list[str], guidance: dict[str, Any], settings: Settings, files
     if not files.outputs and not settings.publish:
         dump_turtle(result.links, sys.stdout.buffer)
         sys.stdout.flush()
-    summarize(result)
     with ProgressBars() as progress:
-        files.write(result, progress)
+        files.deliver(result, progress)
         if settings.publish:
             say(str(publish(result, settings.publish, settings, progress)))
-
-
-def _in_project(folder: Path, inputs: list[str], options: dict[str, Any], settings: Settings, files: _Files) -> None:
-    from kglink.project import Project
-    from kglink.project.recipe import given_in
-
-    project, given = Project(folder, create=bool(inputs)), given_in(settings)
-    refuse_overwriting(files.all, project.files())
-
-    def before_publishing(result: "LinkResult") -> None:
-        summarize(result)
-        summarize_changes(project, result.run)
-        files.write(result, progress, project.view().binding.decided)
-
-    with ProgressBars() as progress:
-        result = project.link(*inputs, progress=progress, then=before_publishing, **given, **options)
-    if result.published:
-        say(str(result.published))
-    elif project.publications():
-        say(f"The store is not up to date until you run: kglink publish --project {folder}")

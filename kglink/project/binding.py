@@ -1,5 +1,6 @@
 """What people's decisions make of a run's links, at once and without another run."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -46,7 +47,9 @@ class Binding:
 
     def links(self, found: pl.DataFrame, taught: pl.DataFrame, predicate: str | None) -> pl.DataFrame:
         """The links that a run `found`, less those that a decision rules out, and with those that one asks for."""
-        found = found.join(self.withdrawn(taught), on=PAIR, how="anti")
+        withdrawn = self.withdrawn(taught)
+        apart = [self.different, *self._apart_in_clusters(found, withdrawn)]
+        found = found.select(*LINK_COLUMNS).join(withdrawn, on=PAIR, how="anti")
         confirmed = self.decided.filter(verdict="same").join(found, on=PAIR, how="semi")
         same = pl.concat([self.same, confirmed]).unique("id").sort("id", descending=True)
         same = same.with_columns(predicate=pl.lit(predicate) if predicate else "predicate").update(found, on=PAIR)
@@ -54,7 +57,7 @@ class Binding:
             found = found.join(same, on=ends, how="anti")
         strongest_first = found.sort("probability", *PAIR, descending=[True, False, False])
         links = pl.concat([same.with_columns(probability=1.0).select(*LINK_COLUMNS), strongest_first])
-        return self._unchained(links).sort(PAIR)
+        return self._unchained(links, pl.concat(pairs.select(PAIR) for pairs in apart)).sort(PAIR)
 
     def result(self, found: LinkResult, taught: pl.DataFrame, predicate: str | None) -> LinkResult:
         """The same for all that a run gives its caller."""
@@ -102,9 +105,27 @@ class Binding:
         groups.join(reached(pl.concat([self.entities.stated, same]), ends_of(pl.concat([same, rejected]))))
         return groups
 
-    def _unchained(self, links: pl.DataFrame) -> pl.DataFrame:
-        """Where a chain would join a rejected pair, its last link in `links` gives way."""
-        rejected, numbered = self.entities.keyed(self.different), self.entities.keyed(links).with_row_index()
+    def _apart_in_clusters(self, found: pl.DataFrame, withdrawn: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """Until the next run: what a withdrawn decision had joined, and entities of one input that a new one would."""
+        if not self.entities.is_pool:
+            return
+        pairs = [withdrawn.filter(verdict="same").select(PAIR)]
+        if "input" in self.entities.sides[0].columns:
+            near = reached(pl.concat([found.select(PAIR), self.same.select(PAIR)]), ends_of(self.same))
+            before, after = Groups(near.clear()), Groups(near.clear())
+            before.join(near.join(found, on=PAIR, how="semi"))
+            after.join(near)
+            names = ends_of(near).unique().sort()
+            members = self.entities.look_up("source", names).select("input", source=names)
+            members = members.with_columns(before=before.firsts(names), after=after.firsts(names))
+            rivals = members.join(members.rename({"source": "target"}), on=["after", "input"])
+            pairs.append(rivals.filter(pl.col("before") < pl.col("before_right")).select(PAIR))
+        for part in pairs:
+            yield part.filter(pl.Series([not self._groups.are_joined(*pair) for pair in part.rows()], dtype=pl.Boolean))
+
+    def _unchained(self, links: pl.DataFrame, apart: pl.DataFrame) -> pl.DataFrame:
+        """Where a chain would join a pair that must stay `apart`, its last link in `links` gives way."""
+        rejected, numbered = self.entities.keyed(apart), self.entities.keyed(links).with_row_index()
         suspects = reached(pl.concat([self.entities.stated, numbered], how="diagonal"), ends_of(rejected))
         blocked = suspects["index"].filter(~pl.Series(Groups(rejected).join(suspects), dtype=pl.Boolean))
         return links.filter(~numbered["index"].is_in(blocked.implode()))

@@ -30,7 +30,7 @@ def either_only(one: pl.DataFrame, other: pl.DataFrame, columns: list[str]) -> p
 
 def find_causes(old: Snapshot, new: Snapshot, others: list[str], *, same_inputs: bool) -> pl.DataFrame:
     """`source`, `target` and `cause`. `others` names what else differs between the runs, such as their settings."""
-    changed = either_only(old.links, new.links, PAIR)
+    changed = either_only(old.links, new.links, [*PAIR, "predicate"]).select(PAIR).unique(maintain_order=True)
     decided = either_only(old.taught, new.taught, [*PAIR, "verdict"])
     causes = [
         *_of_existence(changed, old.entities, new.entities),

@@ -22,6 +22,10 @@ class Groups:
     def are_joined(self, one: str, other: str) -> bool:
         return other in self._group(one)
 
+    def firsts(self, names: pl.Series) -> pl.Series:
+        """For each name, the first in its group."""
+        return pl.Series([min(self._group(name)) for name in names], dtype=pl.String)
+
     def clash(self, one: str, other: str) -> tuple[str, str] | None:
         """A rejected pair that joining these two would imply."""
         small, large = sorted((self._group(one), self._group(other)), key=len)

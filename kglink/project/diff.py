@@ -20,7 +20,7 @@ def differences(before: pl.DataFrame, after: pl.DataFrame, causes: pl.DataFrame,
     added, removed = (
         ours.join(theirs, on=[*PAIR, "predicate"], how="anti")
         .join(causes, on=PAIR, how="left")
-        .with_columns(pl.col("cause").fill_null("settings"))  # only the predicate differs
+        .with_columns(pl.col("cause").fill_null("unknown"))
         for ours, theirs in ((after, before), (before, after))
     )
     replacements = drift.rename({"target": "old_target"})

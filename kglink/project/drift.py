@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from kglink.describe import describe, nodes
+from kglink.describe import nodes
 from kglink.model.graph import Graph
 from kglink.project.entities import Entities
-from kglink.settings import ReadOptions
 from kglink.vocabulary import SAME_AS
 
 _DCTERMS, _OBO = "http://purl.org/dc/terms/", "http://purl.obolibrary.org/obo/"
@@ -19,13 +18,6 @@ _REPLACED_BY = [
 _MOST_STEPS = 10  # a replacement may be replaced in turn, even in a circle
 
 
-def entity_table(graph: Graph, options: ReadOptions) -> pl.DataFrame:
-    """One side of `Entities`."""
-    entities = describe(graph, options).entities.select("node", "label", "linkable", "is_class")
-    retired = _retired(graph, entities.filter("linkable")["node"]).with_columns(deprecated=True)
-    return entities.join(retired, on="node", how="full", coalesce=True).fill_null(False).sort("node")
-
-
 def drifted(pairs: pl.DataFrame, entities: Entities) -> pl.DataFrame:
     """`source`, `target` and any `replacement`, for the pairs whose target is deprecated."""
     pairs = pairs.select("source", "target")
@@ -33,7 +25,9 @@ def drifted(pairs: pl.DataFrame, entities: Entities) -> pl.DataFrame:
     return pairs.with_columns(targets["replacement"]).filter(targets["deprecated"]).unique().sort(pl.all())
 
 
-def _retired(graph: Graph, linkable: pl.Series) -> pl.DataFrame:
+def retired(graph: Graph, linkable: pl.Series) -> pl.DataFrame:
+    """Each such `node`, and its `replacement` if that can get a link."""
+
     def named(edges: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame({"node": graph.nodes[edges["subject"]], "replacement": graph.nodes[edges["object"]]})
 
@@ -53,8 +47,8 @@ def _retired(graph: Graph, linkable: pl.Series) -> pl.DataFrame:
     for _ in range(_MOST_STEPS):
         last = last.replace(steps["node"], steps["replacement"])
     usable = last.is_in(linkable.implode()) & ~last.is_in(steps["node"].implode())
-    retired = steps.with_columns(replacement=pl.when(usable).then(last))
-    return retired.join(graph.nodes.filter(is_deprecated).to_frame("node"), on="node", how="full", coalesce=True)
+    replaced = steps.with_columns(replacement=pl.when(usable).then(last))
+    return replaced.join(graph.nodes.filter(is_deprecated).to_frame("node"), on="node", how="full", coalesce=True)
 
 
 def _written_as_text(graph: Graph) -> pl.DataFrame:

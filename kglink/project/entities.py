@@ -1,7 +1,7 @@
 """The entities of a run by name, so that decisions can be checked and applied without loading the inputs."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -15,6 +15,12 @@ class Entities:
     sides: tuple[pl.DataFrame, ...]  # node, label, linkable, is_class, deprecated, replacement; sorted by node
     are_rows: tuple[bool, ...]
     stated: pl.DataFrame  # source, target: IRIs that an input itself says are the same
+    is_pool: bool = False  # for clusters: both sides are the same entities, and a pair has no direction
+
+    @classmethod
+    def of_pool(cls, pool: pl.DataFrame, stated: pl.DataFrame) -> Self:
+        """If the `pool` is of several inputs, it also has the number of each entity's `input`."""
+        return cls((pool, pool), (False, False), stated, is_pool=True)
 
     def look_up(self, side: str, names: pl.Series) -> pl.DataFrame:
         """A row for each name, all null where there is no such entity."""
@@ -41,7 +47,9 @@ class Entities:
         if any(self.are_rows):
             return pairs
         swaps = {a + end: b + end for a, b in (PAIR, PAIR[::-1]) for end in ("", "_label") if a + end in pairs.columns}
-        is_turned = ~self._has(pairs) & self._has(pairs.rename(swaps))
+        is_turned = (
+            pairs["source"] > pairs["target"] if self.is_pool else ~self._has(pairs) & self._has(pairs.rename(swaps))
+        )
         return pairs.with_columns(pl.when(is_turned).then(b).otherwise(a).alias(a) for a, b in swaps.items())
 
     def described(self, source: str, target: str, *, to_link: bool) -> dict[str, Any]:
@@ -49,7 +57,7 @@ class Entities:
         source, target = self.oriented(pl.DataFrame({"source": [source], "target": [target]})).row(0)
         ours, theirs = self._entity("source", source, to_link), self._entity("target", target, to_link)
         if source == target and not any(self.are_rows):
-            raise InputError(f"Both ends are {source}, and one IRI is always one thing. Give two different ones.")
+            raise InputError(f"Both ends are {source}, which is always one thing. Give two different ones.")
         predicate = EQUIVALENT_CLASS if ours["is_class"] and theirs["is_class"] else SAME_AS
         labels = {"source_label": ours["label"], "target_label": theirs["label"]}
         return {"source": source, "target": target, "predicate": predicate} | labels
@@ -61,7 +69,9 @@ class Entities:
     def _entity(self, side: str, name: str, to_link: bool) -> dict[str, Any]:
         entity = self.look_up(side, pl.Series([name])).row(0, named=True)
         if entity["node"] is None:
-            raise InputError(f"The {side} has no entity '{name}'. {self._hint(side, name)}")
+            raise InputError(
+                f"The {'project' if self.is_pool else side} has no entity '{name}'. {self._hint(side, name)}"
+            )
         if to_link and not entity["linkable"]:
             reason = "is deprecated" if entity["deprecated"] else "is not among the entities that this project links"
             advice = f"Use its replacement, {entity['replacement']}." if entity["replacement"] else "Check the id."

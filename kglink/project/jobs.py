@@ -14,13 +14,14 @@ from kglink.pipeline.result import LinkResult
 from kglink.progress import SILENT, Progress
 from kglink.project.database import now, read_settings, write_settings
 from kglink.project.errors import ProjectError
+from kglink.project.inputs import read_input
 from kglink.project.recipe import GUIDANCE, Recipe, given_in
-from kglink.project.runs import Run, add_run, rebased, tidy
+from kglink.project.runs import Run, add_run, tidy, with_state
 from kglink.publish.origin import Origin
 from kglink.settings import PublishSettings, RdfSettings, ServerSettings, Settings
-from kglink.sparql.kinds import as_path, is_url
 
 if TYPE_CHECKING:
+    from kglink.pipeline.known import Guidance
     from kglink.project.project import Project
     from kglink.publish.sync import Outcome
 
@@ -38,31 +39,29 @@ def link(
     progress: Progress = SILENT,
     **options: Any,
 ) -> LinkResult:
-    from kglink.pipeline.link import check_job, read_guidance
-    from kglink.project.linking import Linking
+    from kglink.project.linking import Linking  # only now, since publishing needs none of the matching
+    from kglink.project.listing import reading
 
     given = _given(options) | {"inputs": inputs or None}
     with _turn(project.folder, "run", progress):
-        recipe = _recipe(project, given, forget)
-        if (data := recipe["inputs"]) is None or len(data) < 2:
-            raise SettingsError("Give the inputs: a source and a target. Once it has run, the project remembers them.")
-        _refuse_inside(project.folder, data)
-        if remembered := sorted(set(recipe.remembered) - _ONLY_PUBLISHING):
-            progress.note(f"As last time: {', '.join(remembered).replace('_', '-')}.")
-        classifier = None if isinstance(recipe["eager"], str) else recipe["eager"]
-        settings = recipe.settings(set(recipe.values) - _ONLY_PUBLISHING - ({"eager"} if classifier else set()))
-        guidance = replace(
-            read_guidance(**{name: recipe[name] for name in GUIDANCE}, progress=progress), eager=classifier
-        )
-        check_job(settings, guidance)
+        started, recipe, runs = now(), _recipe(project, given, forget), project.runs()
+        settings, guidance = _checked(project, recipe, progress)
         if "publish" in given:
             from kglink.pipeline.publish import check_store
 
             check_store(given["publish"], recipe.settings(_PUBLISHING))
         try:
-            tidy(project.folder, runs := project.runs())
-            linking = Linking(project.folder, settings, guidance, runs, project.decisions(history=True), progress)
-            run, result = linking.run(data, fresh=fresh)
+            tidy(project.folder, runs)
+            earlier = [side for run in with_state(runs) for side in run.inputs]
+            read = (
+                read_input(project.folder, data, reading(settings, n), earlier, progress)
+                for n, data in enumerate(recipe["inputs"])
+            )
+            sides, graphs = zip(*read, strict=True)
+            history, last = project.decisions(history=True), runs[-1] if runs else None
+            run, result = Linking(
+                project.folder, started, sides, graphs, settings, guidance, history, last, fresh, progress
+            ).run()
             unused = _ONLY_PUBLISHING if given.get("dry_run") else set()
             with project.database.writing() as connection:
                 add_run(connection, run)
@@ -70,7 +69,7 @@ def link(
         finally:
             with suppress(ProjectError):
                 tidy(project.folder, project.runs())
-        result = project.view().bound(result)
+        result = project.view().bound(result) if len(run.inputs) == 2 else result
     if then:
         then(result)
     if "publish" not in given:
@@ -95,7 +94,7 @@ def publish(
         settings = recipe.settings(_PUBLISHING - ({"predicate"} if is_rollback else set()))
         publishing.check_store(recipe["publish"], settings)
         origin = None if settings.dry_run else _origin(project.folder, run)
-        links = rebased(project.links(run.number), settings.source_base, settings.target_base)
+        links = run.named(project.links(run.number).table, settings.source_base, settings.target_base)
         outcome = publishing.publish(links, recipe["publish"], settings, progress, origin)
         if not settings.dry_run:
             with project.database.writing() as connection:
@@ -103,6 +102,30 @@ def publish(
                 row = run.number, now(), outcome.store, outcome.graph
                 connection.execute("INSERT INTO publications VALUES (?, ?, ?, ?)", row)
     return outcome
+
+
+def _checked(project: "Project", recipe: Recipe, progress: Progress) -> tuple[Settings, "Guidance"]:
+    """Refuses what cannot work, before any input is read."""
+    from kglink.pipeline.clusters import check_cluster_job
+    from kglink.pipeline.link import check_job, read_guidance
+    from kglink.project.fingerprint import bearing
+    from kglink.project.guards import check_kind, check_place
+
+    if not (inputs := recipe["inputs"]):
+        raise SettingsError("Give the inputs. Once it has run, the project remembers them.")
+    check_place(project.folder, inputs)
+    classifier = None if isinstance(recipe["eager"], str) else recipe["eager"]
+    settings = recipe.settings(set(recipe.values) - _ONLY_PUBLISHING - (set() if classifier is None else {"eager"}))
+    for last in project.runs()[-1:]:
+        check_kind(last, len(inputs), bearing(settings, len(inputs)), len(project.decisions()) > 0)
+    if remembered := sorted(set(recipe.remembered) - _ONLY_PUBLISHING):
+        progress.note(f"As last time: {', '.join(remembered).replace('_', '-')}.")
+    guidance = replace(read_guidance(**{name: recipe[name] for name in GUIDANCE}, progress=progress), eager=classifier)
+    if len(inputs) == 2:
+        check_job(settings, guidance)
+    else:
+        check_cluster_job(len(inputs), settings, guidance)
+    return settings, guidance
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -121,19 +144,8 @@ def _recipe(project: "Project", given: dict[str, Any], forget: Iterable[str]) ->
 def _origin(project: Path, run: Run) -> Origin | None:
     """The inputs of old runs are not kept."""
     with suppress(ProjectError):
-        source, target = (side.graph(project) for side in run.inputs)
-        return Origin(source, target, Settings.load(**run.settings), datetime.fromisoformat(run.started))
+        return Origin(*run.graphs(project), Settings.load(**run.settings), datetime.fromisoformat(run.started))
     return None
-
-
-def _refuse_inside(project: Path, inputs: Iterable[object]) -> None:
-    for data in inputs:
-        if (
-            isinstance(data, str | Path)
-            and not is_url(data)
-            and project.resolve().is_relative_to(as_path(data).resolve())
-        ):
-            raise ProjectError(f"The project is inside the input {data}, whose files are all read. Move one of them.")
 
 
 @contextmanager

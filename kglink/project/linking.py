@@ -1,17 +1,19 @@
-"""One run in a project: reuse what has not changed, link the rest, and keep the result."""
+"""One run in a project: reuse what has not changed, compute the rest, and keep the result."""
 
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from importlib.metadata import version
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from kglink.model.graph import Graph
 from kglink.model.links import Links
-from kglink.pipeline.axioms import stated_same
+from kglink.pipeline.cluster_result import ClusterResult, Job, read_previous
+from kglink.pipeline.clusters import cluster_graphs
 from kglink.pipeline.graphs import link_graphs
 from kglink.pipeline.known import Guidance
 from kglink.pipeline.link import with_row_ids
@@ -21,143 +23,133 @@ from kglink.project import digests
 from kglink.project.binding import Binding
 from kglink.project.causes import Snapshot, find_causes
 from kglink.project.database import now
-from kglink.project.decisions import PAIR
-from kglink.project.drift import drifted, entity_table
+from kglink.project.decisions import PAIR, standing
+from kglink.project.drift import drifted
 from kglink.project.entities import Entities
 from kglink.project.errors import ProjectError
-from kglink.project.inputs import Input, read_input
+from kglink.project.fingerprint import bearing, differing, fingerprint
+from kglink.project.guards import check_rows
+from kglink.project.inputs import Input
+from kglink.project.listing import list_entities
 from kglink.project.recipe import GUIDANCE
-from kglink.project.runs import Run, save_files, with_state
+from kglink.project.runs import Run, save_files
 from kglink.publish.origin import Origin
-from kglink.read.cells import as_frame
-from kglink.settings import EngineSettings, InputSettings, PublishSettings, Settings, Side
+from kglink.settings import Settings
 
-_SIDES: tuple[Side, Side] = ("source", "target")
-_BY_CONTENT = ("source_vectors", "target_vectors")
-_NO_BEARING = {*InputSettings.model_fields, *PublishSettings.model_fields, *EngineSettings.model_fields}
-_NO_BEARING |= {"publish", "source_base", "target_base"}
-_NO_BEARING -= {"source_class", "target_class"}
 _OTHER_CAUSES = {"settings": ["settings"], "guidance": GUIDANCE, "kglink version": ["version"]}
 
 
 @dataclass(frozen=True, eq=False)
 class Linking:
     project: Path
+    started: str
+    inputs: tuple[Input, ...]
+    graphs: tuple[Graph, ...]
     settings: Settings
     guidance: Guidance
-    runs: list[Run]
     history: pl.DataFrame  # of the decisions
+    last: Run | None
+    fresh: bool
     progress: Progress
 
-    def run(self, data: tuple[object, ...], *, fresh: bool) -> tuple[Run, LinkResult]:
+    def run(self) -> tuple[Run, LinkResult]:
         """The run's files are on disk when this returns, but it counts only once the caller has recorded it."""
-        started, earlier = now(), [side for run in with_state(self.runs) for side in run.inputs]
-        (one, source), (other, target) = (
-            read_input(self.project, given, self.settings.reading(side), earlier, self.progress)
-            for given, side in zip(data, _SIDES, strict=True)
-        )
-        inputs, graphs = (one, other), (source, target)
-        last = self.runs[-1] if self.runs else None
-        old = self._snapshot(inputs, graphs)
-        entities = self._entities(inputs, graphs, old)
-        taught = Binding(self.history, entities, "many-to-many").decided.filter(pl.col("verdict") != "unsure")
+        last, old = self.last, self._old
+        went_in = fingerprint(self.inputs, self.settings, self.guidance)
+        entities = self._entities(differing(went_in, last.digests if last else {}))
+        taught = standing(entities.oriented(self.history)).filter(pl.col("verdict") != "unsure")
         taught = taught.select(*PAIR, "verdict").sort(PAIR)
-        went_in = self._digests(inputs, taught)
-        differing = {
-            name for name, digest in went_in.items() if not digest or not last or last.digests.get(name) != digest
-        }
+        if last and old and last.has_rows and not self.fresh:
+            check_rows(taught, old.entities, entities)
+        went_in["decisions"] = digests.of_frames(taught)
+        changed = differing(went_in, last.digests if last else {})
 
-        if last and old and not differing and not fresh:
+        if last and old and not changed and not self.fresh:
             self.progress.note(f"Nothing has changed since run {last.number}, so its links stand.")
-            links = Links.between(*graphs, old.links, self.settings)
-            withheld, asked = (last.bulk(self.project, name) for name in ("withheld", "asked"))
-            result, folder = LinkResult(links, withheld, last.report, old.state, asked), last.folder
+            result, folder = self._reused(last, old), last.folder
         else:
-            is_warm = old and not fresh and not differing & {"settings", "properties", "transforms"}
-            guidance = replace(
-                with_row_ids(self.guidance, graphs, self.settings),
-                decisions=taught.select(*PAIR, label=pl.col("verdict") == "same"),
-                previous=old.state if old and is_warm else None,
-            )
-            result = link_graphs(*graphs, self.settings, guidance, self.progress)
-            binding = Binding(self.history, entities, result.report.cardinality)
-            result = binding.result(result, taught, self.settings.predicate)
-            folder = self._keep(result, Snapshot(result.links.table, taught, entities, result.state), old, differing)
+            guidance = replace(self.guidance, decisions=taught.select(*PAIR, label=pl.col("verdict") == "same"))
+            if len(self.graphs) == 2:
+                result = self._linked(guidance, changed)
+                binding = Binding(self.history, entities, result.report.cardinality)
+                result = binding.result(result, taught, self.settings.predicate)
+            else:
+                result = self._clustered(guidance)
+            folder = self._keep(result, Snapshot(result.links.table, taught, entities, result.state), changed)
         run = Run(
-            number=len(self.runs) + 1,
+            number=last.number + 1 if last else 1,
             folder=folder,
-            started=started,
+            started=self.started,
             finished=now(),
-            inputs=inputs,
-            settings=self.settings.model_dump(mode="json", exclude={*_NO_BEARING, *_BY_CONTENT}),
+            inputs=self.inputs,
+            settings=bearing(self.settings, len(self.inputs)),
             digests=went_in,
             links=len(result),
             report=result.report,
             bases=(result.links.source_base, result.links.target_base),
             is_reused=last is not None and folder == last.folder,
         )
-        origin = Origin(*graphs, self.settings, datetime.fromisoformat(started))
+        origin = Origin(*result.state.graphs, self.settings, datetime.fromisoformat(self.started))
         return run, replace(result, origin=origin, run=run.number)
 
-    def _snapshot(self, inputs: tuple[Input, ...], graphs: tuple[Graph, Graph]) -> Snapshot | None:
+    @cached_property
+    def _old(self) -> Snapshot | None:
         """The last run, unless its files are damaged or lack what this release needs."""
-        with suppress(ProjectError):
-            for last in self.runs[-1:]:
-                source, target = (
-                    graph if old.digest == new.digest else old.graph(self.project)
-                    for old, new, graph in zip(last.inputs, inputs, graphs, strict=True)
-                )
+        if last := self.last:
+            with suppress(ProjectError):
+                state = last.state(self.project, {i.digest: g for i, g in zip(self.inputs, self.graphs, strict=True)})
                 links, taught = (last.table(self.project, name) for name in ("links", "taught"))
-                return Snapshot(links, taught, last.entities(self.project), last.state(self.project, (source, target)))
+                return Snapshot(links, taught, last.entities(self.project), state)
         return None
 
-    def _entities(self, inputs: tuple[Input, ...], graphs: tuple[Graph, Graph], old: Snapshot | None) -> Entities:
-        sides = []
-        for number, (side, graph) in enumerate(zip(_SIDES, graphs, strict=True)):
-            options = self.settings.reading(side)
-            is_known = old and self.runs[-1].digests["version"] == version("kglink")
-            if (
-                old
-                and is_known
-                and (old.state.graphs[number], old.state.classes[number]) == (graph, options.entity_class)
-            ):
-                sides.append(old.entities.sides[number])
-            else:
-                self.progress.step(f"Listing the entities of the {side}")
-                sides.append(entity_table(graph, options))
-        stated = stated_same(graphs).rename({"subject": "source", "object": "target"})
-        return Entities(tuple(sides), tuple(side.is_table for side in inputs), stated)
+    def _entities(self, changed: set[str]) -> Entities:
+        known = {}
+        if self._old and not changed & {"settings", "version"}:
+            if "inputs" not in changed:
+                return self._old.entities
+            before = zip(self._old.state.graphs, self.graphs, strict=False)
+            known = {n: self._old.entities.sides[n] for n, (old, new) in enumerate(before) if old is new}
+        self.progress.step("Listing the entities")
+        return list_entities(self.graphs, self.settings, known)
 
-    def _digests(self, inputs: tuple[Input, ...], taught: pl.DataFrame) -> dict[str, str | None]:
-        plain = self.settings.model_dump(exclude={*_NO_BEARING, *_BY_CONTENT}, exclude_defaults=True)
-        files = [_digest(getattr(self.settings, name)) for name in _BY_CONTENT]
-        model = digests.of_files(self.settings.text_model)  # if it is a folder
-        is_known = self.guidance.eager is None and None not in files
-        return {
-            "inputs": digests.of_values([side.digest for side in inputs]),
-            "settings": digests.of_values(plain, files, model) if is_known else None,
-            "decisions": digests.of_frames(taught),
-            "version": version("kglink"),
-        } | {name: _digest(getattr(self.guidance, name)) for name in GUIDANCE}
+    def _linked(self, guidance: Guidance, changed: set[str]) -> LinkResult:
+        if self._old and not self.fresh and not changed & {"settings", "properties", "transforms"}:
+            guidance = replace(guidance, previous=self._old.state)
+        graphs = self.graphs[0], self.graphs[1]
+        return link_graphs(*graphs, self.settings, with_row_ids(guidance, graphs, self.settings), self.progress)
 
-    def _keep(self, result: LinkResult, new: Snapshot, old: Snapshot | None, differing: set[str]) -> str:
+    def _clustered(self, guidance: Guidance) -> LinkResult:
+        previous = read_previous(self.last.table(self.project, "clusters") if self.last else None)
+        job = Job(self.settings, previous, self.progress, datetime.fromisoformat(self.started))
+        return cluster_graphs(self.graphs, guidance, job)
+
+    def _reused(self, last: Run, old: Snapshot) -> LinkResult:
+        links = Links.between(*old.state.graphs, old.links, self.settings)
+        withheld, asked = (last.bulk(self.project, name) for name in ("withheld", "asked"))
+        if len(self.graphs) == 2:
+            return LinkResult(links, withheld, last.report, old.state, asked)
+        sizes = zip((side.name for side in self.inputs), last.bulk(self.project, "sizes"), strict=True)
+        links, clusters = replace(links, target_base=links.source_base), last.table(self.project, "clusters")
+        return ClusterResult(
+            links, withheld, last.report, old.state, clusters=clusters, inputs=dict(enumerate(sizes, 1))
+        )
+
+    def _keep(self, result: LinkResult, new: Snapshot, changed: set[str]) -> str:
         self.progress.step("Keeping the run")
         watched = [new.links, new.taught.filter(verdict="same")]
-        if old:
-            others = [cause for cause, names in _OTHER_CAUSES.items() if differing.intersection(names)]
-            causes = find_causes(old, new, others, same_inputs="inputs" not in differing)
-            watched += [old.links, self.runs[-1].table(self.project, "drift")]
+        if self.last and self._old:
+            others = [cause for cause, names in _OTHER_CAUSES.items() if changed.intersection(names)]
+            causes = find_causes(self._old, new, others, same_inputs="inputs" not in changed)
+            watched += [self._old.links, self.last.table(self.project, "drift")]
         else:
-            causes = new.links.select(*PAIR, cause=pl.lit("unknown" if self.runs else "first run"))
+            causes = new.links.select(*PAIR, cause=pl.lit("first run")).head(0 if self.last else len(new.links))
         drift = drifted(pl.concat(pairs.select(PAIR) for pairs in watched), new.entities)
         tables = {"links": new.links, "taught": new.taught, "causes": causes, "drift": drift}
-        bulk = {"entities": new.entities.sides, "stated": new.entities.stated}
+        bulk: dict[str, Any] = {"withheld": result.withheld, "asked": result.pairs}
+        if isinstance(result, ClusterResult):
+            tables["clusters"], bulk["sizes"] = result.clusters, tuple(size for _, size in result.inputs.values())
+        if len(self.graphs) > 2:
+            bulk["pooled"] = replace(result.state.graphs[0], name="")
         folder = secrets.token_hex(8)
-        save_files(self.project, folder, tables, new.state, bulk | {"withheld": result.withheld, "asked": result.pairs})
+        save_files(self.project, folder, tables, new.state, new.entities, bulk)
         return folder
-
-
-def _digest(data: object) -> str | None:
-    if data is None:
-        return "none"
-    return digests.of_files(data) if (frame := as_frame(data)) is None else digests.of_frames(frame)

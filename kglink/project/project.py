@@ -19,7 +19,7 @@ from kglink.project.database import Database, read_settings
 from kglink.project.decisions import Decision, Verdict
 from kglink.project.errors import ProjectError
 from kglink.project.recipe import Recipe, paths_in
-from kglink.project.runs import Run, read_runs, rebased
+from kglink.project.runs import Run, read_runs
 from kglink.project.view import Loaded, View
 from kglink.sparql.kinds import as_path
 from kglink.write import sssom
@@ -44,6 +44,8 @@ class Project:
 
     def link(self, *inputs: object, **options: Any) -> "LinkResult":
         """Make a new run. `inputs` and `options` are those of `kglink.link`, and the last run's where not given.
+
+        One input, or three or more, give a `ClusterResult`.
 
         Three more options: `forget` names remembered settings to drop, `fresh=True` takes over nothing from the last
         run's matching, and `then` is called with the result once it is kept, before any publishing.
@@ -90,8 +92,7 @@ class Project:
     def links(self, run: int | None = None) -> Links:
         """The links of the latest run, or of an earlier one, as all the decisions so far have them."""
         chosen, settings = self.run(run), self.settings()
-        links = Links(self.view().links_of(chosen), *chosen.bases)
-        return rebased(links, settings.get("source_base"), settings.get("target_base"))
+        return chosen.named(self.view().links_of(chosen), settings.get("source_base"), settings.get("target_base"))
 
     def diff(self, run: int | None = None, *, since: int | None = None) -> pl.DataFrame:
         """How `links(run)` differ from those with which the run before it, or the run `since`, finished."""
@@ -150,7 +151,8 @@ class Project:
         from kglink.matcher import Matcher
 
         with self._matcher_lock:
-            run = self.run()
+            if len((run := self.run()).inputs) != 2:
+                raise ProjectError(f"This needs a project that links two inputs, and {self.folder} holds clusters.")
             if self._matcher is None or self._matcher[0] != run.folder:
                 self._matcher = None  # frees the old one first
                 self._matcher = run.folder, Matcher(run.state(self.folder))

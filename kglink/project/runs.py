@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -43,29 +44,40 @@ class Run:
         """One of the values that are kept only for the latest runs."""
         return shelf.load(project / STATES / self.folder, name)
 
+    @property
+    def has_rows(self) -> bool:
+        return any(side.is_table for side in self.inputs)
+
     def entities(self, project: Path) -> Entities:
-        are_rows = tuple(side.is_table for side in self.inputs)
-        return Entities(self.bulk(project, "entities"), are_rows, self.bulk(project, "stated"))
+        sides, stated = self.bulk(project, "entities"), self.bulk(project, "stated")
+        if len(self.inputs) != 2:
+            return Entities.of_pool(sides[0], stated)
+        return Entities(sides, tuple(side.is_table for side in self.inputs), stated)
 
-    def state(self, project: Path, graphs: tuple[Graph, Graph] | None = None) -> RunState:
-        graphs = graphs or (self.inputs[0].graph(project), self.inputs[1].graph(project))
+    def graphs(self, project: Path, at_hand: Mapping[str, Graph] = {}) -> tuple[Graph, Graph]:
+        """Those of its `RunState`. The graphs `at_hand`, by digest, are not loaded again."""
+        if len(self.inputs) > 2:
+            return (pooled := self.bulk(project, "pooled")), pooled
+        graphs = [at_hand[side.digest] if side.digest in at_hand else side.graph(project) for side in self.inputs]
+        return graphs[0], graphs[-1]
+
+    def state(self, project: Path, at_hand: Mapping[str, Graph] = {}) -> RunState:
         state: RunState = self.bulk(project, "state")
-        return replace(state, graphs=graphs, pairs=self.bulk(project, "pairs"))
+        return replace(state, graphs=self.graphs(project, at_hand), pairs=self.bulk(project, "pairs"))
+
+    def named(self, table: pl.DataFrame, source_base: str | None, target_base: str | None) -> Links:
+        """Its links, with the rows of tables under these IRIs where given."""
+        given = source_base, target_base if len(self.inputs) == 2 else source_base
+        return Links(table, *(old and (new or old) for old, new in zip(self.bases, given, strict=True)))
 
 
-def save_files(project: Path, folder: str, tables: dict[str, Any], state: RunState, bulk: dict[str, Any]) -> None:
+def save_files(
+    project: Path, folder: str, tables: dict[str, Any], state: RunState, entities: Entities, bulk: dict[str, Any]
+) -> None:
     apart: dict[str, Any] = {"graphs": None, "pairs": None}  # the inputs are shared, and the pairs often read alone
+    listed = {"entities": entities.sides[: 1 if entities.is_pool else 2], "stated": entities.stated}
     shelf.save(project / RESULTS / folder, tables)
-    shelf.save(project / STATES / folder, bulk | {"state": replace(state, **apart), "pairs": state.pairs})
-
-
-def rebased(links: Links, source: str | None, target: str | None) -> Links:
-    """With the rows of tables named under these IRIs, where given."""
-    return Links(
-        links.table,
-        links.source_base and (source or links.source_base),
-        links.target_base and (target or links.target_base),
-    )
+    shelf.save(project / STATES / folder, bulk | listed | {"state": replace(state, **apart), "pairs": state.pairs})
 
 
 def read_runs(connection: sqlite3.Connection, last: int = -1) -> list[Run]:

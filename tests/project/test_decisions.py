@@ -5,6 +5,7 @@ import pytest
 import kglink
 from kglink.errors import InputError
 from kglink.project import DecisionConflict, ProjectError
+from tests.clusters.samples import table
 from tests.linking.people import A, B, special
 from tests.project.weeks import INES, JON, SOURCE, TARGET, decide, local, person, week
 
@@ -148,3 +149,14 @@ def test_the_queue_is_paged_and_starts_with_the_doubts(tmp_path):
     decide(project, "1", "3", "same")
     assert A + "1" not in project.queue()["source"]
     assert linked(project) == {("1", "3"), ("2", "2")}
+
+
+def test_decisions_are_not_applied_to_renumbered_rows(tmp_path):
+    rows = table(count=20)
+    kglink.link(rows, rows, fast=True, project=tmp_path)
+    project = kglink.Project(tmp_path)
+    for row in rows["id"][:3]:
+        project.decide(row, row, "same")
+    with pytest.raises(ProjectError, match="3 of the 3 rows"):
+        project.link(rows, rows.with_columns(pl.col("id").reverse()))
+    assert len(project.runs()) == 1

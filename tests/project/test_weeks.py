@@ -9,7 +9,7 @@ import pytest
 
 from kglink import Project
 from kglink.errors import InputError
-from kglink.project import inputs, linking
+from kglink.project import fingerprint, inputs, linking
 from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import INES, JON, KIM, SOURCE, TARGET, changes, decide, local, person, week
 
@@ -117,7 +117,7 @@ def test_only_what_changed_is_read_or_computed(project, tmp_path, calls):
 
 
 def test_another_release_reads_and_links_again(project, calls, monkeypatch):
-    for module in (inputs, linking):
+    for module in (inputs, fingerprint):
         monkeypatch.setattr(module, "version", lambda _: "99")
     project.link()
     assert (calls.read.call_count, calls.link.call_count) == (2, 1)
