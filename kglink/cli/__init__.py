@@ -19,6 +19,7 @@ COMMANDS = {
     "queue": "List the pairs that most need a decision.",
     "diff": "List the links that changed since a project's last run, with causes.",
     "runs": "List a project's runs.",
+    "serve": "Link, review and publish in a browser, and answer OpenRefine.",
     "explain": "Say why two entities are linked or not, and what would change that.",
     "schema": "Find the columns, properties and classes that correspond.",
     "transforms": "Find the spellings that mean the same.",

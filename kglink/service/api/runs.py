@@ -1,0 +1,115 @@
+"""The project's state, its runs and their links."""
+
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
+
+import polars as pl
+from fastapi import APIRouter, Query, Request, Response
+
+from kglink.project import Run
+from kglink.project.recipe import GUIDANCE
+from kglink.service.api.jobs import shown
+from kglink.service.api.paging import Page, Window
+from kglink.service.context import Service, TheService
+from kglink.service.orders import OPEN_SETTINGS
+from kglink.write import write_links
+
+router = APIRouter(tags=["Runs and links"])
+
+Download = Literal[
+    "links.ttl", "links.nt", "links.csv", "links.tsv", "links.sssom.tsv", "links.align.rdf", "decisions.sssom.tsv"
+]
+_SEARCHED = ("source", "target", "source_label", "target_label")
+
+
+@router.get("/health")
+async def health() -> dict[str, str]:
+    """Answers while the service lives. It needs no token."""
+    return {"status": "ok"}
+
+
+@router.get("/project")
+def project(request: Request, service: TheService) -> dict[str, Any]:
+    """The latest run, the last job of each kind, what a run would use again, and what the operator allows."""
+    # The jobs come first, so that the run of one that is done is never missing.
+    jobs = {job.kind: shown(service, job) for job in reversed(service.jobs.all())}
+    opened, orders, options = service.project, service.orders, service.options
+    runs, remembered = opened.runs(), opened.settings()
+    return {
+        "name": opened.folder.name,
+        "run": _described(service, runs[-1]) if runs else None,
+        "is_loading": bool(runs) and service.latest.tried != runs[-1].folder,
+        "problem": service.latest.problem,
+        "jobs": jobs,
+        "inputs": [orders.shown(place) for place in remembered.get("inputs", ())],
+        "guidance": {name: orders.shown(remembered[name]) for name in GUIDANCE if name in remembered},
+        "settings": {name: remembered[name] for name in OPEN_SETTINGS if name in remembered},
+        "allowed_urls": list(map(str, orders.places.urls)),
+        "max_upload": options.max_upload,
+        "destination": orders.destination(),
+        "publications": opened.publications()[-10:],
+        "reconciliation": {"url": request.state.own_url + options.reconcile_path, "origins": options.origins},
+    }
+
+
+@router.get("/runs")
+def runs(service: TheService) -> list[dict[str, Any]]:
+    """All the runs, the newest first."""
+    return [_described(service, run) for run in reversed(service.project.runs())]
+
+
+@router.get("/overview")
+def overview(service: TheService) -> dict[str, Any]:
+    """Counts, the histogram, and for each threshold the links that would stay and their estimated precision."""
+    view = service.project.view()
+    probability = view.links["probability"]
+    kept = {level / 100: probability.filter(probability >= level / 100) for level in range(1, 101)}
+    return {
+        "links": len(view.links),
+        "queue": len(view.queue),
+        "decisions": dict(view.binding.decided["verdict"].value_counts().rows()),
+        "histogram": service.project.histogram().to_dicts(),
+        "thresholds": [{"threshold": at, "links": len(part), "precision": part.mean()} for at, part in kept.items()],
+    }
+
+
+@router.get("/links")
+def links(
+    service: TheService,
+    window: Window,
+    run: int | None = None,
+    search: Annotated[str, Query(max_length=500, description="A part of a name or an id.")] = "",
+    min_probability: float = 0,
+    order: Literal["source", "probability"] = "source",
+) -> Page:
+    """The links of the latest run or an earlier one, as the decisions have them."""
+    table = service.project.links(run).table.filter(pl.col("probability") >= min_probability)
+    if search:
+        table = table.filter(pl.any_horizontal(pl.col(_SEARCHED).str.contains("(?i)" + pl.escape_regex(search))))
+    return window.of(table if order == "source" else table.sort(order, maintain_order=True))
+
+
+@router.get("/diff")
+def diff(service: TheService, window: Window, run: int | None = None, since: int | None = None) -> Page:
+    """The links that were added, removed and changed since the run before, or the run `since`, with causes."""
+    return window.of(service.project.diff(run, since=since))
+
+
+@router.get("/downloads/{name}", response_class=Response)
+def download(name: Download, service: TheService, run: int | None = None) -> Response:
+    """The links, or the decisions, as a file."""
+    with TemporaryDirectory() as folder:
+        file = Path(folder, name)
+        if name.startswith("links"):
+            write_links(service.project.links(run), [file])
+        else:
+            service.project.export_decisions(file)
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(file.read_bytes(), media_type="application/octet-stream", headers=headers)
+
+
+def _described(service: Service, run: Run) -> dict[str, Any]:
+    inputs = [{"name": service.orders.shown(side.name), "is_table": side.is_table} for side in run.inputs]
+    return {"number": run.number, "finished": run.finished, "links": run.links, "inputs": inputs} | asdict(run.report)

@@ -1,0 +1,70 @@
+"""Puts the routes together, and turns errors into answers."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from kglink.errors import KglinkError, OutputError
+from kglink.project import ProjectError
+from kglink.service.api import jobs, review, runs
+from kglink.service.context import Service
+from kglink.service.errors import NotFound, Refusal
+from kglink.service.guard import Guard, refused
+from kglink.service.reconcile import routes as reconcile
+
+_PAGES = {page.name: page for page in Path(__file__).with_name("pages").iterdir()}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+def create_app(service: Service) -> ASGIApp:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with service.latest.watching():
+            yield
+
+    app = FastAPI(
+        title="kglink",
+        version=version("kglink"),
+        summary="Link, review and publish one project. An error is a JSON object with a message under `detail`.",
+        docs_url=None,  # FastAPI's own pages load from other sites
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=lifespan,
+        # Only so that OpenAPI names the token. The guard checks it.
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if service.options.token else [],
+        exception_handlers=dict.fromkeys((KglinkError, RequestValidationError, ClientDisconnect), _answer),
+    )
+    app.state.service = service
+    for module in (jobs, review, runs):
+        app.include_router(module.router, prefix="/api")
+    app.include_router(reconcile.router, prefix="/reconcile")
+    app.get("/", include_in_schema=False)(lambda: _page("index.html"))
+    app.get("/docs", include_in_schema=False)(lambda: _page("docs.html"))
+    app.get("/pages/{name}", include_in_schema=False)(_page)
+    return Guard(app, service.options)
+
+
+def _page(name: str) -> FileResponse:
+    if name not in _PAGES:
+        raise NotFound("There is no such page.")
+    return FileResponse(_PAGES[name], media_type=_TYPES[_PAGES[name].suffix])
+
+
+async def _answer(_: Request, error: Exception) -> Response:
+    match error:
+        case Refusal():
+            return refused(error.status, str(error))
+        case RequestValidationError():
+            problem = error.errors()[0]
+            return refused(422, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.")
+        case ProjectError() | OutputError():
+            return refused(409, str(error))
+    return refused(400, str(error))

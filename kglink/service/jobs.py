@@ -1,0 +1,181 @@
+"""Jobs run in processes of their own and keep their state in the project, so they outlast the service.
+
+A job's process holds the lock in its folder while it lives, and only the holder of that lock writes the record.
+"""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import filelock
+
+from kglink.errors import OutputError
+from kglink.service.errors import Conflict, NotFound
+from kglink.service.options import TOKEN_VARIABLE
+from kglink.write.atomic import replace_files
+
+Kind = Literal["link", "publish", "preview"]
+
+KEPT = 50
+RECORD, LOCK, LOG, _CANCELLED = "job.json", "job.lock", "log.txt", "cancelled"
+_ROLES = ("source", "target", "store")
+_LEFT_BEHIND = {
+    "link": "The last finished run and all decisions stand.",
+    "publish": "The store holds the old links, the new ones or both. Publish again to finish.",
+    "preview": "Nothing was changed.",
+}
+
+
+@dataclass(frozen=True)
+class Order:
+    """It may hold secrets, so it goes to the process through a pipe and is never stored."""
+
+    kind: Kind
+    inputs: list[str]
+    options: dict[str, Any]
+    files: list[str]  # that it reads
+    servers: list[str]  # the only ones that it may contact
+    roles: list[str]  # for which it gets the operator's KGLINK_..._ logins
+
+
+@dataclass
+class Job:
+    id: int
+    kind: Kind
+    started: str
+    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    step: str = "Starting"
+    done: int = 0
+    total: int | None = None
+    notes: list[str] = field(default_factory=list)
+    message: str | None = None  # why it failed, or what a cancelled job left
+    result: dict[str, Any] | None = None
+    pid: int | None = None
+    files: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Job":
+        return cls(**json.loads((folder / RECORD).read_bytes()))
+
+    def write(self, folder: Path) -> None:
+        replace_files({folder / RECORD: lambda stream: stream.writelines([json.dumps(asdict(self)).encode()])})
+
+
+class Jobs:
+    def __init__(self, project: Path) -> None:
+        self._project, self._folder = project, project / "jobs"
+        self._children: dict[int, subprocess.Popen[bytes]] = {}
+        self._turn = threading.RLock()
+
+    def start(self, order: Order) -> Job:
+        with self._turn:
+            for job in self.all():
+                if job.state == "running" and (job.kind == "link") == (order.kind == "link"):
+                    raise Conflict(f"Job {job.id} ({job.kind}) is still running. Wait for it, or cancel it.")
+            number = 1 + max(
+                (int(folder.name) for folder in self._folder.glob("*") if folder.name.isdecimal()), default=0
+            )
+            job = Job(number, order.kind, datetime.now(UTC).isoformat(timespec="seconds"), files=order.files)
+            try:
+                self._spawn(job, order)
+            except OSError as error:
+                raise OutputError(f"Cannot start a job: {error.strerror}. Check the space and the memory.") from None
+            for old in self.all()[KEPT:]:
+                if old.state != "running":
+                    shutil.rmtree(self._folder / str(old.id), ignore_errors=True)
+            return job
+
+    def all(self) -> list[Job]:
+        """The newest first."""
+        with self._turn:
+            numbers = [int(record.parent.name) for record in self._folder.glob(f"*/{RECORD}")]
+            return [self.get(number) for number in sorted(numbers, reverse=True)]
+
+    def get(self, number: int) -> Job:
+        folder = self._folder / str(number)
+        with self._turn:
+            if not os.path.isfile(folder / RECORD):  # noqa: PTH113  # never raises
+                raise NotFound(f"There is no job {number}. The last {KEPT} are kept.")
+            self._children = {own: child for own, child in self._children.items() if child.poll() is None}
+            job = Job.read(folder)
+            if job.state != "running" or number in self._children:
+                return job
+            with _unless_held(folder / LOCK) as is_free:
+                return _closed(folder) if is_free else job
+
+    def cancel(self, number: int) -> Job:
+        """The project and the publishing are safe to kill at any moment."""
+        folder = self._folder / str(number)
+        with self._turn:
+            job, child = self.get(number), self._children.get(number)
+            if job.state != "running":
+                return job
+            (folder / _CANCELLED).touch()
+            if pid := child.pid if child else job.pid:  # a process that has yet to say who it is sees the mark
+                _kill(pid)
+        if child:
+            child.wait()
+        with suppress(filelock.Timeout), filelock.FileLock(folder / LOCK, timeout=10):
+            _closed(folder)
+        return self.get(number)
+
+    def _spawn(self, job: Job, order: Order) -> None:
+        folder = self._folder / str(job.id)
+        folder.mkdir(parents=True)
+        job.write(folder)
+        withheld = (TOKEN_VARIABLE, *(f"KGLINK_{role.upper()}_" for role in _ROLES if role not in order.roles))
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
+        with (folder / LOG).open("wb") as log:
+            child = self._children[job.id] = subprocess.Popen(
+                [sys.executable, "-P", "-m", "kglink.service.worker", self._project, folder],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=environment | {"HF_HUB_OFFLINE": "1"},  # the operator's own run has fetched any --text-model
+                start_new_session=True,  # Ctrl-C is for the service alone
+            )
+        assert child.stdin
+        with child.stdin:
+            child.stdin.write(json.dumps(asdict(order)).encode())
+
+
+def is_cancelled(folder: Path) -> bool:
+    return (folder / _CANCELLED).exists()
+
+
+def _closed(folder: Path) -> Job:
+    """The record of a job whose process is gone."""
+    job = Job.read(folder)
+    if job.state == "running":
+        cause = f"The job's process was killed or ran out of memory; see {folder / LOG}. " * (not is_cancelled(folder))
+        job.state, job.message = "failed" if cause else "cancelled", cause + _LEFT_BEHIND[job.kind]
+        with suppress(OutputError):  # on a full disk
+            job.write(folder)
+    return job
+
+
+@contextmanager
+def _unless_held(path: Path) -> Iterator[bool]:
+    with ExitStack() as stack:
+        lock = filelock.FileLock(path)
+        with suppress(filelock.Timeout):
+            stack.enter_context(lock.acquire(blocking=False))
+        yield lock.is_locked
+
+
+def _kill(pid: int) -> None:
+    with suppress(ProcessLookupError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+        else:
+            os.killpg(pid, signal.SIGKILL)  # with any trainer that it started

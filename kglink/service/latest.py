@@ -1,0 +1,75 @@
+"""Keeps the latest run's matcher in memory. The old one answers until a new one has loaded."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from kglink.errors import KglinkError
+from kglink.matcher import Matcher, Record, Value
+from kglink.project import Project, ProjectError, Run
+from kglink.service.errors import Conflict, NotReady
+from kglink.service.reconcile.catalogue import Catalogue
+
+_BETWEEN_LOOKS = 0.5  # seconds
+_PATIENCE = 45  # seconds to wait for the first run to load; OpenRefine gives up after 60
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    run: Run
+    matcher: Matcher
+    catalogue: Catalogue
+
+
+class Latest:
+    def __init__(self, project: Project) -> None:
+        self._project, self._changed = project, threading.Condition()
+        self.loaded: Loaded | None = None
+        self.problem: str | None = None  # why the latest run did not load
+        self.tried: str | None = None  # the folder of the last run that loaded or failed to
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Runs also come from the command line, so the project is asked and not the jobs."""
+        stop = threading.Event()
+
+        def watch() -> None:
+            while not stop.is_set():
+                with suppress(ProjectError):  # no run yet
+                    if (run := self._project.run()).folder != self.tried:
+                        self._load(run)
+                stop.wait(_BETWEEN_LOOKS)
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()
+
+    def get(self, patience: float = _PATIENCE) -> Loaded:
+        if self.loaded is None:
+            self._project.run()  # fails if there is none
+            with self._changed:
+                self._changed.wait_for(lambda: self.tried, patience)
+        if loaded := self.loaded:
+            return loaded
+        raise Conflict(self.problem) if self.problem else NotReady("The run is still loading. Try again in a moment.")
+
+    def _load(self, run: Run) -> None:
+        loaded, problem = None, None
+        try:
+            matcher = Matcher(run.state(self._project.folder))
+            loaded = Loaded(run, matcher, Catalogue(matcher))
+            # So that no request pays for the first use.
+            matcher.search([Record((Value(matcher.counterparts.name, "name"),))])
+            self._project.queue(1)
+        except KglinkError as error:
+            problem = str(error)
+        except Exception as error:
+            logging.getLogger(__name__).exception("Run %d did not load", run.number)
+            problem = f"Run {run.number} did not load ({type(error).__name__}). Link again, or restart the service."
+        with self._changed:
+            self.loaded, self.problem, self.tried = loaded, problem, run.folder
+            self._changed.notify_all()

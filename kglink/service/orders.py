@@ -1,0 +1,148 @@
+"""From what a client asks for to what a job's process is told. Nothing passes unless it is listed here."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from kglink.errors import SettingsError
+from kglink.project import Project
+from kglink.project.recipe import GUIDANCE
+from kglink.service.errors import Forbidden
+from kglink.service.jobs import Order
+from kglink.service.options import Options
+from kglink.service.places import Places, server_of
+from kglink.service.uploads import Uploads
+from kglink.settings import Settings
+from kglink.sparql.http import parse_url, public_name
+from kglink.sparql.kinds import is_url
+from kglink.write.atomic import replace_files
+
+SIDES = ("source", "target")
+# None of these names a file or a host. `source_where` can, in a SERVICE clause.
+OPEN_SETTINGS = (
+    *("fast", "min_probability", "precision", "cardinality", "embedder", "predicate", "skip_bad_lines"),
+    *(f"{side}_{name}" for side in SIDES for name in ("class", "id", "format", "graph", "base")),
+)
+OWN_STORE, OWN_GRAPH = "store", "urn:kglink:links"
+_STORE_URLS = ("publish", "query_url", "graph_store_url")
+
+
+class LinkRequest(BaseModel):
+    """Whatever is left out is as in the last run."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    source: str | None = Field(None, description="The id of an upload, or a URL that the operator has allowed.")
+    target: str | None = Field(None, description="The same for the target.")
+    guidance: dict[str, str] = Field({}, description=f"Ids of uploads, under any of: {', '.join(GUIDANCE)}.")
+    settings: dict[str, Any] = Field({}, description=f"Any of: {', '.join(OPEN_SETTINGS)}.")
+    forget: list[str] = Field([], description="Remembered settings and guidance to drop.")
+    fresh: bool = Field(False, description="Take over nothing from the last run's matching.")
+
+
+class PublishRequest(BaseModel):
+    """The store and the graph are the operator's choice."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    dry_run: bool = Field(False, description="Say what would change, and change nothing.")
+    run: int | None = Field(None, description="An earlier run, for a rollback.")
+    max_removal: float | None = Field(None, ge=0, le=1, description="The share of links that may go. Default: 0.2.")
+
+
+class Orders:
+    def __init__(self, project: Project, options: Options, uploads: Uploads) -> None:
+        self._project, self._options, self._uploads = project, options, uploads
+        self.places = Places(project.folder, options.allowed)
+        self._logins = {"credentials": str(options.credentials.absolute())} if options.credentials else {}
+        # The project remembers these like the operator's own URLs, but they last only as long as their --allow.
+        self._requested_file = project.folder / "requested-urls.json"
+
+    def link(self, asked: LinkRequest) -> Order:
+        _check_names(asked)
+        Settings.load(None, **asked.settings)
+        remembered, requested = self._project.settings(), self._requested()
+        inputs = self._inputs(asked, remembered)
+        own_urls = {url for url in remembered.get("inputs", ()) if is_url(url) and url not in requested}
+        inputs = [self.places.checked_url(data) if is_url(data) and data not in own_urls else data for data in inputs]
+        guidance = {name: str(self._uploads.path(upload)) for name, upload in asked.guidance.items()}
+        files = [data for data in inputs if not is_url(data)] + list(guidance.values())
+        replaced = [*remembered.get("inputs", ()), *(remembered.get(name) for name in (*guidance, *asked.forget))]
+        for file in self.places.outside(files) + [file for file in self.files_outside() if file not in replaced]:
+            raise Forbidden(
+                f"This run would read {file}, which is outside the project. "
+                f"Upload a copy, or start the service with --allow {file}"
+            )
+        urls = set(filter(is_url, inputs))
+        if new := urls - own_urls - requested:
+            listed = json.dumps(sorted(requested | new)).encode()
+            replace_files({self._requested_file: lambda stream: stream.writelines([listed])})
+        # A side's login in the environment is for the server that the operator named for that side.
+        as_before = zip(SIDES, inputs, remembered.get("inputs", ()), strict=False)
+        return Order(
+            kind="link",
+            inputs=inputs,
+            options=asked.settings | guidance | self._logins | {"forget": asked.forget, "fresh": asked.fresh},
+            files=files,
+            servers=[server_of(url) for url in (*map(parse_url, urls), *self.places.urls)],
+            roles=[side for side, data, last in as_before if data == last and data in own_urls],
+        )
+
+    def publish(self, asked: PublishRequest) -> Order:
+        run, given = self._project.run(asked.run), self._store()
+        known = self._project.settings() | given
+        return Order(
+            kind="preview" if asked.dry_run else "publish",
+            inputs=[given.pop("publish")] if given else [],
+            options=given | self._logins | asked.model_dump() | {"run": run.number},
+            files=[],
+            servers=[server_of(parse_url(known[name])) for name in _STORE_URLS if is_url(known.get(name))],
+            roles=["store"],
+        )
+
+    def destination(self) -> dict[str, Any]:
+        known = self._project.settings() | self._store()
+        store = known.get("publish")
+        is_own = store == str(self._project.folder / OWN_STORE)
+        return {"store": store and self.shown(store), "graph": known.get("graph"), "is_own": is_own}
+
+    def files_outside(self) -> list[str]:
+        """Of those that the project remembers. Its logins are the operator's, for the operator's servers."""
+        logins = self._project.settings().get("credentials")
+        return self.places.outside(file for file in self._project.files() if file != logins)
+
+    def shown(self, place: str) -> str:
+        return public_name(parse_url(place)) if is_url(place) else self._uploads.hidden(place)
+
+    def _inputs(self, asked: LinkRequest, remembered: dict[str, Any]) -> list[str]:
+        inputs: list[str] = []
+        for number, given in enumerate((asked.source, asked.target)):
+            if given is not None:
+                inputs.append(given if is_url(given) else str(self._uploads.path(given)))
+            elif "inputs" in remembered:
+                inputs.append(remembered["inputs"][number])
+            else:
+                raise SettingsError(f"Give a {SIDES[number]}: the project remembers none.")
+        return inputs
+
+    def _store(self) -> dict[str, str]:
+        """The operator's, or else the one that the project remembers, or else one inside the project."""
+        if self._options.publishing or self._project.publications() or "publish" in self._project.settings():
+            return dict(self._options.publishing)
+        graph = self._project.settings().get("graph", OWN_GRAPH)
+        return {"publish": str(self._project.folder / OWN_STORE), "graph": graph}
+
+    def _requested(self) -> set[str]:
+        file = self._requested_file
+        return set(json.loads(file.read_bytes())) if file.exists() else set()
+
+
+def _check_names(asked: LinkRequest) -> None:
+    lists = (asked.settings, OPEN_SETTINGS), (asked.guidance, GUIDANCE), (asked.forget, (*OPEN_SETTINGS, *GUIDANCE))
+    for names, permitted in lists:
+        if others := set(names) - set(permitted):
+            raise Forbidden(
+                f"A request cannot change '{min(others)}', only: {', '.join(permitted)}. "
+                "The project remembers what the operator gives to `kglink link`."
+            )

@@ -1,0 +1,137 @@
+"""The target's entities as clients see them: their names, types and facts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from kglink.describe.names import ALIAS
+from kglink.matcher import Matcher
+from kglink.model.graph import BLANK_PREFIX, positions
+from kglink.model.records import PATH_STEP
+from kglink.service.names import readable
+from kglink.service.reconcile.ids import Ids
+from kglink.text.normalize import MAX_TEXT_LENGTH, fold
+from kglink.vocabulary import OWL
+
+ANY_TYPE = {"id": OWL + "Thing", "name": "Any type"}
+
+_DESCRIBED_BY, _PART_LENGTH, _NAME_LENGTH = 3, 60, 300
+_SAMPLE = 500  # entities of a type, to learn its properties from
+
+
+class Catalogue:
+    """Names and facts come from the graph, since the matcher leaves out the languages that the source lacks."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._entities, self._graph = matcher.target, matcher.state.graphs[1]
+        records, graph = self._entities.records, self._graph
+        self.ids = Ids.of(records.entities, is_table=graph.is_table)
+        self._paths = self._values_of_helpers()
+        self._typed = records.types.filter(pl.lit(records.entities["linkable"]).gather("entity"))
+        self._cards, self._names = self._new_cards(), self._new_names()
+        classes = self._cards[
+            self._typed["type"].value_counts().sort("count", "type", descending=[True, False])["type"]
+        ]
+        self.types = {node: label or readable(node) for node, label in classes.select("node", "label").rows()}
+        self.properties = {
+            name: readable(name) for name in (*graph.predicates, *self._paths["predicate"].unique().sort())
+        }
+        self.relations = set(graph.predicates.gather(graph.relations["predicate"].unique()))
+
+    def cards(self, nodes: Sequence[str]) -> dict[str, dict[str, Any]]:
+        """For those `nodes` that are entities: `id`, `name`, `description` and `type`."""
+        places = self._entities.ids(nodes)
+        return {
+            node: {
+                "id": self.ids.id(node),
+                "name": (label or node)[:_NAME_LENGTH],
+                "description": description or "",
+                "type": [{"id": kind, "name": self.types.get(kind, kind)} for kind in kinds or ()] or [ANY_TYPE],
+            }
+            for node, label, description, kinds in self._cards[places[places >= 0]].rows()
+        }
+
+    def offered(self, nodes: Sequence[str], types: frozenset[str] = frozenset()) -> set[str]:
+        """Those `nodes` that can be linked, and have one of the `types` if there are any."""
+        places = self._entities.ids(nodes)
+        places = places[(places >= 0) & self._entities.records.linkable[places]]
+        rows = self._cards[places].select("node", "types").rows()
+        return {node for node, kinds in rows if not types or types.intersection(kinds or ())}
+
+    def named(self, texts: Sequence[str]) -> dict[str, list[str]]:
+        """For each text, the entities with that name, apart from case, accents and punctuation."""
+        asked = pl.DataFrame({"asked": texts}, {"asked": pl.String}).unique()
+        asked = asked.with_columns(text=_comparable(asked["asked"]))
+        found = self._names.filter(pl.col("text").is_in(asked["text"].implode())).join(asked, on="text")
+        nodes = pl.lit(self._entities.nodes).gather("entity")
+        return dict(found.select("asked", node=nodes).sort("node").group_by("asked").agg("node").rows())
+
+    def starting_with(self, prefix: str, count: int) -> list[str]:
+        """The first entities with this id, with a name that starts so, or with a later word that does."""
+        text, start = pl.col("text"), _comparable(pl.Series([prefix]))[0]
+        found = self._names.filter(text.str.starts_with(start) | text.str.contains(" " + start, literal=True))
+        found = found.sort(~text.str.starts_with(start), text.str.len_bytes(), maintain_order=True)
+        by_name = self._entities.nodes.gather(found["entity"].unique(maintain_order=True).head(count))
+        return list(dict.fromkeys([*self.offered([self.ids.node(prefix)]), *by_name]))[:count]
+
+    def facts(self, nodes: Sequence[str]) -> pl.DataFrame:
+        """The `STATEMENTS` about these entities. A value of a helper node has the path to it as its predicate."""
+        graph, wanted = self._graph, pl.Series(nodes, dtype=pl.String).implode()
+        is_about = pl.col("subject").is_in(graph.nodes.is_in(wanted).arg_true().implode())
+        part = replace(graph, attributes=graph.attributes.filter(is_about), relations=graph.relations.filter(is_about))
+        is_value = pl.col("datatype").is_not_null()
+        stated = part.statements().filter(is_value | ~pl.col("object").str.starts_with(BLANK_PREFIX))
+        facts = pl.concat([stated, self._paths.filter(pl.col("subject").is_in(wanted))], how="diagonal")
+        return facts.sort(~is_value, maintain_order=True)
+
+    def properties_of(self, kind: str) -> list[str]:
+        """Of entities of this type, or of any where it is unknown, the commonest first."""
+        if kind not in self.types:
+            return list(self.properties)
+        members = self._typed.filter(type=self._entities.id(kind))["entity"]
+        sample = self._entities.nodes.gather(members.gather_every(len(members) // _SAMPLE + 1))
+        counts = self.facts(sample.to_list()).group_by("predicate").agg(pl.col("subject").n_unique())
+        return counts.sort("subject", "predicate", descending=[True, False])["predicate"].to_list()
+
+    def _values_of_helpers(self) -> pl.DataFrame:
+        records = self._entities.records
+        is_path = records.properties.str.contains(PATH_STEP, literal=True)
+        values = records.values.filter(pl.lit(is_path).gather("property"))
+        heads = values.select(
+            subject=pl.lit(self._entities.nodes).gather("entity"),
+            predicate=pl.lit(records.properties).gather("property"),
+        )
+        return heads.hstack(records.literals[values["literal"]].select("datatype", "language", object="text"))
+
+    def _new_cards(self) -> pl.DataFrame:
+        """By the entity's position: `node`, `label`, `description` and `types`."""
+        records = self._entities.records
+        values = records.values.join(records.name_roles, on="property", how="anti", maintain_order="left")
+        values = values.unique(["entity", "property"], keep="first", maintain_order=True)
+        texts = values.select("entity", text=pl.lit(records.literals["text"]).gather("literal").str.head(_PART_LENGTH))
+        descriptions = texts.group_by("entity").agg(description=pl.col("text").head(_DESCRIBED_BY).str.join("; "))
+        types = self._typed.select("entity", types=pl.lit(self._entities.nodes).gather("type"))
+        cards = records.entities.select("node", "label").with_row_index("entity")
+        for part in (descriptions, types.group_by("entity").agg("types")):
+            cards = cards.join(part, on="entity", how="left", maintain_order="left")
+        return cards.drop("entity").rechunk()
+
+    def _new_names(self) -> pl.DataFrame:
+        """`entity` and comparable `text`, for the entities that can be linked."""
+        records, graph = self._entities.records, self._graph
+        naming = records.properties.gather(records.name_roles.filter(pl.col("role") <= ALIAS)["property"])
+        stated = graph.attributes.filter(pl.lit(graph.predicates.is_in(naming.implode())).gather("predicate")).select(
+            node=pl.lit(graph.nodes).gather("subject"), label=pl.lit(graph.literals["text"]).gather("literal")
+        )
+        names = pl.concat([records.entities.select("node", "label"), stated]).drop_nulls().unique()
+        names = names.select(entity=positions("node", self._entities.nodes), text=_comparable(names["label"]))
+        names = names.drop_nulls().filter(pl.lit(records.entities["linkable"]).gather("entity"))
+        return names.unique().sort("text", "entity")
+
+
+def _comparable(texts: pl.Series) -> pl.Series:
+    """A name such as `!!!` would fold to nothing."""
+    folded = fold(texts)
+    return folded.zip_with(folded != "", texts.str.head(MAX_TEXT_LENGTH).str.strip_chars())

@@ -1,0 +1,129 @@
+"""Answers a batch of queries with the run's matcher."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from kglink.errors import InputError
+from kglink.matcher import Matcher, Record, Relation, Value
+from kglink.service.reconcile.catalogue import ANY_TYPE, Catalogue
+from kglink.service.reconcile.messages import Entity, Query
+from kglink.text.normalize import MAX_TEXT_LENGTH
+
+DEFAULT_LIMIT, MAX_LIMIT = 5, 50
+_UNSCORED = 0.5  # for an entity that only its exact name brought up
+
+
+class _Candidate(NamedTuple):
+    node: str
+    probability: float
+    is_match: bool
+
+
+@dataclass
+class _Search:
+    name: str
+    record: Record
+    limit: int
+    types: frozenset[str]
+    is_bare: bool  # a name, and nothing else
+    found: list[_Candidate] = field(default_factory=list)
+
+
+def answer(batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Catalogue) -> dict[str, Any]:
+    queries = {key: query for key, query in batch.items() if isinstance(query, Query)}
+    texts = [_text(query.query) for query in queries.values()]
+    texts += [_text(v) for q in queries.values() for p in q.properties if p.pid in catalogue.relations for v in p.v]
+    named = catalogue.named([text for text in texts if text])
+    searches = {key: _search(query, matcher, catalogue, named) for key, query in queries.items()}
+    by_types = defaultdict(list)
+    for search in searches.values():
+        by_types[search.types].append(search)
+    for types, group in by_types.items():
+        if not types or not types.isdisjoint(catalogue.types):
+            _score([search for search in group if search.record != Record()], types, matcher)
+            exact = [node for s in group for node in (catalogue.ids.node(s.name), *named.get(s.name, ())[:MAX_LIMIT])]
+            offered = catalogue.offered(exact, types)
+            for search in group:
+                namesakes = [node for node in named.get(search.name, ()) if node in offered]
+                by_id = catalogue.ids.node(search.name)
+                search.found = _with_exact(search, namesakes, by_id if by_id in offered else None)[: search.limit]
+    cards = catalogue.cards([found.node for search in searches.values() for found in search.found])
+    return {
+        key: {"result": [cards[found.node] | _verdict(found) for found in searches[key].found]}
+        if key in searches
+        else {"result": [], "error": str(query)}
+        for key, query in batch.items()
+    }
+
+
+def _search(query: Query, matcher: Matcher, catalogue: Catalogue, named: dict[str, list[str]]) -> _Search:
+    facts, name = list(_facts(query, catalogue, named)), _text(query.query)
+    values = tuple(fact for fact in facts if isinstance(fact, Value))
+    record = Record(values, tuple(fact for fact in facts if isinstance(fact, Relation)))
+    record = matcher.counterparts.in_source_terms(record) if facts else record
+    is_bare = record == Record()
+    if name:
+        record = replace(record, values=(Value(matcher.counterparts.name, name), *record.values))
+    types = frozenset(() if ANY_TYPE["id"] in query.type else query.type)
+    return _Search(name, record, min(int(query.limit or DEFAULT_LIMIT), MAX_LIMIT), types, is_bare)
+
+
+def _facts(query: Query, catalogue: Catalogue, named: dict[str, list[str]]) -> Iterator[Value | Relation]:
+    """In the target's terms. For a relation, a name will do where it names one entity."""
+    for given in query.properties:
+        for value in given.v:
+            text = _text(value)
+            if given.pid in catalogue.relations:
+                neighbours = [catalogue.ids.node(value.id)] if isinstance(value, Entity) else named.get(text, [])
+                if len(neighbours) == 1:
+                    yield Relation(given.pid, neighbours[0])
+                    continue
+            if text:
+                yield Value(given.pid, text)
+
+
+def _text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case Entity():
+            return _text(value.name or value.id)
+        case bool():
+            return str(value).lower()
+        case float():
+            return str(value).removesuffix(".0")
+    return str(value).strip()[:MAX_TEXT_LENGTH]
+
+
+def _score(searches: list[_Search], types: frozenset[str], matcher: Matcher) -> None:
+    if searches:
+        found = matcher.search([search.record for search in searches], max(search.limit for search in searches), types)
+        for number, *candidate in found.select("query", "target", "probability", "linked").rows():
+            searches[number].found.append(_Candidate(*candidate))
+
+
+def _with_exact(search: _Search, namesakes: list[str], by_id: str | None) -> list[_Candidate]:
+    """The matcher's candidates, the entity with this id, and those with this very name. One matches at most."""
+    found = search.found
+    if by_id and not namesakes:
+        # A bare number is as likely a name, such as a film's, that the target lacks.
+        others = (other._replace(is_match=False) for other in found if other.node != by_id)
+        return [_Candidate(by_id, 1.0, not search.name.isdecimal()), *others]
+    matches = {candidate.node for candidate in found if candidate.is_match}
+    if len(matches) > 1 or (search.is_bare and set(namesakes) - matches):
+        found = [candidate._replace(is_match=False) for candidate in found]
+    seen = {candidate.node for candidate in found[: search.limit]}
+    if seen.isdisjoint(namesakes):
+        rank = max(_UNSCORED, found[0].probability) if found and search.is_bare else _UNSCORED
+        found = [*(_Candidate(node, rank, False) for node in namesakes), *found[: search.limit]]
+    if by_id and by_id not in {candidate.node for candidate in found}:
+        found = [*found, _Candidate(by_id, _UNSCORED, False)]
+    return sorted(found, key=lambda candidate: -candidate.probability)
+
+
+def _verdict(candidate: _Candidate) -> dict[str, Any]:
+    probability = round(candidate.probability, 4)
+    features = [{"id": "probability", "value": probability}]
+    return {"score": round(100 * probability, 2), "match": candidate.is_match, "features": features}

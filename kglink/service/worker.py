@@ -1,0 +1,95 @@
+"""The process of one job: `python -m kglink.service.worker PROJECT JOB_FOLDER`, with its order on standard input."""
+
+import json
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Collection
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from kglink.errors import KglinkError, ServerError
+from kglink.progress import Progress
+from kglink.project import Project
+from kglink.service.jobs import LOCK, LOG, Job, Order, is_cancelled
+
+_BETWEEN_WRITES = 0.2  # seconds, within one step
+_NOTES_KEPT = 50
+
+
+class _Recorder(Progress):
+    def __init__(self, job: Job, folder: Path) -> None:
+        self._job, self._folder, self._written, self._turn = job, folder, 0.0, threading.Lock()
+
+    def step(self, name: str, done: int = 0, total: int | None = None) -> None:
+        is_news = name != self._job.step or time.monotonic() > self._written + _BETWEEN_WRITES
+        self._job.step, self._job.done, self._job.total = name, int(done), total and int(total)
+        if is_news:
+            self._write()
+
+    def note(self, message: str) -> None:
+        self._job.notes = [*self._job.notes, message][:_NOTES_KEPT]
+        self._write()
+
+    def _write(self) -> None:
+        with self._turn:
+            self._job.write(self._folder)
+            self._written = time.monotonic()
+
+
+def main(project: Path, folder: Path) -> None:
+    with filelock.FileLock(folder / LOCK):
+        job = Job.read(folder)
+        if job.state != "running":  # a restarted service gave up on it before it got here
+            return
+        job.pid = os.getpid()
+        job.write(folder)
+        if is_cancelled(folder):
+            return
+        try:
+            job.result = _work(Project(project), Order(**json.load(sys.stdin)), _Recorder(job, folder))
+            job.state = "done"
+        except KglinkError as error:
+            job.state, job.message = "failed", str(error)
+        except Exception as error:
+            traceback.print_exc()
+            job.state, job.message = "failed", f"The job stopped on a {type(error).__name__}; see {folder / LOG}."
+        job.write(folder)
+
+
+def _work(project: Project, order: Order, progress: Progress) -> dict[str, Any]:
+    _keep_to(order.servers)
+    if order.kind != "link":
+        return asdict(project.publish(*order.inputs, progress=progress, **order.options)) | {
+            "run": order.options["run"]
+        }
+    if hasattr(os, "nice"):
+        os.nice(10)  # people are waiting for the service's answers
+    result = project.link(*order.inputs, progress=progress, **order.options)
+    return {"run": result.run, "links": len(result)}
+
+
+def _keep_to(servers: Collection[str]) -> None:
+    """Check each request of this process as it leaves, so that a redirect cannot lead anywhere else."""
+    import httpx
+
+    from kglink.service.places import server_of
+
+    send = httpx.HTTPTransport.handle_request
+
+    def checked(self: httpx.HTTPTransport, request: httpx.Request) -> httpx.Response:
+        if (server := server_of(request.url)) not in servers:
+            place = f"{request.url.scheme}://{server}"
+            raise ServerError(f"A redirect leads to {place}, which the service may not contact. See --allow.")
+        return send(self, request)
+
+    httpx.HTTPTransport.handle_request = checked  # type: ignore[method-assign]
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
