@@ -18,7 +18,7 @@ from kglink.sparql.kinds import is_url
 from kglink.write.atomic import check_replaceable, replace_files
 
 _PAGE = Path(__file__).with_name("report.html")
-_ROWS = 40  # of a table
+_ROWS = 20  # of a table
 _SAMPLES = 2  # explanations of each kind
 
 
@@ -47,7 +47,7 @@ def write_report(
         histogram=_bars(histogram(state.pairs, links)),
         thresholds=_table(["Probability at least", "Links", "Estimated precision"], thresholds),
         properties=_table(["Source", "Target", "Probability", "Inverse"], found and found.properties, "probability"),
-        transformations=_table(["Property", "From", "To", "Score", "Seen"], found and found.transformations, "support"),
+        transformations=_table(["Property", "From", "To", "Score", "Seen"], found and found.transformations, "score"),
         explanations=_explanations(result, decisions) if found else "<p>A run with EAGER has none.</p>",
     )
     replace_files({Path(path): lambda stream: stream.writelines([page.encode()])})
