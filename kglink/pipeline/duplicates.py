@@ -77,8 +77,7 @@ class _Search:
         """Score the pairs that chains would join too, and merge by average linkage. Says whether any were merged."""
         self.passes += 1
         asked, members = self._asked, self._likeness.representatives
-        by_name = self._descriptions.records.entities["label"].gather(members).arg_sort().to_numpy().astype(np.int64)
-        more = implied(asked.pairs[asked.probability >= self._threshold], by_name)
+        more = implied(asked.pairs[asked.probability >= self._threshold], self._likeness.by_name)
         asked = self._asked = latest([asked, self._score(more[~more.within(asked.pairs)])])
         margin = _log_odds(asked.probability) - _log_odds(np.full(1, self._threshold, np.float32))
         self._merged = average_linkage(asked.pairs, margin, len(members))

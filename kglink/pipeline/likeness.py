@@ -79,6 +79,8 @@ class Likeness:
         self._views = {name: Terms.of(matrix, matrix) for name, matrix in agreed.items()}
         weight = self._views["words"].weights.weight
         self.representatives = representatives(descriptions.terms["words"], agreed["words"], weight, cluster)
+        self._labels = descriptions.records.entities["label"].gather(self.representatives)
+        self.by_name = self._labels.arg_sort().to_numpy().astype(np.int64)
         self._fields = Fields(consensus(descriptions.stated, cluster), descriptions.field)
         # Identical members are one witness.
         self.sizes = np.bincount(cluster[np.unique(descriptions.identical, return_index=True)[1]])
@@ -96,6 +98,7 @@ class Likeness:
         nobody = np.zeros_like(asking)
         found = Pairs.union(
             earlier,
+            self._namesakes(offered),
             *(
                 propose(self._views[name], n + 1, (asking, nobody), (offered, offered))
                 for name, n in CANDIDATES.items()
@@ -111,6 +114,12 @@ class Likeness:
             self._nearest[name] = np.zeros((len(asking), CROWD), np.float32)
             self._nearest[name][ends[order], rank] = cosine[order]
         return pairs
+
+    def _namesakes(self, offered: Flags) -> Pairs:
+        """Each record with the next of its name. The search skips terms that thousands share."""
+        ordered = self.by_name[offered[self.by_name]]
+        is_same = (self._labels[ordered[:-1]] == self._labels[ordered[1:]]).fill_null(False).to_numpy()
+        return unordered(ordered[:-1][is_same], ordered[1:][is_same])
 
     def features(self, pairs: Pairs) -> Iterator[Features]:
         """In parts, which bounds the memory."""
