@@ -31,13 +31,9 @@ class Catalogue:
         self._paths = self._values_of_helpers()
         self._typed = records.types.filter(pl.lit(records.entities["linkable"]).gather("entity"))
         self._cards, self._names = self._new_cards(), self._new_names()
-        classes = self._cards[
-            self._typed["type"].value_counts().sort("count", "type", descending=[True, False])["type"]
-        ]
-        self.types = {node: label or readable(node) for node, label in classes.select("node", "label").rows()}
-        self.properties = {
-            name: readable(name) for name in (*graph.predicates, *self._paths["predicate"].unique().sort())
-        }
+        commonest = self._typed["type"].value_counts().sort("count", "type", descending=[True, False])["type"]
+        self.types = {node: label or readable(node) for node, label, *_ in self._cards[commonest].rows()}
+        self.properties = {name: readable(name) for name in self._used_properties()}
         self.relations = set(graph.predicates.gather(graph.relations["predicate"].unique()))
 
     def cards(self, nodes: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -94,6 +90,17 @@ class Catalogue:
         sample = self._entities.nodes.gather(members.gather_every(len(members) // _SAMPLE + 1))
         counts = self.facts(sample.to_list()).group_by("predicate").agg(pl.col("subject").n_unique())
         return counts.sort("subject", "predicate", descending=[True, False])["predicate"].to_list()
+
+    def _used_properties(self) -> pl.Series:
+        """Those that `facts` can give: not the single steps of a path through a helper node."""
+        graph = self._graph
+        is_own = pl.lit(graph.nodes.is_in(self._entities.nodes.implode())).gather("subject")
+        parts = (
+            graph.attributes.filter(is_own),
+            graph.relations.filter(is_own, ~pl.lit(graph.is_blank).gather("object")),
+        )
+        stated = graph.predicates.gather(pl.concat(part["predicate"] for part in parts).unique())
+        return pl.concat([stated, self._paths["predicate"].unique()]).sort()
 
     def _values_of_helpers(self) -> pl.DataFrame:
         records = self._entities.records

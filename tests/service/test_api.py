@@ -1,0 +1,111 @@
+import threading
+
+import pyoxigraph as ox
+import pytest
+
+from kglink.service import latest
+from tests.linking.people import A, B, write_inputs
+from tests.project.weeks import KIM, person
+from tests.service.running import answer, ended, loaded, until
+from tests.service.samples import SOURCE, TARGET, P
+
+
+def pairs(page):
+    return [(row["source"].removeprefix(A), row["target"].removeprefix(B)) for row in page["rows"]]
+
+
+def decide(client, source, target, verdict, status=201):
+    decision = {"source": A + source, "target": B + target, "verdict": verdict, "who": "kim"}
+    return answer(client.post("/api/decisions", json=decision), status)
+
+
+def test_a_new_project_says_what_is_missing(empty, client_of):
+    client = client_of(empty, matching=True)
+    assert answer(client.get("/api/health")) == {"status": "ok"}
+    assert answer(client.get("/api/project"))["run"] is None
+    for path in ("/api/links", "/api/queue", "/api/explain?source=a", "/api/overview", "/reconcile"):
+        assert "no run yet" in answer(client.get(path), 409)["detail"]
+    assert "Give a source" in answer(client.post("/api/jobs", json={}), 400)["detail"]
+
+
+def test_paging_through_the_links(reader, linked):
+    pages = [answer(reader.get("/api/links", params={"limit": 20, "offset": offset})) for offset in (0, 20, 40, 60)]
+    assert [row for page in pages for row in page["rows"]] == linked.links().table.to_dicts()
+    assert pages[-1] == {"total": len(linked.links()), "rows": []}
+    assert pairs(answer(reader.get("/api/links", params={"search": "ines VAR"}))) == [("1", "1")]
+    assert pairs(answer(reader.get("/api/links", params={"search": ".*("}))) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("links?limit=10001", 422),
+        ("links?offset=-1", 422),
+        ("links?run=9", 409),
+        ("explain", 404),
+        ("explain?source=nobody", 404),
+        ("jobs/" + "9" * 400, 404),
+        ("downloads/project.sqlite", 422),
+    ],
+)
+def test_a_bad_request_gets_a_message(reader, path, status):
+    assert isinstance(answer(reader.get(f"/api/{path}"), status)["detail"], str)
+
+
+def test_an_explanation(reader):
+    found = answer(reader.get("/api/explain", params={"source": A + "1"}))
+    assert (found["target"], found["linked"], found["run"]) == (B + "1", True, 1)
+    assert found["types"]["target"] == ["Person"] and found["names"][f"{P}address\t{P}street"] == "address › street"
+    assert any(item["kind"] == "neighbour" and item["status"] == "agrees" for item in found["evidence"])
+    assert found["change"]["edits"]
+
+
+def test_deciding_and_undoing(project, client_of):
+    client = client_of(project)
+    before = answer(client.get("/api/overview"))
+    assert {("3", "3"), ("3", "4")} <= set(pairs(answer(client.get("/api/queue"))))
+    decision = decide(client, "3", "4", "same")
+    assert not {("3", "3"), ("3", "4")} & set(pairs(answer(client.get("/api/queue"))))
+    assert "by kim" in decide(client, "3", "3", "same", 409)["detail"]
+    assert "no entity" in decide(client, "3", "nobody", "same", 400)["detail"]
+    after = answer(client.get("/api/overview"))
+    assert after["links"] == before["links"] + 1 == after["thresholds"][0]["links"] and after["decisions"] == {
+        "same": 1
+    }
+    assert ("3", "4") in pairs(answer(client.get("/api/diff")))
+    assert f"<{A}3> owl:sameAs <{B}4> ." in client.get("/api/downloads/links.ttl").text
+    assert "ManualMappingCuration" in client.get("/api/downloads/decisions.sssom.tsv").text
+    assert answer(client.post(f"/api/decisions/{decision['id']}/undo", json={"who": "jo"}))["undone_by"] == "jo"
+    assert answer(client.get("/api/overview")) == before
+    assert [answer(client.get(f"/api/decisions?history={history}"))["total"] for history in (False, True)] == [0, 1]
+
+
+def test_with_no_store_given_the_links_go_to_one_in_the_project(project, client_of):
+    client = client_of(project)
+    job = ended(client, answer(client.post("/api/publish", json={}), 202))
+    store = ox.Store.read_only(str(project.folder / "store"))
+    published = list(store.quads_for_pattern(None, None, None, ox.NamedNode("urn:kglink:links")))
+    assert job["result"]["added"] == len(published) == len(project.links())
+    assert answer(client.get("/api/project"))["destination"]["is_own"]
+
+
+def test_the_last_run_answers_until_a_new_one_has_loaded(project, client_of, monkeypatch):
+    client, is_loading, may_finish = client_of(project, matching=True), threading.Event(), threading.Event()
+    loaded(client, 1)
+
+    def slow_catalogue(matcher, build=latest.Catalogue):
+        is_loading.set()
+        may_finish.wait(60)
+        return build(matcher)
+
+    def names():
+        return [item["name"] for item in answer(client.get("/reconcile/suggest/entity?prefix=Kim Ito"))["result"]]
+
+    monkeypatch.setattr(latest, "Catalogue", slow_catalogue)
+    project.link(*write_inputs(project.folder, SOURCE + person("a:9", *KIM), TARGET + person("b:9", *KIM)))
+    until(is_loading.is_set)
+    assert names() == [] and answer(client.get("/api/explain", params={"source": A + "1"}))["run"] == 1
+    assert client.get("/api/explain", params={"source": A + "9"}).status_code == 503
+    may_finish.set()
+    loaded(client, 2)
+    assert names() == ["Kim Ito"]
