@@ -12,10 +12,9 @@ import numpy as np
 from sets import load
 
 from kglink.candidates.dense import DenseIndex
-from kglink.embed.text import sketch
 from kglink.match.classifier import shipped
 from kglink.pipeline.rounds import SURE, Rounds
-from kglink.pipeline.shortlist import FROM_AGREEMENT, FROM_RELATIONS, FROM_TEXT
+from kglink.pipeline.shortlist import FROM_AGREEMENT, FROM_RELATIONS
 
 SAMPLE = 3000
 
@@ -38,12 +37,10 @@ def main():
         task = load(folder)
         rounds = Rounds(task.source, task.target, task.known, shipped())
         rounds._round()
-        links, text = rounds.matching.links.above(SURE), rounds.builder.text
-        views = rounds.builder.given(links, links.pairs).embeddings | {
-            "sketch": sketch(text["name_grams"], text["words"])
-        }
+        links = rounds.matching.links.above(SURE)
+        views = rounds.builder.given(links, links.pairs).embeddings
         gold = task.gold[np.sort(np.random.default_rng(0).permutation(len(task.gold))[:SAMPLE])]
-        counts = {name: n for name, n in (FROM_TEXT | FROM_AGREEMENT | FROM_RELATIONS).items() if name in views}
+        counts = {name: n for name, n in (FROM_AGREEMENT | FROM_RELATIONS).items() if name in views}
         exact, approximate = (
             np.array([proposes(views[name], count, gold, queries) for name, count in counts.items()])
             for queries in (0, len(task.source))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from kglink.read.pairs import read_pairs
 
 _PAIR = ["source", "target"]
@@ -20,9 +22,11 @@ class Scores:
 def evaluate(links: object, gold: object) -> Scores:
     """Compare distinct (source, target) pairs; each argument is anything that `read_pairs` takes.
 
-    Direction counts, and a rate whose denominator is zero is 0.
+    Direction counts, except for links with a `cluster`. A rate whose denominator is zero is 0.
     """
-    found, true = (read_pairs(pairs).select(_PAIR).unique() for pairs in (links, gold))
+    tables = read_pairs(links), read_pairs(gold)
+    ends = [pl.min_horizontal(_PAIR).alias("source"), pl.max_horizontal(_PAIR).alias("target")]
+    found, true = (pairs.select(ends if "cluster" in tables[0].columns else _PAIR).unique() for pairs in tables)
     correct = len(found.join(true, on=_PAIR, how="semi"))
     return Scores(
         links=len(found),

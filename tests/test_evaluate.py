@@ -13,3 +13,9 @@ def test_distinct_directed_pairs_are_counted(tmp_path):
 def test_no_links_or_no_gold_scores_zero():
     assert evaluate([], [("a", "b")]) == Scores(0, 1, 0, 0, 0, 0)
     assert evaluate([("a", "b")], []) == Scores(1, 0, 0, 0, 0, 0)
+
+
+def test_the_pairs_of_clusters_have_no_direction(tmp_path):
+    links = tmp_path / "links.tsv"
+    links.write_text("source\ttarget\tprobability\tcluster\nx\ty\t0.9\tc1\nx\tz\t0.9\tc1\n")
+    assert evaluate(links, [("y", "x"), ("x", "z"), ("z", "x")]) == Scores(2, 2, 2, 1, 1, 1)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kglink.describe.names import comparable_names, entity_names
-from kglink.describe.placeholders import COMMON_FILLERS
+from kglink.describe.placeholders import are_fillers
 from kglink.describe.places import Places
 from kglink.model.records import Drafts, Records, distinct_values
 from kglink.text.values import parse_literals
@@ -26,7 +26,7 @@ class Drafter:
         """`entities` has `is_class` and `iri_name`, and `values` has `entity`, `property` and a literal's columns."""
         graph, literals = self._graph, values.select("text", "datatype", "language")
         values = values.select("entity", "property").with_row_index("literal").hstack(parse_literals(literals))
-        values = values.filter(~pl.col("text").is_in(["", *COMMON_FILLERS]))
+        values = values.filter(~are_fillers(values), pl.col("text") != "")
         names = entity_names(values.join(graph.name_roles, on="property"), entities["iri_name"])
         return Drafts(
             entities=entities.hstack(self._places.of(values, len(entities))),

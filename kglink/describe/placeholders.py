@@ -16,8 +16,12 @@ COMMON_FILLERS = [
 MIN_VALUES = 20  # fewer cannot show that a property's values are meant to differ
 
 
-def are_placeholders(values: pl.DataFrame) -> pl.Series:
-    """A common filler, or a `text` that recurs under a `path` whose other values nearly all occur once."""
+def are_fillers(values: pl.DataFrame) -> pl.Series:
+    return values["text"].is_in(COMMON_FILLERS)
+
+
+def recur_oddly(values: pl.DataFrame) -> pl.Series:
+    """A `text` that recurs under a `path` whose other values nearly all occur once."""
     uses, recurs = pl.col("uses"), pl.col("recurs")
     counted = (
         values.select("year", path=pl.col("path").hash(), value=pl.struct("path", "text").hash())
@@ -28,5 +32,4 @@ def are_placeholders(values: pl.DataFrame) -> pl.Series:
     # With many recurring values, the property is a category with a long tail.
     few_recur = (recurs / uses).sum() < 2.5
     is_distinctive = (few_recur & (others >= MIN_VALUES) & (distinct >= 0.95 * others)).over("path")
-    by_frequency = counted.select(recurs & (pl.col("year").is_null() | (uses >= 10)) & is_distinctive).to_series()
-    return by_frequency | values["text"].is_in(COMMON_FILLERS)
+    return counted.select(recurs & (pl.col("year").is_null() | (uses >= 10)) & is_distinctive).to_series()

@@ -8,7 +8,7 @@ import polars as pl
 from kglink.describe import nodes
 from kglink.describe.names import comparable_names, entity_names, name_roles, read_iris
 from kglink.describe.paths import MOSTLY, attachments, extended, helper_paths, is_among, step
-from kglink.describe.placeholders import are_placeholders
+from kglink.describe.placeholders import are_fillers, recur_oddly
 from kglink.describe.places import Places
 from kglink.model.arrays import Flags
 from kglink.model.frames import changes, distinct_ids
@@ -19,8 +19,11 @@ from kglink.text.values import parse_literals
 from kglink.vocabulary import IDENTITY_PREDICATES, STRING, TYPE, terms_with_role
 
 
-def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
-    """The entities of `graph`, each with what it and its helper nodes say."""
+def describe(graph: Graph, options: ReadOptions = ReadOptions(), *, keep_recurring: bool = False) -> Records:
+    """The entities of `graph`, each with what it and its helper nodes say.
+
+    With `keep_recurring`, no value is taken for a placeholder only because it recurs.
+    """
     is_helper, is_bookkeeping = nodes.helpers(graph), nodes.bookkeeping(graph)
     is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
     iris = read_iris(graph.nodes.clear() if graph.is_table else graph.nodes)
@@ -37,7 +40,7 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions()) -> Records:
     values, relations = _owned_facts(facts, is_helper)
     values, relations = _renumbered(values, is_entity, "entity"), _renumbered(relations, is_entity, "subject", "object")
     values = values.hstack(literals[values["literal"]])
-    values = values.with_columns(filler=are_placeholders(values))
+    values = values.with_columns(filler=are_fillers(values) | (not keep_recurring and recur_oddly(values)))
     fillers, values = values.filter("filler"), values.filter(~pl.col("filler"))
 
     in_iris = pl.repeat(None, int(is_entity.sum()), dtype=pl.String, eager=True)

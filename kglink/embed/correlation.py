@@ -96,6 +96,7 @@ def _kept(traits: Sparse, chosen: Sparse) -> Sparse:
 
 
 def _covariance(left: Sparse, right: Sparse) -> Floats:
+    left, right = left.astype(np.float64), right.astype(np.float64)  # rounding could make it indefinite
     means = np.outer(left.mean(axis=0), right.mean(axis=0))
     covariance: Floats = ((left.T @ right).toarray() - left.shape[0] * means).astype(np.float32)
     return covariance

@@ -17,6 +17,7 @@ from kglink.model.views import Embeddings, Evidence, Views
 
 MAX_FIELDS = 8
 MIN_LINKS_FOR_SPELLING = 300
+MOST_LINKS_TO_CORRELATE = 40_000  # more add nothing
 STATED = {"value_facts": held_values, "word_facts": held_words}
 
 
@@ -88,6 +89,7 @@ class ViewBuilder:
         wanted = {"kind": (*kinds, 400, 48)}
         if len(links) >= MIN_LINKS_FOR_SPELLING:
             wanted["spelling"] = grams.source, grams.target, 1200, 128
+        links = links[:: len(links) // MOST_LINKS_TO_CORRELATE + 1]
         for name, (source, target, traits, width) in wanted.items():
             if found := correlated(source[links.source], target[links.target], traits, width):
                 self.projections[name], self._correlations[name] = (

@@ -39,7 +39,7 @@ def _searched(few: Sparse, many: Sparse, small_rows: Ids, large_rows: Ids, table
         distinct, hub = np.unique(large_rows[part], return_inverse=True)
         small, large = few[small_rows[part]], many[distinct]
         places, is_there = found_at(_keys(large, np.arange(len(distinct))), _keys(small, hub))
-        small.data *= large.data.take(places, mode="clip") * is_there
+        small.data = small.data * large.data.take(places, mode="clip") * is_there
         summed: Floats = small @ table
         return summed
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from kglink.model.arrays import Floats, Ids, Sparse, column_counts
 
@@ -39,7 +40,7 @@ class Weights:
 class Terms:
     """Which entity has which term, such as a word or a linked neighbour."""
 
-    source: Sparse
+    source: Sparse  # all ones, held as bytes
     target: Sparse
     weights: Weights
     mass: tuple[Floats, Floats]  # each entity's squared length
@@ -55,6 +56,7 @@ class Terms:
         mass = source @ weights.weight, target @ weights.weight
         findable = source @ weights.findable[0], target @ weights.findable[1]
         unit = float(weights.weight.max(initial=1e-9))
+        source, target = (csr_matrix((np.ones(m.nnz, np.int8), m.indices, m.indptr), m.shape) for m in (source, target))
         return cls(source, target, weights, mass, findable, unit, not weights.is_shared.any(), vocabulary)
 
     def with_source(self, source: Sparse, unseen: Floats | float = 0.0) -> Self:

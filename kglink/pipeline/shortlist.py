@@ -3,13 +3,12 @@
 import numpy as np
 
 from kglink.candidates import Sides, View, propose
-from kglink.embed.text import sketch
 from kglink.model.arrays import Flags, Ids
 from kglink.model.pairs import NO_PAIRS, Pairs
 from kglink.model.views import Terms, Views
 
 # How many candidates each view proposes for an entity.
-FROM_TEXT = {"name": 4, "name_grams": 3, "words": 3, "grams": 2, "codes": 2, "values": 2, "context": 2, "sketch": 2}
+FROM_TEXT = {"name": 4, "name_grams": 3, "words": 3, "grams": 2, "codes": 2, "values": 2, "context": 2}
 FROM_AGREEMENT = {"meaning": 4, "value_facts": 2, "word_facts": 1, "spelling": 2}
 FROM_RELATIONS = {"neighbour_facts": 4, "neighbours": 2, "propagated": 3, "gnn": 4, "translational": 2}
 ASKING_IN_FULL = 400_000  # entities of both sides
@@ -44,8 +43,6 @@ class Shortlist:
         if self._text_share < share / 1.5:  # at first, and then for those whom a crowded first round left undecided
             offered |= self._text
             self._text_share, self._seen = share, self._seen - self._text.keys()
-        if self._rounds == 2:
-            offered["sketch"] = sketch(self._text["name_grams"], self._text["words"])
         counts, parts = FROM_TEXT | FROM_RELATIONS, [self._kept]
         if self._rounds <= 2 or links > 1.5 * self._links_when_asked:  # or they would propose the same again
             counts, stirred, self._links_when_asked = counts | FROM_AGREEMENT, fresh, links

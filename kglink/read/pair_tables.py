@@ -46,6 +46,8 @@ def pairs_in(cells: Cells, *, is_text: bool, wanted: Wanted) -> pl.DataFrame:
         pairs = mappings(cells.name, pairs, cells.comments, wanted)
         return _complete(cells, pairs.filter(*_asserts_link(pairs, is_ours=False) if wanted == "matches" else [True]))
     is_ours = names[:3] == ["source", "target", "probability"]
+    if is_ours and "cluster" in others:
+        pairs = pairs.with_columns(cluster=others["cluster"])
     verdicts = {name: column for name, column in others.items() if name not in _PROBABILITY_NAMES}
     pairs = pairs.filter(*standing_rows(cells.name, verdicts, wanted))
     if wanted == "matches":
