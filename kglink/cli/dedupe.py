@@ -6,8 +6,10 @@ from typing import Annotated, Any
 import typer
 from pydantic import create_model
 
-from kglink.cli.clusters import ClusterFiles, Clusters, Previous, run_clusters
-from kglink.cli.options import Source, with_settings
+from kglink.cli.clusters import ClusterFiles, Clusters, Previous
+from kglink.cli.in_project import in_project, make_clusters
+from kglink.cli.options import with_settings
+from kglink.cli.projects import Forget, Fresh, OptionalProject
 from kglink.settings import TWO_INPUTS_ONLY, Settings
 
 _OUTPUT = "File for the pairs of duplicates, in any format of `kglink link`. Can be repeated."
@@ -16,7 +18,7 @@ _FLAGS: dict[str, Any] = dict.fromkeys(Settings.model_fields.keys() - TWO_INPUTS
 
 @with_settings(create_model("Flags", **_FLAGS))
 def run(
-    source: Source,
+    source: Annotated[str | None, typer.Argument(metavar="SOURCE", help="Any input of `kglink link`.")] = None,
     output: Annotated[list[Path] | None, typer.Option("--output", "-o", help=_OUTPUT)] = None,
     clusters: Clusters = None,
     previous: Previous = None,
@@ -27,10 +29,16 @@ def run(
     withheld: Annotated[
         Path | None, typer.Option(help="Table for the doubtful pairs, and those refused for their chains.")
     ] = None,
+    project: OptionalProject = None,
+    forget: Forget = None,
+    fresh: Fresh = False,
     *,
     settings: Settings,
 ) -> None:
-    """Find the duplicates within SOURCE. With no -o, --clusters or --publish, Turtle is printed."""
-    run_clusters(
-        [source], ClusterFiles(output or [], clusters, withheld), settings, previous, seeds=seeds, labels=labels
+    """Find the duplicates within SOURCE. With no -o, --clusters, --publish or --project, Turtle is printed."""
+    kept, files = in_project(project, forget, fresh), ClusterFiles(output or [], clusters, withheld)
+    if source is None and not (kept and kept.inputs() == 1):
+        raise typer.BadParameter("Give a SOURCE, or a --project of duplicates that remembers it.")
+    make_clusters(
+        [] if source is None else [source], files, settings, previous, kept, {"seeds": seeds, "labels": labels}
     )

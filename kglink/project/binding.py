@@ -49,14 +49,13 @@ class Binding:
         """The links that a run `found`, less those that a decision rules out, and with those that one asks for."""
         withdrawn = self.withdrawn(taught)
         apart = [self.different, *self._apart_in_clusters(found, withdrawn)]
-        found = found.select(*LINK_COLUMNS).join(withdrawn, on=PAIR, how="anti")
+        found = found.select(*LINK_COLUMNS).join(withdrawn, on=PAIR, how="anti", maintain_order="left")
         confirmed = self.decided.filter(verdict="same").join(found, on=PAIR, how="semi")
         same = pl.concat([self.same, confirmed]).unique("id").sort("id", descending=True)
         same = same.with_columns(predicate=pl.lit(predicate) if predicate else "predicate").update(found, on=PAIR)
         for ends in (PAIR, *self.exclusive):
-            found = found.join(same, on=ends, how="anti")
-        strongest_first = found.sort("probability", *PAIR, descending=[True, False, False])
-        links = pl.concat([same.with_columns(probability=1.0).select(*LINK_COLUMNS), strongest_first])
+            found = found.join(same, on=ends, how="anti", maintain_order="left")
+        links = pl.concat([same.with_columns(probability=1.0).select(*LINK_COLUMNS), found])
         return self._unchained(links, pl.concat(pairs.select(PAIR) for pairs in apart)).sort(PAIR)
 
     def result(self, found: LinkResult, taught: pl.DataFrame, predicate: str | None) -> LinkResult:
@@ -124,9 +123,11 @@ class Binding:
             yield part.filter(pl.Series([not self._groups.are_joined(*pair) for pair in part.rows()], dtype=pl.Boolean))
 
     def _unchained(self, links: pl.DataFrame, apart: pl.DataFrame) -> pl.DataFrame:
-        """Where a chain would join a pair that must stay `apart`, its last link in `links` gives way."""
+        """Where a chain would join a pair that must stay `apart`, its weakest link gives way, or the last of equals."""
         rejected, numbered = self.entities.keyed(apart), self.entities.keyed(links).with_row_index()
+        numbered = numbered.with_columns(links["probability"])
         suspects = reached(pl.concat([self.entities.stated, numbered], how="diagonal"), ends_of(rejected))
+        suspects = suspects.sort("probability", descending=True, nulls_last=False, maintain_order=True)  # stated first
         blocked = suspects["index"].filter(~pl.Series(Groups(rejected).join(suspects), dtype=pl.Boolean))
         return links.filter(~numbered["index"].is_in(blocked.implode()))
 

@@ -22,6 +22,7 @@ _SECRET = (
     "was a URL with a login or a query string, which a project never stores. "
     "(A login can also come from --credentials or the KGLINK_* variables.)"
 )
+_ASKING_AGAIN = {"inputs": "the inputs again: one of them", "publish": "the store again: it"}
 _FLEETING = "was a Python object or a pipe, which a project cannot remember."
 
 
@@ -55,7 +56,7 @@ class Recipe:
     def __getitem__(self, name: str) -> Any:
         if missing := _missing(self.values.get(name)):
             flag = name.replace("_", "-")
-            advice = "the inputs again: one of them" if name == "inputs" else f"--{flag} again, or --forget {flag}: it"
+            advice = _ASKING_AGAIN.get(name, f"--{flag} again, or --forget {flag}: it")
             raise SettingsError(f"Give {advice} {missing.reason}")
         return self.values.get(name)
 

@@ -38,6 +38,7 @@ def write_report(
     progress.step("Writing the report")
     state, links, found = result.state, result.links.table, result.state.correspondences
     names = (graph.name if is_url(graph.name) else PurePath(graph.name).name for graph in state.graphs)
+    properties, rules = (found.properties, found.transformations) if found else (None, None)
     thresholds = by_threshold(state.pairs, links, state.threshold)
     page = Template(_PAGE.read_text("utf-8")).substitute(
         title=escape(" and ".join(names)),
@@ -46,8 +47,8 @@ def write_report(
         figures=_figures(result),
         histogram=_bars(histogram(state.pairs, links)),
         thresholds=_table(["Probability at least", "Links", "Estimated precision"], thresholds),
-        properties=_table(["Source", "Target", "Probability", "Inverse"], found and found.properties, "probability"),
-        transformations=_table(["Property", "From", "To", "Score", "Seen"], found and found.transformations, "score"),
+        properties=_table(["Source", "Target", "Probability", "Inverse"], properties, "probability"),
+        transformations=_table(["Property", "From", "To", "Score", "Seen"], rules, "score"),
         explanations=_explanations(result, decisions) if found else "<p>A run with EAGER has none.</p>",
     )
     replace_files({Path(path): lambda stream: stream.writelines([page.encode()])})

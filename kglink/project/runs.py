@@ -109,4 +109,5 @@ def tidy(project: Path, runs: list[Run]) -> None:
 def _run(number: int, folder: str, details: dict[str, Any]) -> Run:
     report = Report(**details["report"] | {"placeholders": tuple(details["report"]["placeholders"])})
     sides = tuple(Input(**side) for side in details["inputs"])
-    return Run(number, folder, **details | {"inputs": sides, "report": report, "bases": tuple(details["bases"])})
+    typed: dict[str, Any] = {"inputs": sides, "report": report, "bases": tuple(details["bases"])}
+    return Run(number, folder, **details | typed)

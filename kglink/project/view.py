@@ -41,7 +41,7 @@ class Loaded:
 
     @cached_property
     def candidates(self) -> pl.DataFrame:
-        return queue.candidates(self.run.bulk(self.project, "pairs"), self.taught)
+        return queue.candidates(self.run.bulk(self.project, "pairs"), self.taught, self.entities)
 
     def bound(self, binding: Binding) -> pl.DataFrame:
         return binding.links(self.links, self.taught, self.run.settings["predicate"])

@@ -59,6 +59,14 @@ def test_three_inputs_from_the_command_line(run, tmp_path):
     assert "two inputs" in run("link", *here, "--report", tmp_path / "r.html")[2]
 
 
+def test_dedupe_remembers_its_input(run, tmp_path):
+    table(("x", *ADA), ("y", *ADA)).write_csv(tmp_path / "people.csv")
+    here = ("--project", tmp_path / "project")
+    assert run("dedupe", tmp_path / "people.csv", *here)[:2] == (0, "")
+    run("decide", "y", "x", "different", *here)
+    assert "1 removed" in run("dedupe", *here)[2]
+
+
 def test_three_inputs_need_no_project(run, tmp_path):
     status, out, _ = run("link", *(graph(tmp_path, name, "") for name in "abc"), "--fast")
     assert (status, out.count("owl:sameAs")) == (0, 3 * 40)

@@ -67,6 +67,7 @@ def test_a_setting_is_remembered_until_it_is_forgotten(run, project):
         (["link", *HERE, "--forget", "fsat"], 1, "no setting 'fsat'"),
         (["link", ".", "b.ttl", *HERE], 1, "inside the input"),
         (["link", *HERE, "--report", "page.pdf"], 1, ".html"),
+        (["dedupe", *HERE], 2, "SOURCE"),
         (["diff", *HERE, "--run", "7"], 1, "runs are 1 to 1"),
         (["publish", *HERE], 1, "not been published"),
         (["publish", "links.tsv", "store", *HERE], 2, "either"),

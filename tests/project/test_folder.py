@@ -144,7 +144,7 @@ def test_no_secret_is_stored(project, tmp_path, oxigraph):
     assert not any(SECRET.encode() in path.read_bytes() for path in project.folder.rglob("*.*"))
     with pytest.raises(SettingsError, match="inputs again"):
         project.link()
-    with pytest.raises(SettingsError, match="--publish again"):
+    with pytest.raises(SettingsError, match="store again"):
         project.publish()
     project.link(oxigraph.query_url, target)
     assert project.settings()["inputs"] == (oxigraph.query_url, str(target))
