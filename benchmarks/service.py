@@ -152,7 +152,8 @@ def time_batches(client, work, batches):
         print(
             f"  10 {kind}: median {np.median(times):.0f} ms, 95th percentile {np.percentile(times, 95):.0f} ms "
             f"({processor:.0f}). Right one first: {sum(right for right, _ in firsts)} of the "
-            f"{sum(right is not None for right, _ in found)} that have one. Matches: {sum(matches)} of {len(matches)} right."
+            f"{sum(right is not None for right, _ in found)} that have one. "
+            f"Matches: {sum(matches)} of {len(matches)} right."
         )
 
 

@@ -25,6 +25,7 @@ from kglink.service.options import TOKEN_VARIABLE
 from kglink.write.atomic import replace_files
 
 Kind = Literal["link", "publish", "preview"]
+State = Literal["running", "done", "failed", "cancelled"]
 
 KEPT = 50
 RECORD, LOCK, LOG, _CANCELLED = "job.json", "job.lock", "log.txt", "cancelled"
@@ -53,7 +54,7 @@ class Job:
     id: int
     kind: Kind
     started: str
-    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    state: State = "running"
     step: str = "Starting"
     done: int = 0
     total: int | None = None
@@ -121,7 +122,8 @@ class Jobs:
             if job.state != "running":
                 return job
             (folder / _CANCELLED).touch()
-            if pid := child.pid if child else job.pid:  # a process that has yet to say who it is sees the mark
+            # A process that has yet to say who it is will see the mark.
+            if pid := child.pid if child else Job.read(folder).pid:
                 _kill(pid)
         if child:
             child.wait()

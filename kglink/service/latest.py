@@ -60,6 +60,10 @@ class Latest:
     def _load(self, run: Run) -> None:
         loaded, problem = None, None
         try:
+            if len(run.inputs) != 2:
+                raise ProjectError(
+                    "This project holds clusters. Explaining and reconciling need a source and a target."
+                )
             matcher = Matcher(run.state(self._project.folder))
             loaded = Loaded(run, matcher, Catalogue(matcher))
             # So that no request pays for the first use.

@@ -1,9 +1,12 @@
 """From what a client asks for to what a job's process is told. Nothing passes unless it is listed here."""
 
 import json
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable
+from itertools import filterfalse
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from kglink.errors import SettingsError
 from kglink.project import Project
@@ -40,6 +43,11 @@ class LinkRequest(BaseModel):
     forget: list[str] = Field([], description="Remembered settings and guidance to drop.")
     fresh: bool = Field(False, description="Take over nothing from the last run's matching.")
 
+    @model_validator(mode="after")
+    def _is_text(self) -> Self:
+        json.dumps(self.model_dump(), ensure_ascii=False).encode()  # JSON can hold half of a character
+        return self
+
 
 class PublishRequest(BaseModel):
     """The store and the graph are the operator's choice."""
@@ -60,33 +68,32 @@ class Orders:
         self._requested_file = project.folder / "requested-urls.json"
 
     def link(self, asked: LinkRequest) -> Order:
-        _check_names(asked)
-        Settings.load(None, **asked.settings)
+        _check_settings(asked)
         remembered, requested = self._project.settings(), self._requested()
-        inputs = self._inputs(asked, remembered)
-        own_urls = {url for url in remembered.get("inputs", ()) if is_url(url) and url not in requested}
-        inputs = [self.places.checked_url(data) if is_url(data) and data not in own_urls else data for data in inputs]
+        before: tuple[str, ...] = remembered.get("inputs", ())
+        own_urls = set(filter(is_url, before)) - requested
+        inputs = self._inputs(asked, before, own_urls)
         guidance = {name: str(self._uploads.path(upload)) for name, upload in asked.guidance.items()}
-        files = [data for data in inputs if not is_url(data)] + list(guidance.values())
-        replaced = [*remembered.get("inputs", ()), *(remembered.get(name) for name in (*guidance, *asked.forget))]
-        for file in self.places.outside(files) + [file for file in self.files_outside() if file not in replaced]:
+        files, urls = [*filterfalse(is_url, inputs), *guidance.values()], set(filter(is_url, inputs))
+        dropped = [*set(before).difference(inputs), *(remembered.get(name) for name in (*guidance, *asked.forget))]
+        for file in (*self.places.outside(files), *self.files_outside(dropped)):
             raise Forbidden(
                 f"This run would read {file}, which is outside the project. "
                 f"Upload a copy, or start the service with --allow {file}"
             )
-        urls = set(filter(is_url, inputs))
         if new := urls - own_urls - requested:
             listed = json.dumps(sorted(requested | new)).encode()
             replace_files({self._requested_file: lambda stream: stream.writelines([listed])})
         # A side's login in the environment is for the server that the operator named for that side.
-        as_before = zip(SIDES, inputs, remembered.get("inputs", ()), strict=False)
+        own = {(side, data) for side, data in zip(SIDES, before, strict=False) if data in own_urls}
+        strangers = {side for side, data in set(zip(SIDES, inputs, strict=False)) - own if is_url(data)}
         return Order(
             kind="link",
             inputs=inputs,
             options=asked.settings | guidance | self._logins | {"forget": asked.forget, "fresh": asked.fresh},
             files=files,
             servers=[server_of(url) for url in (*map(parse_url, urls), *self.places.urls)],
-            roles=[side for side, data, last in as_before if data == last and data in own_urls],
+            roles=[side for side in SIDES if side not in strangers],
         )
 
     def publish(self, asked: PublishRequest) -> Order:
@@ -107,24 +114,23 @@ class Orders:
         is_own = store == str(self._project.folder / OWN_STORE)
         return {"store": store and self.shown(store), "graph": known.get("graph"), "is_own": is_own}
 
-    def files_outside(self) -> list[str]:
+    def files_outside(self, dropped: Iterable[str | None] = ()) -> list[str]:
         """Of those that the project remembers. Its logins are the operator's, for the operator's servers."""
-        logins = self._project.settings().get("credentials")
-        return self.places.outside(file for file in self._project.files() if file != logins)
+        unread = Counter([*dropped, self._project.settings().get("credentials")])  # a file may serve twice
+        return self.places.outside(file for file, uses in Counter(self._project.files()).items() if uses > unread[file])
 
     def shown(self, place: str) -> str:
         return public_name(parse_url(place)) if is_url(place) else self._uploads.hidden(place)
 
-    def _inputs(self, asked: LinkRequest, remembered: dict[str, Any]) -> list[str]:
-        inputs: list[str] = []
+    def _inputs(self, asked: LinkRequest, before: tuple[str, ...], own_urls: set[str]) -> list[str]:
+        inputs = dict(enumerate(before))
         for number, given in enumerate((asked.source, asked.target)):
             if given is not None:
-                inputs.append(given if is_url(given) else str(self._uploads.path(given)))
-            elif "inputs" in remembered:
-                inputs.append(remembered["inputs"][number])
-            else:
+                inputs[number] = given if is_url(given) else str(self._uploads.path(given))
+            elif not before:
                 raise SettingsError(f"Give a {SIDES[number]}: the project remembers none.")
-        return inputs
+        check = self.places.checked_url
+        return [check(data) if is_url(data) and data not in own_urls else data for data in inputs.values()]
 
     def _store(self) -> dict[str, str]:
         """The operator's, or else the one that the project remembers, or else one inside the project."""
@@ -138,7 +144,7 @@ class Orders:
         return set(json.loads(file.read_bytes())) if file.exists() else set()
 
 
-def _check_names(asked: LinkRequest) -> None:
+def _check_settings(asked: LinkRequest) -> None:
     lists = (asked.settings, OPEN_SETTINGS), (asked.guidance, GUIDANCE), (asked.forget, (*OPEN_SETTINGS, *GUIDANCE))
     for names, permitted in lists:
         if others := set(names) - set(permitted):
@@ -146,3 +152,4 @@ def _check_names(asked: LinkRequest) -> None:
                 f"A request cannot change '{min(others)}', only: {', '.join(permitted)}. "
                 "The project remembers what the operator gives to `kglink link`."
             )
+    Settings.load(None, **asked.settings)

@@ -89,6 +89,15 @@ def test_with_no_store_given_the_links_go_to_one_in_the_project(project, client_
     assert answer(client.get("/api/project"))["destination"]["is_own"]
 
 
+def test_a_project_of_duplicates_can_be_reviewed_but_not_explained(empty, client_of, tmp_path):
+    empty.link(write_inputs(tmp_path, SOURCE + person("a:8", *KIM) + person("a:9", *KIM), "")[0], fast=True)
+    client = client_of(empty, matching=True)
+    assert "clusters" in answer(client.get("/api/explain", params={"source": A + "8"}), 409)["detail"]
+    answer(client.post("/api/decisions", json={"source": A + "9", "target": A + "8", "verdict": "same"}), 201)
+    assert answer(client.get("/api/links?search=Kim+Ito"))["total"] == 1
+    assert all(answer(client.get(f"/api/{path}")) for path in ("project", "queue", "overview", "diff"))
+
+
 def test_the_last_run_answers_until_a_new_one_has_loaded(project, client_of, monkeypatch):
     client, is_loading, may_finish = client_of(project, matching=True), threading.Event(), threading.Event()
     loaded(client, 1)

@@ -45,6 +45,8 @@ def test_a_request_cannot_name_a_file(linked, client_of, tmp_path):
         refusal(client, 404, source=place)
         refusal(client, 404, guidance={"seeds": place})
     refusal(client, 400, source=(tmp_path / "private.ttl").as_uri())
+    half = client.post("/api/jobs", content=r'{"source": "\ud800"}', headers={"Content-Type": "application/json"})
+    assert half.status_code == 422
 
 
 @pytest.mark.parametrize("path", ["../private/a.ttl", "../private/*.ttl", "link.ttl", "parts", "parts/*.ttl"])

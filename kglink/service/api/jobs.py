@@ -1,7 +1,7 @@
 """Uploads, and the jobs that link and publish."""
 
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
@@ -23,7 +23,7 @@ class Upload(BaseModel):
 class Job(BaseModel):
     id: int
     kind: jobs.Kind
-    state: Literal["running", "done", "failed", "cancelled"]
+    state: jobs.State
     started: str
     step: str
     done: int

@@ -64,8 +64,8 @@ def runs(service: TheService) -> list[dict[str, Any]]:
 def overview(service: TheService) -> dict[str, Any]:
     """Counts, the histogram, and for each threshold the links that would stay and their estimated precision."""
     view = service.project.view()
-    probability = view.links["probability"]
-    kept = {level / 100: probability.filter(probability >= level / 100) for level in range(1, 101)}
+    probability, levels = view.links["probability"].sort(), [level / 100 for level in range(1, 101)]
+    kept = dict(zip(levels, map(probability.slice, probability.search_sorted(pl.Series(levels), "left")), strict=True))
     return {
         "links": len(view.links),
         "queue": len(view.queue),

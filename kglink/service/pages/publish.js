@@ -30,7 +30,7 @@ export async function enter() {
 export function update() {
   const job = Object.values(project.jobs).find(({ id }) => id === followed);
   const { store, graph, is_own } = project.destination, last = project.publications.at(-1);
-  const unnamed = ["source", "target"].filter((side, place) => project.run.inputs[place].is_table && !project.settings[`${side}_base`]);
+  const unnamed = ["source", "target"].filter((side, place) => project.run.inputs[place]?.is_table && !project.settings[`${side}_base`]);
   fill(where,
     h("dl", { class: "destination" },
       h("dt", {}, "Store"), h("dd", {}, is_own ? "An Oxigraph store in the project's folder" : store ?? "Unknown"),

@@ -1,5 +1,6 @@
 """The target's entities as clients see them: their names, types and facts."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +9,7 @@ import polars as pl
 
 from kglink.describe.names import ALIAS
 from kglink.matcher import Matcher
-from kglink.model.graph import BLANK_PREFIX, positions
+from kglink.model.graph import BLANK_PREFIX
 from kglink.model.records import PATH_STEP
 from kglink.service.names import readable
 from kglink.service.reconcile.ids import Ids
@@ -58,19 +59,20 @@ class Catalogue:
 
     def named(self, texts: Sequence[str]) -> dict[str, list[str]]:
         """For each text, the entities with that name, apart from case, accents and punctuation."""
-        asked = pl.DataFrame({"asked": texts}, {"asked": pl.String}).unique()
-        asked = asked.with_columns(text=_comparable(asked["asked"]))
-        found = self._names.filter(pl.col("text").is_in(asked["text"].implode())).join(asked, on="text")
-        nodes = pl.lit(self._entities.nodes).gather("entity")
-        return dict(found.select("asked", node=nodes).sort("node").group_by("asked").agg("node").rows())
+        asked = _comparable(pl.Series(texts, dtype=pl.String))
+        starts, ends = (self._names["text"].search_sorted(asked, side) for side in ("left", "right"))
+        nodes = self._names["node"]
+        return {text: nodes[start:end].to_list() for text, start, end in zip(texts, starts, ends, strict=True)}
 
     def starting_with(self, prefix: str, count: int) -> list[str]:
         """The first entities with this id, with a name that starts so, or with a later word that does."""
-        text, start = pl.col("text"), _comparable(pl.Series([prefix]))[0]
-        found = self._names.filter(text.str.starts_with(start) | text.str.contains(" " + start, literal=True))
-        found = found.sort(~text.str.starts_with(start), text.str.len_bytes(), maintain_order=True)
-        by_name = self._entities.nodes.gather(found["entity"].unique(maintain_order=True).head(count))
-        return list(dict.fromkeys([*self.offered([self.ids.node(prefix)]), *by_name]))[:count]
+        texts, start = self._names["text"], _comparable(pl.Series([prefix]))[0]
+        first, last = texts.search_sorted(pl.Series([start, start + chr(sys.maxunicode)]), "left")
+        nodes = self._names["node"][first:last].unique(maintain_order=True).head(count)
+        if len(nodes) < count:
+            later = self._names["node"].filter(texts.str.contains(" " + start, literal=True))
+            nodes = pl.concat([nodes, later.unique(maintain_order=True).head(count)])
+        return list(dict.fromkeys([*self.offered([self.ids.node(prefix)]), *nodes]))[:count]
 
     def facts(self, nodes: Sequence[str]) -> pl.DataFrame:
         """The `STATEMENTS` about these entities. A value of a helper node has the path to it as its predicate."""
@@ -126,16 +128,16 @@ class Catalogue:
         return cards.drop("entity").rechunk()
 
     def _new_names(self) -> pl.DataFrame:
-        """`entity` and comparable `text`, for the entities that can be linked."""
+        """`node` and comparable `text`, in the order of the texts, for the entities that can be linked."""
         records, graph = self._entities.records, self._graph
         naming = records.properties.gather(records.name_roles.filter(pl.col("role") <= ALIAS)["property"])
         stated = graph.attributes.filter(pl.lit(graph.predicates.is_in(naming.implode())).gather("predicate")).select(
             node=pl.lit(graph.nodes).gather("subject"), label=pl.lit(graph.literals["text"]).gather("literal")
         )
-        names = pl.concat([records.entities.select("node", "label"), stated]).drop_nulls().unique()
-        names = names.select(entity=positions("node", self._entities.nodes), text=_comparable(names["label"]))
-        names = names.drop_nulls().filter(pl.lit(records.entities["linkable"]).gather("entity"))
-        return names.unique().sort("text", "entity")
+        linkable = records.entities.filter("linkable").select("node", "label")
+        names = pl.concat([linkable, stated.join(linkable, on="node", how="semi")]).drop_nulls().unique()
+        names = names.select("node", text=_comparable(names["label"])).filter(pl.col("text") != "")
+        return names.unique().sort("text", "node").rechunk()
 
 
 def _comparable(texts: pl.Series) -> pl.Series:

@@ -24,6 +24,7 @@ class _Candidate(NamedTuple):
 @dataclass
 class _Search:
     name: str
+    namesakes: list[str]  # the entities with this very name
     record: Record
     limit: int
     types: frozenset[str]
@@ -35,20 +36,15 @@ def answer(batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Ca
     queries = {key: query for key, query in batch.items() if isinstance(query, Query)}
     texts = [_text(query.query) for query in queries.values()]
     texts += [_text(v) for q in queries.values() for p in q.properties if p.pid in catalogue.relations for v in p.v]
-    named = catalogue.named([text for text in texts if text])
+    named = catalogue.named(texts)
     searches = {key: _search(query, matcher, catalogue, named) for key, query in queries.items()}
-    by_types = defaultdict(list)
+    # A call of the matcher costs much the same for one query or many. Its limit sways the scores, so there are two.
+    groups = defaultdict(list)
     for search in searches.values():
-        by_types[search.types].append(search)
-    for types, group in by_types.items():
-        if not types or not types.isdisjoint(catalogue.types):
-            _score([search for search in group if search.record != Record()], types, matcher)
-            exact = [node for s in group for node in (catalogue.ids.node(s.name), *named.get(s.name, ())[:MAX_LIMIT])]
-            offered = catalogue.offered(exact, types)
-            for search in group:
-                namesakes = [node for node in named.get(search.name, ()) if node in offered]
-                by_id = catalogue.ids.node(search.name)
-                search.found = _with_exact(search, namesakes, by_id if by_id in offered else None)[: search.limit]
+        if search.record != Record() and (not search.types or not search.types.isdisjoint(catalogue.types)):
+            groups[search.types, DEFAULT_LIMIT if search.limit <= DEFAULT_LIMIT else MAX_LIMIT].append(search)
+    for (types, limit), group in groups.items():
+        _fill(group, types, limit, matcher, catalogue)
     cards = catalogue.cards([found.node for search in searches.values() for found in search.found])
     return {
         key: {"result": [cards[found.node] | _verdict(found) for found in searches[key].found]}
@@ -67,7 +63,7 @@ def _search(query: Query, matcher: Matcher, catalogue: Catalogue, named: dict[st
     if name:
         record = replace(record, values=(Value(matcher.counterparts.name, name), *record.values))
     types = frozenset(() if ANY_TYPE["id"] in query.type else query.type)
-    return _Search(name, record, min(int(query.limit or DEFAULT_LIMIT), MAX_LIMIT), types, is_bare)
+    return _Search(name, named[name], record, min(int(query.limit or DEFAULT_LIMIT), MAX_LIMIT), types, is_bare)
 
 
 def _facts(query: Query, catalogue: Catalogue, named: dict[str, list[str]]) -> Iterator[Value | Relation]:
@@ -76,7 +72,7 @@ def _facts(query: Query, catalogue: Catalogue, named: dict[str, list[str]]) -> I
         for value in given.v:
             text = _text(value)
             if given.pid in catalogue.relations:
-                neighbours = [catalogue.ids.node(value.id)] if isinstance(value, Entity) else named.get(text, [])
+                neighbours = [catalogue.ids.node(value.id)] if isinstance(value, Entity) else named[text]
                 if len(neighbours) == 1:
                     yield Relation(given.pid, neighbours[0])
                     continue
@@ -97,11 +93,17 @@ def _text(value: object) -> str:
     return str(value).strip()[:MAX_TEXT_LENGTH]
 
 
-def _score(searches: list[_Search], types: frozenset[str], matcher: Matcher) -> None:
-    if searches:
-        found = matcher.search([search.record for search in searches], max(search.limit for search in searches), types)
-        for number, *candidate in found.select("query", "target", "probability", "linked").rows():
-            searches[number].found.append(_Candidate(*candidate))
+def _fill(searches: list[_Search], types: frozenset[str], limit: int, matcher: Matcher, catalogue: Catalogue) -> None:
+    found = matcher.search([search.record for search in searches], limit, types)
+    for number, *candidate in found.select("query", "target", "probability", "linked").rows():
+        searches[number].found.append(_Candidate(*candidate))
+    by_ids = [catalogue.ids.node(search.name) for search in searches]
+    offered = catalogue.offered([*by_ids, *(node for search in searches for node in search.namesakes)], types)
+    for search, by_id in zip(searches, by_ids, strict=True):
+        namesakes = [node for node in search.namesakes if node in offered]
+        search.found = _with_exact(search, namesakes, by_id if search.name and by_id in offered else None)[
+            : search.limit
+        ]
 
 
 def _with_exact(search: _Search, namesakes: list[str], by_id: str | None) -> list[_Candidate]:

@@ -1,6 +1,5 @@
 """The routes under /reconcile. None of them changes anything."""
 
-from contextlib import suppress
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 from kglink.errors import InputError
 from kglink.service.context import Service, TheService
-from kglink.service.errors import NotFound, Refusal
+from kglink.service.errors import Conflict, NotFound, Refusal
 from kglink.service.options import origin_of
 from kglink.service.reconcile import facts
 from kglink.service.reconcile.catalogue import ANY_TYPE
@@ -99,16 +98,19 @@ def view(service: TheService, id: str) -> Response:
 
 def _manifest(service: Service, url: str, *, is_trusted: bool) -> dict[str, Any]:
     """It needs no token and no loaded matcher. Without either, it names no types."""
-    latest, types = service.project.view().latest, dict[str, str]()
-    if is_trusted:
-        with suppress(Refusal):
-            types = service.latest.get(_MANIFEST_PATIENCE).catalogue.types
-    space = latest.run.bases[1] or Ids.of(latest.entities.sides[1], is_table=False).prefix
+    if not service.project.runs():
+        raise Conflict("There is no run yet. Link two inputs first.")
+    try:
+        loaded = service.latest.get(_MANIFEST_PATIENCE * is_trusted)
+        run, ids, types = loaded.run, loaded.catalogue.ids, loaded.catalogue.types if is_trusted else {}
+    except Refusal:
+        run, entities = (latest := service.project.view().latest).run, latest.entities
+        ids, types = Ids.of(entities.sides[1], is_table=entities.are_rows[1]), {}
     manifest = {
         "versions": ["0.2"],
         "name": f"kglink: {service.project.folder.name}" if is_trusted else "kglink",
         "serviceVersion": version("kglink"),
-        "identifierSpace": space,
+        "identifierSpace": run.bases[1] or ids.prefix,
         "schemaSpace": ANY_TYPE["id"],
         "defaultTypes": [*_matching(types, "")[:_DEFAULT_TYPES], ANY_TYPE],
         "batchSize": MAX_BATCH,
