@@ -1,7 +1,7 @@
 """Minun's teacher-student test: kglink's counterfactuals against LIME, SHAP and random edits.
 
     python benchmarks/explanations_student.py DATA --cache WORK
-    python benchmarks/explanations_student.py DATA --cache WORK --student distilbert --sets amazon-google --seeds 1
+    python benchmarks/explanations_student.py DATA --cache WORK --student distilbert --sets amazon-google --seeds 1 --test 600
 
 It needs the packages `lime` and `shap`. The teacher is a `--fast` run. The set's official test pairs are shuffled: the
 first `--train` teach the student and the next `--test` examine it. Their gold labels are not read.
@@ -9,7 +9,6 @@ Every rival method makes as many edits as kglink's counterfactual has, and none 
 """
 
 import random
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -20,12 +19,11 @@ from kglink.explain.functions import as_record
 from kglink.explain.inquiry import Inquiry
 from kglink.explain.space import Space
 from kglink.explain.steps import removals
-from kglink.explain.students import STUDENTS, Pair
+from kglink.explain.students import STUDENTS, Pair, distilbert
 from kglink.explain.teaching import student_gains
 
 SAMPLES = 150  # that LIME and SHAP each draw for a pair, about the most that kglink scores
 METHODS = ["kglink", "lime", "shap", "random"]
-SHORT = {"epochs": 3, "batch": 16, "length": 64, "rate": 5e-5}  # DistilBERT on one core
 
 
 def as_row(record):
@@ -100,6 +98,15 @@ def split(matcher, name, options):
     return pairs[: options.train], pairs[options.train :]
 
 
+def short_distilbert(pairs, labels, seed):
+    """What one core can train in minutes."""
+    import torch
+
+    in_half_precision = torch.autocast("cpu", torch.bfloat16, cache_enabled=False)
+    predict = in_half_precision(distilbert)(pairs, labels, seed, epochs=3, batch=16, length=64, rate=5e-5)
+    return in_half_precision(predict)
+
+
 def gains(name, options):
     matcher = matcher_of(name, options)
     train, test = split(matcher, name, options)
@@ -109,7 +116,7 @@ def gains(name, options):
         lambda: {pair.key: edited_sources(matcher, pair) for pair in train},
     )
     explainers = {method: lambda pair, method=method: edits[pair.key].get(method) for method in METHODS}
-    student = partial(STUDENTS["distilbert"], **SHORT) if options.student == "distilbert" else options.student
+    student = short_distilbert if options.student == "distilbert" else options.student
     found = student_gains(teacher_of(matcher), explainers, train, test, student, range(options.seeds))
     return found.with_columns(set=pl.lit(name))
 
@@ -117,9 +124,8 @@ def gains(name, options):
 def summary(found):
     gain = pl.format("{} ± {}", pl.col("gain").mean().round(1), pl.col("gain").std().round(1).fill_null(0))
     plain = (pl.col("f1") - pl.col("gain")).mean().round(1).cast(pl.String)
-    found = pl.concat(
-        [found, found.group_by("explainer", "seed", maintain_order=True).mean().with_columns(set=pl.lit("mean"))]
-    )
+    means = found.group_by("explainer", "seed", maintain_order=True).agg(pl.col("f1", "gain").mean())
+    found = pl.concat([found, means.with_columns(set=pl.lit("mean"))])
     table = found.group_by("set", "explainer", maintain_order=True).agg(gain.alias("gain"), plain.alias("F1 without"))
     return table.pivot("explainer", index=["set", "F1 without"], values="gain")
 

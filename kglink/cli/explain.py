@@ -8,6 +8,8 @@ import typer
 from kglink.cli.projects import ProjectFolder
 from kglink.errors import SettingsError
 
+ROUNDS = 8  # more than in Python, since loading the project takes longer anyway
+
 
 def run(
     entity: Annotated[str, typer.Argument(metavar="SOURCE_ID", help="An IRI, or the id of a row.")],
@@ -18,7 +20,7 @@ def run(
     ] = "source",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with all the evidence.")] = False,
     search: Annotated[Literal["greedy", "binary"], typer.Option(help="How to look for the smallest edit.")] = "greedy",
-    rounds: Annotated[int | None, typer.Option(min=1, help="More can find a smaller edit. Default: 3.")] = None,
+    rounds: Annotated[int, typer.Option(min=1, help="Of scoring. More can find a smaller edit.")] = ROUNDS,
 ) -> None:
     """Say why two entities are linked or not, and the smallest edit that would turn the decision.
 
@@ -27,7 +29,6 @@ def run(
     from rich.console import Console
 
     from kglink.explain import explain
-    from kglink.explain.search import ROUNDS
     from kglink.explain.terminal import show
     from kglink.project import Project
 
@@ -36,8 +37,7 @@ def run(
     opened = Project(project)
     matcher, now = opened.matcher(), opened.view()
     source, target = (None, entity) if side == "target" else (entity, target)
-    decided, rounds = now.binding.decided, rounds or ROUNDS
-    explanation = explain(matcher, source, target, decided, links=now.links, search=search, rounds=rounds)
+    explanation = explain(matcher, source, target, now.binding.decided, links=now.links, search=search, rounds=rounds)
     if as_json:
         typer.echo(json.dumps(explanation.to_json(), indent=2))
     else:

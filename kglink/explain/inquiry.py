@@ -2,23 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import polars as pl
 
+from kglink.describe.names import MAIN
 from kglink.explain.pairing import Comparison, pair_neighbours, pair_values
 from kglink.explain.space import Space
 from kglink.explain.steps import away, towards
 from kglink.explain.trials import Model
 from kglink.matcher import Matcher, Record, Scores
+from kglink.model.records import Records
 from kglink.text.normalize import MAX_TEXT_LENGTH
 
 
 class Inquiry:
     def __init__(self, matcher: Matcher, source: str, target: str) -> None:
         self._matcher, self._source, self._target = matcher, source, target
-        self._counterpart = _counterpart(matcher)
         self.record = matcher.source.record(source)
+        self._counterpart = _counterpart(matcher, self.record)
         self.pair = self._beside(target)
         self.model = Model(self.score, self.record)
 
@@ -52,9 +55,26 @@ def _as_read(record: Record) -> Record:
     return replace(record, values=tuple(value._replace(text=value.text[:MAX_TEXT_LENGTH]) for value in record.values))
 
 
-def _counterpart(matcher: Matcher) -> Callable[[str], str]:
-    """An aligned property comes before the one that agrees most, which for a name may be a long description."""
+def _counterpart(matcher: Matcher, record: Record) -> Callable[[str], str]:
+    """An aligned property comes before the one that agrees most, which for a name may be a long description.
+
+    In a graph, one that the entity has comes first of all: a book's `name` may be its `title`, and a person's not.
+    """
     assert matcher.state.correspondences
-    aligned = matcher.state.correspondences.properties.sort("probability").select("target", "source")
-    best = dict(aligned.filter(aligned["source"].is_in(matcher.source.records.properties.implode())).rows())
-    return lambda name: best.get(name) or matcher.counterparts.of_value(name)
+    source = matcher.source.records
+    aligned = matcher.state.correspondences.properties.sort("probability", descending=True)
+    rows = aligned.filter(aligned["source"].is_in(source.properties.implode())).select("source", "target").rows()
+    held = set() if matcher.state.graphs[0].is_table else {value.property for value in record.values}
+    our_names, their_names = _naming(source), _naming(matcher.target.records)
+
+    @cache
+    def counterpart(name: str) -> str:
+        options = [*(own for own, other in rows if other == name), matcher.counterparts.of_value(name)]
+        options += our_names if name in their_names else []
+        return next((option for option in options if option in held), options[0])
+
+    return counterpart
+
+
+def _naming(records: Records) -> list[str]:
+    return records.properties.gather(records.name_roles.filter(role=MAIN)["property"]).sort().to_list()

@@ -124,6 +124,12 @@ def test_a_neighbours_link_can_be_supposed(tmp_path):
     assert supposed > plain + 1
 
 
+def test_a_name_is_set_beside_the_name_that_the_entity_has(tmp_path):
+    source, target = 'a:1 p:title "Jane Eyre : an autobiography" .', 'b:1 rdfs:label "Jane Eyre" .'
+    (item,) = explain(kglink.Matcher(link(tmp_path, source, target).state), A + "1", B + "1").evidence
+    assert (item.property, item.target_property, item.status) == (TERMS + "title", LABEL, "similar")
+
+
 def test_users_text_stays_text(matcher):
     found = explain(matcher, A + "7", B + "7", [Decided(A + "7", B + "1", "different", "<b>", "")])
     hostile = Edit(property="<i>", before="a <u> b", after="a [red]\x1b[1A b")
