@@ -5,17 +5,23 @@ import { jobPanel } from "./job.js";
 import { isRunning, onChange, project, startJob } from "./project.js";
 import { sideBox } from "./side.js";
 
-const form = byId("link-form"), panel = jobPanel();
+const form = byId("link-form"),
+  panel = jobPanel();
 const sides = ["source", "target"].map((side, position) => sideBox(side, position, draw));
-fill(byId("sides"), sides.map((side) => side.element));
+fill(
+  byId("sides"),
+  sides.map((side) => side.element),
+);
 fill(byId("link-job"), panel.element);
 const fields = [...form.querySelectorAll("[name]")];
 let filledFrom = null;
 
 function draw() {
-  const job = project.jobs.link, missing = sides.filter((side) => !side.isReady()).map(({ side }) => `a ${side}`);
+  const job = project.jobs.link,
+    missing = sides.filter((side) => !side.isReady()).map(({ side }) => `a ${side}`);
   for (const side of sides) side.draw();
   panel.show(job, project.is_loading && "Loading the run");
+  byId("may-leave").hidden = !isRunning(job);
   form.hidden = isRunning(job) || project.is_loading;
   byId("start").disabled = missing.length > 0;
   byId("start").textContent = project.run ? "Link again" : "Find links";
@@ -28,8 +34,17 @@ function fillIn() {
   const remembered = JSON.stringify([project.settings, project.guidance]);
   if (remembered === filledFrom) return;
   filledFrom = remembered;
-  fill(byId("guidance"), Object.entries(project.guidance).map(([name, file]) => h("label", { class: "check" },
-    h("input", { type: "checkbox", value: name, checked: true }), `Use the ${name} in ${file} again`)));
+  fill(
+    byId("guidance"),
+    Object.entries(project.guidance).map(([name, file]) =>
+      h(
+        "label",
+        { class: "check" },
+        h("input", { type: "checkbox", value: name, checked: true }),
+        `Use the ${name} in ${file} again`,
+      ),
+    ),
+  );
   byId("more-options").open ||= byId("guidance").hasChildNodes();
   for (const field of fields) {
     field[field.type === "checkbox" ? "checked" : "value"] = project.settings[field.name] ?? "";
@@ -57,7 +72,8 @@ export const enter = () => update(null);
 form.onsubmit = async (event) => {
   event.preventDefault();
   const [source, target] = sides.map((side) => side.given());
-  const [seeds] = byId("seeds").files, settings = {};
+  const [seeds] = byId("seeds").files,
+    settings = {};
   const forget = [...byId("guidance").querySelectorAll("input:not(:checked)")].map((box) => box.value);
   for (const field of fields) {
     const value = field.type === "checkbox" ? field.checked : field.value.trim();

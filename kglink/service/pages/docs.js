@@ -21,13 +21,23 @@ function members(message) {
 }
 
 function route(path, method, { description, parameters = [], requestBody, responses }) {
-  return h("article", { class: "card" },
+  return h(
+    "article",
+    { class: "card" },
     h("h2", {}, h("span", { class: "tag" }, method.toUpperCase()), " ", h("code", {}, path)),
     h("p", {}, description),
-    fields("Parameter", parameters.map(({ name, schema }) => [name, schema])),
+    fields(
+      "Parameter",
+      parameters.map(({ name, schema }) => [name, schema]),
+    ),
     fields("In the body", members(requestBody)),
-    fields("In the answer", members(Object.values(responses)[0])));
+    fields("In the answer", members(Object.values(responses)[0])),
+  );
 }
 
-fill(byId("routes"), Object.entries(api.paths).map(([path, methods]) =>
-  Object.entries(methods).map(([method, details]) => route(path, method, details))));
+fill(
+  byId("routes"),
+  Object.entries(api.paths).map(([path, methods]) =>
+    Object.entries(methods).map(([method, details]) => route(path, method, details)),
+  ),
+);

@@ -8,11 +8,14 @@ const ENDINGS = { failed: "That did not work.", cancelled: "Cancelled." };
 // Its elements stay while the job runs, so that a click on Cancel is never lost to a redrawing.
 export function jobPanel() {
   let shown;
-  const step = h("strong", { role: "status" }), seconds = h("span", { class: "quiet" });
-  const bar = h("progress", { "aria-label": "Progress" }), notes = h("ul", { class: "notes" });
+  const step = h("strong", { role: "status" }),
+    seconds = h("span", { class: "quiet" });
+  const bar = h("progress", { "aria-label": "Progress" }),
+    notes = h("ul", { class: "notes" });
   const cancel = button("Cancel", () => post(`jobs/${shown.id}/cancel`).then(refresh));
   const running = h("div", { class: "notice job" }, h("div", { class: "row" }, step, seconds, cancel), bar);
-  const ended = h("p", { role: "alert" }), element = h("div", { hidden: true }, running, ended, notes);
+  const ended = h("p", { role: "alert" }),
+    element = h("div", { hidden: true }, running, ended, notes);
   const tick = () => (seconds.textContent = shown ? elapsed(shown.started) : "");
   setInterval(tick, 1000);
 
@@ -27,13 +30,17 @@ export function jobPanel() {
     ended.hidden = !job?.message;
     ended.className = `notice ${job?.state === "failed" ? "bad" : ""}`;
     fill(ended, job?.message && [h("strong", {}, ENDINGS[job.state]), " ", withFlags(job.message)]);
-    fill(notes, job?.notes.map((note) => h("li", {}, note)));
+    fill(
+      notes,
+      job?.notes.map((note) => h("li", {}, note)),
+    );
     tick();
   }
   return { element, show };
 }
 
-const withFlags = (text) => text.split(/(--[a-z][a-z-]+)/).map((part, place) => (place % 2 ? h("code", {}, part) : part));
+const withFlags = (text) =>
+  text.split(/(--[a-z][a-z-]+)/).map((part, place) => (place % 2 ? h("code", {}, part) : part));
 
 function elapsed(since) {
   const seconds = Math.max(0, Math.floor((Date.now() - new Date(since)) / 1000));

@@ -11,23 +11,36 @@ const WORDS = /([\p{L}\p{M}\p{N}]+)/u;
 // With no explanation yet, only the names that the queue gave.
 export function drawPair(row, found = null, open = null) {
   const name = (side, node) => found?.labels?.[side][node] ?? (node === row[side] ? nameOf(row, side) : node);
-  const heads = SIDES.map((side) => h("th", { scope: "col", class: side },
-    h("span", { class: "role" }, [side, ...(found?.types?.[side] ?? []).slice(0, 3)].join(" · ")),
-    h("span", { class: "name", dir: "auto" }, shortened(name(side, row[side]), 200)), address(row[side])));
+  const heads = SIDES.map((side) =>
+    h(
+      "th",
+      { scope: "col", class: side },
+      h("span", { class: "role" }, [side, ...(found?.types?.[side] ?? []).slice(0, 3)].join(" · ")),
+      h("span", { class: "name", dir: "auto" }, shortened(name(side, row[side]), 200)),
+      address(row[side]),
+    ),
+  );
   const head = h("thead", {}, h("tr", {}, h("td", {}), heads[0], h("td", {}), heads[1]));
   if (!found?.evidence) {
     const state = found ? h("p", { class: "notice bad" }, found.error) : h("progress", { "aria-label": "Explaining" });
-    return h("article", { class: "card", "aria-busy": String(!found) }, h("div", { class: "verdict" }, state),
-      h("table", { class: "facts" }, head));
+    return h(
+      "article",
+      { class: "card", "aria-busy": String(!found) },
+      h("div", { class: "verdict" }, state),
+      h("table", { class: "facts" }, head),
+    );
   }
   const facts = found.evidence.filter((item) => (item.property ?? item.target_property) !== TYPE);
   const neighbours = facts.filter((item) => item.kind === "neighbour").sort(inOrder);
   return [
     h("article", { class: "card" }, verdict(found), comparison(head, facts.sort(inOrder), found, name)),
-    h("div", { class: "reasons" },
+    h(
+      "div",
+      { class: "reasons" },
       panel("What would change the answer", counterfactual(found)),
       panel("Rivals", rivals(found, name, open)),
-      neighbours.length > 0 && panel("Neighbourhood", drawNeighbourhood(neighbours, found, name), "whole")),
+      neighbours.length > 0 && panel("Neighbourhood", drawNeighbourhood(neighbours, found, name), "whole"),
+    ),
   ];
 }
 
@@ -49,10 +62,13 @@ function address(node) {
 function verdict(found) {
   const named = SIDES.flatMap((side) => Object.keys(found.labels[side]));
   const summary = named.reduce((text, node) => text.replaceAll(`'s ${node} "`, `'s "`), found.summary);
-  return h("div", { class: "verdict" },
+  return h(
+    "div",
+    { class: "verdict" },
     h("strong", { class: "probability" }, percent(found.probability)),
     tag(found.linked ? "Linked" : "Not linked", found.linked ? "good" : ""),
-    h("span", { class: "quiet" }, summary));
+    h("span", { class: "quiet" }, summary),
+  );
 }
 
 function comparison(head, facts, found, name) {
@@ -63,11 +79,27 @@ function comparison(head, facts, found, name) {
     const texts = SIDES.map((side) => (item[side] && item.kind === "neighbour" ? name(side, item[side]) : item[side]));
     const differs = item.kind === "value" && ["similar", "conflicts"].includes(item.status);
     const [ours, theirs] = texts.map((text, side) =>
-      h("td", { dir: "auto" }, differs ? marked(text, texts[1 - side]) : text ?? h("span", { class: "absent" }, "none")));
+      h(
+        "td",
+        { dir: "auto" },
+        differs ? marked(text, texts[1 - side]) : (text ?? h("span", { class: "absent" }, "none")),
+      ),
+    );
     const label = item.kind === "transformation" ? "spelling" : [...names].join(" / ") + (item.inward ? " of" : "");
     const status = item.status.replace("_", " ");
-    const sign = h("td", { class: "sign" }, h("span", { role: "img", "aria-label": status, title: status }, SIGNS[item.status]));
-    return h("tr", { class: item.status, hidden: place >= listed }, h("th", { scope: "row" }, label), ours, sign, theirs);
+    const sign = h(
+      "td",
+      { class: "sign" },
+      h("span", { role: "img", "aria-label": status, title: status }, SIGNS[item.status]),
+    );
+    return h(
+      "tr",
+      { class: item.status, hidden: place >= listed },
+      h("th", { scope: "row" }, label),
+      ours,
+      sign,
+      theirs,
+    );
   });
   const showAll = ({ target }) => [...rows, target].forEach((element) => (element.hidden = element === target));
   return [
@@ -79,8 +111,10 @@ function comparison(head, facts, found, name) {
 
 // Marks the words that the other text lacks.
 function marked(text, other) {
-  const plain = (word) => word.normalize().toLowerCase(), shared = new Set(other.split(WORDS).map(plain));
-  const parts = text.split(WORDS), lacks = (place) => place in parts && !shared.has(plain(parts[place]));
+  const plain = (word) => word.normalize().toLowerCase(),
+    shared = new Set(other.split(WORDS).map(plain));
+  const parts = text.split(WORDS),
+    lacks = (place) => place in parts && !shared.has(plain(parts[place]));
   const isMarked = (place) => (place % 2 ? lacks(place) : lacks(place - 1) && lacks(place + 1));
   return parts.map((part, place) => (isMarked(place) ? h("mark", {}, part) : part));
 }
@@ -89,19 +123,39 @@ function counterfactual({ change, reason }) {
   if (!change) {
     return h("p", { class: "quiet" }, reason === "reviewer" ? "Only another decision." : "No small edit was found.");
   }
-  const edit = ([property, parts]) => h("li", {}, h("span", { class: "quiet" }, `${property}: `),
-    parts.map(([mark, text]) => [mark === "same" ? text : h(mark, {}, text), " "]));
+  const edit = ([property, parts]) =>
+    h(
+      "li",
+      {},
+      h("span", { class: "quiet" }, `${property}: `),
+      parts.map(([mark, text]) => [mark === "same" ? text : h(mark, {}, text), " "]),
+    );
   return [h("p", {}, change.heading), h("ul", { class: "edits" }, change.edits.map(edit)), change.rest];
 }
 
 function rivals(found, name, open) {
   if (!found.rivals.length) return h("p", { class: "quiet" }, "Nothing else comes close to either entity.");
-  return h("ol", { class: "rivals" }, found.rivals.map((rival, place) => {
-    const side = rival.source === found.source ? "target" : "source";
-    return h("li", {}, button([
-      h("kbd", {}, place + 1), tag(side, side), h("span", { class: "clipped" }, name(side, rival[side])),
-      h("span", { class: "address clipped" }, rival[side].match(/[^/#]*[/#]?$/)[0]),
-      rival.linked && tag("linked", "good"), h("span", { class: "chance" }, percent(rival.probability)),
-    ], () => open(rival), { class: "plain", title: rival[side] }));
-  }));
+  return h(
+    "ol",
+    { class: "rivals" },
+    found.rivals.map((rival, place) => {
+      const side = rival.source === found.source ? "target" : "source";
+      return h(
+        "li",
+        {},
+        button(
+          [
+            h("kbd", {}, place + 1),
+            tag(side, side),
+            h("span", { class: "clipped" }, name(side, rival[side])),
+            h("span", { class: "address clipped" }, rival[side].match(/[^/#]*[/#]?$/)[0]),
+            rival.linked && tag("linked", "good"),
+            h("span", { class: "chance" }, percent(rival.probability)),
+          ],
+          () => open(rival),
+          { class: "plain", title: rival[side] },
+        ),
+      );
+    }),
+  );
 }

@@ -2,9 +2,12 @@
 import { get, post } from "./api.js";
 import { byId } from "./dom.js";
 
-const BUSY = 300, IDLE = 3000; // milliseconds
+const BUSY = 300,
+  IDLE = 3000; // milliseconds
 const listeners = [];
-let timer, asked = 0, isCutOff = false;
+let timer,
+  asked = 0,
+  isCutOff = false;
 
 export let project = null;
 export const onChange = (listener) => listeners.push(listener);
@@ -19,7 +22,8 @@ export async function refresh() {
   const turn = ++asked;
   clearTimeout(timer);
   try {
-    const old = project, now = await get("project");
+    const old = project,
+      now = await get("project");
     if (turn !== asked) return;
     if (isCutOff) complain(null);
     isCutOff = false;

@@ -4,13 +4,17 @@ import { button, byId, fill, h, nameOf, number, percent } from "./dom.js";
 import { drawPair } from "./pair.js";
 import { complain, isRunning, project, startJob } from "./project.js";
 
-const LISTED = 40, FETCHED_AHEAD = 2;
+const LISTED = 40,
+  FETCHED_AHEAD = 2;
 const SAID = { same: "Same", different: "Different", unsure: "Unsure" };
 
 const explanations = new Map(); // promises, by `keyOf` their pair
 const made = []; // the ids of this page's decisions
-let queue = [], position = 0, queueTurn = 0;
-let pair = null, explanation = null; // what is on show. Nothing can be decided until its evidence has come.
+let queue = [],
+  position = 0,
+  queueTurn = 0;
+let pair = null,
+  explanation = null; // what is on show. Nothing can be decided until its evidence has come.
 let isSaving = false;
 
 const keyOf = ({ source, target }) => JSON.stringify([source, target]);
@@ -26,7 +30,8 @@ function explain({ source, target }) {
 }
 
 async function loadQueue() {
-  const turn = ++queueTurn, page = await get("queue", { limit: position + LISTED });
+  const turn = ++queueTurn,
+    page = await get("queue", { limit: position + LISTED });
   if (turn !== queueTurn) return;
   queue = page.rows;
   const place = queue.findIndex((row) => pair && keyOf(row) === keyOf(pair));
@@ -36,11 +41,20 @@ async function loadQueue() {
 }
 
 function drawQueue() {
-  const item = (row, place) => button(
-    [h("span", { class: "clipped" }, nameOf(row, "source")), h("span", { class: "clipped quiet" }, nameOf(row, "target")),
-      h("span", { class: `chance ${row.linked ? "good" : ""}`, title: row.reason }, percent(row.probability))],
-    () => moveTo(place), { "aria-current": pair && keyOf(row) === keyOf(pair) && "true", tabindex: -1 });
-  fill(byId("queue"), queue.map((row, place) => h("li", {}, item(row, place))));
+  const item = (row, place) =>
+    button(
+      [
+        h("span", { class: "clipped" }, nameOf(row, "source")),
+        h("span", { class: "clipped quiet" }, nameOf(row, "target")),
+        h("span", { class: `chance ${row.linked ? "good" : ""}`, title: row.reason }, percent(row.probability)),
+      ],
+      () => moveTo(place),
+      { "aria-current": pair && keyOf(row) === keyOf(pair) && "true", tabindex: -1 },
+    );
+  fill(
+    byId("queue"),
+    queue.map((row, place) => h("li", {}, item(row, place))),
+  );
   byId("queue").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
 }
 
@@ -67,8 +81,13 @@ async function show(next) {
 
 function finished() {
   const text = project.run.why_empty ?? "No doubtful pair is left.";
-  return h("div", { class: "card finished" }, h("h1", {}, "Nothing to review"), h("p", { class: "lead" }, text),
-    h("a", { class: "button primary", href: "#publish" }, "Go on to publishing"));
+  return h(
+    "div",
+    { class: "card finished" },
+    h("h1", {}, "Nothing to review"),
+    h("p", { class: "lead" }, text),
+    h("a", { class: "button primary", href: "#publish" }, "Go on to publishing"),
+  );
 }
 
 function moveTo(place) {
@@ -120,7 +139,8 @@ const ONCE = { s: () => decide("same"), d: () => decide("different"), u: () => d
 const MOVES = { j: step(1), arrowright: step(1), k: step(-1), arrowleft: step(-1) };
 
 export function press(event) {
-  const key = event.key.toLowerCase(), rival = explanation?.rivals?.[key - 1];
+  const key = event.key.toLowerCase(),
+    rival = explanation?.rivals?.[key - 1];
   const action = MOVES[key] ?? (!event.repeat && (ONCE[key] ?? (rival && (() => show(rival)))));
   if (!action) return;
   event.preventDefault();

@@ -12,19 +12,32 @@ function size(bytes) {
 
 export function sideBox(side, position, onChange) {
   let sent = null; // the file that was chosen last: its `name`, and its `share`, `id` or `error` so far
-  const title = h("strong", {}), status = h("span", { class: "quiet", role: "status" });
+  const title = h("strong", {}),
+    status = h("span", { class: "quiet", role: "status" });
   const picker = h("input", { type: "file", id: `${side}-file`, class: "unseen", "aria-label": `The ${side} file` });
   const url = h("input", { type: "url", id: `${side}-url`, oninput: onChange });
   const urlField = h("label", {}, "Or a SPARQL endpoint or a dump", url);
   const zone = h("label", { class: "drop" }, picker, title, status);
-  const field = (name, label, placeholder) => h("label", {}, label, h("input", { name: `${side}_${name}`, placeholder }));
-  const details = h("details", {}, h("summary", {}, "Class, id column"),
+  const field = (name, label, placeholder) =>
+    h("label", {}, label, h("input", { name: `${side}_${name}`, placeholder }));
+  const details = h(
+    "details",
+    {},
+    h("summary", {}, "Class, id column"),
     field("class", `Link only this class (--${side}-class)`, "All"),
     field("id", `A table's id column (--${side}-id)`, "id"),
     field("base", `IRI before a table's ids (--${side}-base)`, "https://example.org/id/"),
-    field("format", `Format (--${side}-format)`, "By the file's name"));
-  const element = h("fieldset", { class: `card side ${side}` },
-    h("legend", {}, side), h("p", { class: "quiet" }, ROLES[side]), zone, urlField, details);
+    field("format", `Format (--${side}-format)`, "By the file's name"),
+  );
+  const element = h(
+    "fieldset",
+    { class: `card side ${side}` },
+    h("legend", {}, side),
+    h("p", { class: "quiet" }, ROLES[side]),
+    zone,
+    urlField,
+    details,
+  );
 
   async function take(file) {
     if (!file) return;
@@ -56,7 +69,8 @@ export function sideBox(side, position, onChange) {
   const isReady = () => Boolean(given() || (!sent && project.inputs[position]));
 
   function draw() {
-    const last = project.inputs[position], file = url.value ? null : sent;
+    const last = project.inputs[position],
+      file = url.value ? null : sent;
     urlField.hidden = !project.allowed_urls.length;
     url.placeholder = project.allowed_urls[0] ?? "";
     title.textContent = file?.name ?? (url.value ? null : last) ?? "Choose a file, or drop it here";
