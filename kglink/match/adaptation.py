@@ -14,6 +14,7 @@ from kglink.match.judge import Ruling
 from kglink.model.arrays import Flags, Floats
 
 PLAUSIBLE = -9.0  # pairs that score below this are unlike anything that people label, and keep their probability
+_HALF_SAY = 50  # labels. Few of them, and all from the borderline, are a poor guide to the other pairs
 _BETRAY_THE_LABEL = ("contest.score", "contest.marginal", "seeds.below")
 
 
@@ -26,6 +27,7 @@ class Adaptation:
         self._models = []
         labelled = settled != 0
         examples, answers = self._table(ruling, labelled), settled[labelled] > 0
+        self._say = len(answers) / (len(answers) + _HALF_SAY)
         models = (
             make_pipeline(StandardScaler(), LogisticRegression(C=0.03, max_iter=500)),
             ExtraTreesClassifier(200, min_samples_leaf=2, max_features=0.2, random_state=0, n_jobs=CORES),
@@ -41,7 +43,9 @@ class Adaptation:
         if self._models and asked.any():
             table = self._table(ruling, asked)
             opinions = [model.predict_proba(table)[:, 1] for model in self._models]
-            probability[asked] = expit(logit(np.clip(opinions, 1e-3, 1 - 1e-3)).mean(axis=0))
+            learned = logit(np.clip(opinions, 1e-3, 1 - 1e-3)).mean(axis=0)
+            before = logit(np.clip(probability[asked], 1e-4, 1 - 1e-4))
+            probability[asked] = expit(self._say * learned + (1 - self._say) * before)
         return probability
 
     def _table(self, ruling: Ruling, rows: Flags) -> Floats:

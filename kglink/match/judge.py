@@ -105,6 +105,7 @@ def judge(
         second = Scoring(classifier, exclusive_ends(pairs[rest], exclusive), features, rest)
         decoys = Decoys(logits[wins], second.logits[leaders(second.ends, second.logits)], entities)
         del second
-    referee = Referee(classifier, decoys, np.sort(logits[answers > 0]))
+    # People confirm about as many borderline pairs as they reject, and those say nothing of how links score.
+    referee = Referee(classifier, decoys, np.sort(logits[answers > 0])[len(known.rejected) :])
     ruling = referee.rule(scoring, answers)
     return Verdict(Scored(pairs, ruling.probability), features, ruling, referee, contending)

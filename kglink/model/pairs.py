@@ -73,6 +73,14 @@ class Scored:
     def above(self, threshold: float) -> "Scored":
         return self[self.probability > threshold]
 
+    def averaged_with(self, other: "Scored") -> "Scored":
+        """A pair that one of the two lacks counts as 0 there."""
+        pairs = Pairs.union(self.pairs, other.pairs)
+        probability = np.zeros(len(pairs), np.float32)
+        for part in (self, other):
+            probability[pairs.locate(part.pairs)[0]] += part.probability / 2
+        return Scored(pairs, probability)
+
     def with_certain(self, known: Pairs) -> "Scored":
         pairs = Pairs.union(self.pairs, known)
         probability = np.ones(len(pairs), np.float32)

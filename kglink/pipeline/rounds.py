@@ -44,6 +44,7 @@ class Rounds:
         self.embeddings: dict[str, Embeddings] = {}  # views that no round changes, by their name among the features
         self.premises = NOTHING_SCORED  # the links that the last round started from
         self.adaptation: Adaptation | None = None
+        self._has_shrunk = False
         self._cardinality: Cardinality | None = None
         progress.step("Embedding the text")
         self.builder = ViewBuilder(source, target, known.alignment)
@@ -106,7 +107,7 @@ class Rounds:
                 return
 
     def _round(self) -> None:
-        known, self.premises, undecided = self.known, self.matching.links.above(ANCHOR), self._undecided()
+        known, self.premises, undecided = self.known, self._next_premises(), self._undecided()
         if self.verdict:
             self._shortlist.keep(self.verdict.scored.pairs, self.verdict.contenders, undecided)
             self.verdict = None  # frees the last round's features
@@ -114,6 +115,12 @@ class Rounds:
         proposed = self._shortlist.next(views, undecided, len(self.premises.above(SURE)))
         if len(pairs := Pairs.union(proposed, known.links, known.rejected, known.asked)):
             self._judge(pairs, views)
+
+    def _next_premises(self) -> Scored:
+        """Once the links stop growing, a new one must last for two rounds, or wrong ones would breed each other."""
+        links = self.matching.links.above(ANCHOR)
+        self._has_shrunk |= bool(links.probability.sum() < self.premises.probability.sum())
+        return links.averaged_with(self.premises).above(ANCHOR) if self._has_shrunk else links
 
     def _views(self) -> Views:
         views = self.builder.given(self.premises.with_certain(self.known.shared_iris), self.premises.above(SURE).pairs)

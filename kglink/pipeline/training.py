@@ -12,7 +12,8 @@ from kglink.model.pairs import Pairs
 from kglink.model.views import Embeddings
 from kglink.progress import Progress
 
-MIN_ANCHORS = 100
+MIN_ANCHORS = 100  # for a model that the user asked for
+MIN_ANCHORS_BY_DEFAULT = 1000  # with fewer, the models cost ten seconds and decide nothing better
 STILL_FRESH = 0.8  # an earlier run's vectors serve while this share of the undecided entities have one
 
 
@@ -24,11 +25,11 @@ def trained_views(
     earlier: dict[str, Embeddings],
     progress: Progress,
 ) -> dict[str, Embeddings]:
-    """By their names among the features. None where they could decide nothing, or `earlier` views will do."""
+    """By their names among the features. Empty where they could decide nothing, or `earlier` views will do."""
     source, target = builder.source, builder.target
     anchored = anchors.ends(len(source), len(target))
     left = [is_open[side] & ~anchored[side] & (builder.around[side].degree > 0) for side in (0, 1)]
-    if len(anchors) < MIN_ANCHORS or not (left[0].any() and left[1].any()):
+    if len(anchors) < (MIN_ANCHORS if embedders else MIN_ANCHORS_BY_DEFAULT) or not (left[0].any() and left[1].any()):
         if embedders:
             needs = f"{MIN_ANCHORS} sure links, and undecided entities with relations"
             progress.note(f"No embedder was trained: that takes {needs}.")

@@ -39,7 +39,9 @@ def test_links_are_right_and_the_estimate_is_close(world, fast):
     assert abs(fast.report.estimated_precision - scores.precision) < 0.03
 
 
-def test_the_trainers_run_by_default_and_give_the_same_links_for_shuffled_triples(world, tmp_path):
+def test_the_trainers_run_by_default_and_give_the_same_links_for_shuffled_triples(world, tmp_path, monkeypatch):
+    monkeypatch.setattr("kglink.pipeline.training.MIN_ANCHORS_BY_DEFAULT", 100)
+
     class Steps(kglink.progress.Progress):
         seen = set()  # noqa: RUF012
 
