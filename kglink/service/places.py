@@ -1,7 +1,7 @@
 """The files and servers that a job may reach."""
 
 import glob
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import httpx
@@ -15,9 +15,10 @@ from kglink.sparql.kinds import as_path, is_url
 class Places:
     """The project's folder, and what the operator has `allowed`."""
 
-    def __init__(self, project: Path, allowed: Iterable[str]) -> None:
+    def __init__(self, project: Path, allowed: Sequence[str]) -> None:
         self.urls = [parse_url(public_name(parse_url(place))) for place in allowed if is_url(place)]
-        self._folders = [project.resolve(), *(as_path(place).resolve() for place in allowed if not is_url(place))]
+        self._paths = [as_path(place).absolute() for place in allowed if not is_url(place)]
+        self._folders = [path.resolve() for path in (project, *self._paths)]
 
     def checked_url(self, text: str) -> str:
         """The URL as it will be sent. Other parameters could carry an update, or a secret that would be recorded."""
@@ -35,8 +36,9 @@ class Places:
         return str(url)
 
     def outside(self, locations: Iterable[str]) -> list[str]:
-        """Those files, folders and globs that lead anywhere else, also through a symbolic link."""
-        return [location for location in locations if not all(map(self._holds, _reached(location)))]
+        """Those files, folders and globs that are not allowed by name and lead elsewhere, as by a symbolic link."""
+        unnamed = (location for location in locations if Path(location) not in self._paths)
+        return [location for location in unnamed if not all(map(self._holds, _reached(location)))]
 
     def _holds(self, path: Path) -> bool:
         return any(map(path.resolve().is_relative_to, self._folders))

@@ -60,8 +60,10 @@ def test_remembered_files_outside_the_project_need_the_operators_leave(project, 
     for settings in ({"seeds": {"path": path}}, {"seeds": None, "inputs": [{"path": path}, {"path": "b.ttl"}]}):
         remember(project, **settings)
         assert "--allow" in refusal(client_of(project))
-    client = client_of(project, allowed=(str(private),))
-    client.post(f"/api/jobs/{answer(client.post('/api/jobs', json={}), 202)['id']}/cancel")
+    for allowed in (private, project.folder / path):
+        client = client_of(project, allowed=(str(allowed),))
+        job = answer(client.post("/api/jobs", json={}), 202)
+        client.post(f"/api/jobs/{job['id']}/cancel")
 
 
 def test_only_allowed_urls_are_taken(linked, client_of, proxy):
