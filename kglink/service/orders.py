@@ -75,7 +75,8 @@ class Orders:
         inputs = self._inputs(asked, before, own_urls)
         guidance = {name: str(self._uploads.path(upload)) for name, upload in asked.guidance.items()}
         files, urls = [*filterfalse(is_url, inputs), *guidance.values()], set(filter(is_url, inputs))
-        dropped = [*set(before).difference(inputs), *(remembered.get(name) for name in (*guidance, *asked.forget))]
+        dropped = [remembered.get(name) for name in {*guidance, *asked.forget}]
+        dropped += [data for data in before if data not in inputs]
         for file in (*self.places.outside(files), *self.files_outside(dropped)):
             raise Forbidden(
                 f"This run would read {file}, which is outside the project. "

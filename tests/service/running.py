@@ -41,10 +41,6 @@ def answer(response, status=200):
     return response.json()
 
 
-def upload(client, path):
-    return answer(client.put(f"/api/uploads/{path.name}", content=path.read_bytes()), 201)["id"]
-
-
 def ended(client, job, patience=120):
     def has_ended():
         now = answer(client.get(f"/api/jobs/{job['id']}"))

@@ -63,7 +63,7 @@ def test_from_upload_to_a_link_in_the_store(page, oxigraph, tmp_path):
         page.get_by_label("The source file").set_input_files(tmp_path / "wrong.csv")
         page.get_by_label("The target file").set_input_files(target)
         page.get_by_role("button", name="Find links").click()
-        expect(page.locator("#link-job").get_by_role("alert")).to_contain_text("wrong.csv has no column 'id'")
+        expect(page.locator("#link-job").get_by_role("alert")).to_contain_text("work. wrong.csv has no column 'id'")
         expect(page.get_by_label("(--source-id)")).to_be_visible()
 
         page.get_by_label("The source file").set_input_files(source)

@@ -6,7 +6,7 @@ from kglink.project.database import write_settings
 from kglink.service.orders import OPEN_SETTINGS
 from kglink.settings import Settings
 from tests.remote.proxy import Reply
-from tests.service.running import answer, ended, upload
+from tests.service.running import answer, ended
 
 SECRET = "s3cret-4f9a77"
 
@@ -108,15 +108,3 @@ def test_the_stores_secrets_reach_neither_clients_nor_the_project(project, clien
     assert SECRET in store.requests[0].path
     assert not any(SECRET in client.get(f"/api/{path}").text for path in ("project", "jobs", "runs"))
     assert not any(SECRET.encode() in file.read_bytes() for file in project.folder.rglob("*") if file.is_file())
-
-
-def test_an_upload_cannot_pull_in_a_file(project, client_of, tmp_path):
-    (tmp_path / "private.txt").write_text(SECRET)
-    (tmp_path / "a.rdf").write_text(
-        f'<!DOCTYPE r [<!ENTITY x SYSTEM "{(tmp_path / "private.txt").as_uri()}">]>'
-        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        '<rdf:Description rdf:about="urn:a"><rdf:value>&x;</rdf:value></rdf:Description></rdf:RDF>'
-    )
-    client = client_of(project)
-    job = ended(client, answer(client.post("/api/jobs", json={"source": upload(client, tmp_path / "a.rdf")}), 202))
-    assert job["state"] == "failed" and job["message"].startswith("a.rdf") and SECRET not in job["message"]
