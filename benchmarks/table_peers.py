@@ -121,11 +121,14 @@ def run_peer(peer, inputs):
     links.to_csv(OUTPUT, sep="\t", header=PAIR, index=False)
 
 
-def measure(command, gold):
+def measure(command, gold, patience):
     """The F1 and the seconds of a command that writes OUTPUT."""
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()
-        child = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+        try:
+            child = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=patience)
+        except subprocess.TimeoutExpired:
+            return f"- | over {patience}"
         seconds = time.perf_counter() - start
         if child.returncode:
             raise SystemExit(f"{command} ended with status {child.returncode}:\n{child.stderr[-2000:]}")
@@ -140,6 +143,7 @@ def main():
     parser.add_argument("--python", type=Path, required=True, help="the interpreter that has the peers")
     parser.add_argument("--sets", type=lambda names: names.split(","), default=SETS)
     parser.add_argument("--skip", action="append", choices=["kglink", *PEERS], default=[])
+    parser.add_argument("--timeout", type=int, default=600, help="seconds that one run may take")
     parser.add_argument("--as-peer", choices=PEERS, help=argparse.SUPPRESS)  # the child process: DATA is one set
     args = parser.parse_args()
     files = [f"{side}.csv.gz" for side in PAIR]
@@ -154,7 +158,7 @@ def main():
         child = [python, "-I", Path(__file__).resolve(), folder, "--python", python, "--as-peer"]
         commands = {peer: [*child, peer] for peer in PEERS}
         commands["kglink"] = ["kglink", "link", *(folder / file for file in files), "-o", OUTPUT, "--fast"]
-        print(f"| {name} |", " | ".join(measure(commands[tool], gold) for tool in tools), "|", flush=True)
+        print(f"| {name} |", " | ".join(measure(commands[tool], gold, args.timeout) for tool in tools), "|", flush=True)
 
 
 if __name__ == "__main__":

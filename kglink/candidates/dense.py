@@ -16,6 +16,7 @@ class DenseIndex:
     """Exact while there are few `items` or `queries`, and by inverted lists beyond."""
 
     def __init__(self, items: Floats, queries: int) -> None:
+        items = items.astype(np.float32, copy=False)
         faiss, width, lists = _faiss(), items.shape[1], int(2 * np.sqrt(len(items)))
         index = faiss.IndexFlatIP(width)
         # Building an approximate index costs about as much as a few exact queries for each of its lists.
@@ -40,7 +41,7 @@ class TorchIndex:
     def __init__(self, items: Floats, device: str) -> None:
         import torch
 
-        self._items = torch.as_tensor(items, device=device)
+        self._items = torch.as_tensor(items, dtype=torch.float32, device=device)
 
     def search(self, queries: Floats, count: int) -> Ids:
         found, step = np.full((len(queries), count), -1), max(1, _SCORES_AT_ONCE // len(self._items))

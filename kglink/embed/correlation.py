@@ -47,7 +47,7 @@ class Projection:
         return in_chunks(lambda rows: self._vectors(kept[rows]), kept.shape[0])
 
     def _vectors(self, kept: Sparse) -> Floats:
-        return unit_rows((kept @ self.axes - self.centre) * (np.diff(kept.indptr) > 0)[:, None])
+        return unit_rows((kept @ self.axes - self.centre) * (np.diff(kept.indptr) > 0)[:, None]).astype(np.float16)
 
 
 def correlated(source: Sparse, target: Sparse, traits: int, width: int) -> tuple[Projection, Projection] | None:

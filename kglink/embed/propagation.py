@@ -43,7 +43,7 @@ class Neighbourhoods:
 
 def blended(first: Floats, second: Floats) -> Floats:
     second[np.einsum("ij,ij->i", second, second) < 1e-8] = 0  # rounding left by taking out the entity's own vector
-    return unit_rows(0.7 * unit_rows(first) + unit_rows(second))
+    return unit_rows(0.7 * unit_rows(first) + unit_rows(second)).astype(np.float16)
 
 
 def linked_neighbours(source: Neighbourhoods, target: Neighbourhoods, anchors: Scored) -> Terms:

@@ -1,10 +1,12 @@
 """Features from views: how much the two entities of a pair share. Each is the same with the sides swapped."""
 
+from typing import cast
+
 import numpy as np
 
 from kglink.engine import in_chunks
 from kglink.match.intersect import shared_sums
-from kglink.model.arrays import Features, Floats, ratio
+from kglink.model.arrays import Features, Flags, Floats, ratio
 from kglink.model.pairs import Pairs
 from kglink.model.views import Embeddings, Evidence, Terms, Views
 
@@ -25,7 +27,7 @@ def term_features(view: Terms, pairs: Pairs) -> Features:
     findable = view.findable[0][pairs.source], np.maximum(view.findable[1][pairs.target], shared)
     least, most, unit = np.minimum(*findable), np.maximum(*findable), view.unit
     return {
-        "known": (least > 0).astype(np.float32),
+        "known": _flags(least > 0),
         "cosine": ratio(shared, np.sqrt(left * right)),
         "contained": ratio(shared, np.minimum(left, right)),
         "covered": ratio(shared, 0.85 * most + 0.15 * np.maximum(left, right)),
@@ -48,11 +50,17 @@ def evidence_features(view: Evidence, pairs: Pairs) -> Features:
 
 def embedding_features(view: Embeddings, pairs: Pairs) -> Features:
     def cosines(rows: slice) -> Floats:
-        products: Floats = np.einsum("ij,ij->i", view.source[pairs.source[rows]], view.target[pairs.target[rows]])
+        ours, theirs = view.source.take(pairs.source[rows], axis=0), view.target.take(pairs.target[rows], axis=0)
+        products: Floats = np.einsum("ij,ij->i", ours, theirs, dtype=np.float32, casting="same_kind")
         return products
 
-    cosine = in_chunks(cosines, len(pairs))
-    return {"known": (cosine != 0).astype(np.float32), "cosine": cosine}
+    cosine = in_chunks(cosines, len(pairs), 4096)
+    return {"known": _flags(cosine != 0), "cosine": cosine}
+
+
+def _flags(flags: Flags) -> Floats:
+    """As bytes, which count as numbers in a quarter of the memory."""
+    return cast(Floats, flags.view(np.int8))
 
 
 def squash(amount: Floats) -> Floats:

@@ -11,7 +11,7 @@ from kglink.model.arrays import Floats, Ids, Sparse, column_counts
 
 @dataclass(frozen=True, eq=False)
 class Embeddings:
-    """A unit vector for each entity, or zeros where the view knows nothing about it."""
+    """A unit vector for each entity, or zeros where the view knows nothing about it. Half precision will do."""
 
     source: Floats
     target: Floats

@@ -11,7 +11,7 @@ from kglink.model.views import Terms, Views
 FROM_TEXT = {"name": 4, "name_grams": 3, "words": 3, "grams": 2, "codes": 2, "values": 2, "context": 2}
 FROM_AGREEMENT = {"meaning": 4, "value_facts": 2, "word_facts": 1, "spelling": 2}
 FROM_RELATIONS = {"neighbour_facts": 4, "neighbours": 2, "propagated": 3, "gnn": 4, "translational": 2}
-ASKING_IN_FULL = 400_000  # entities of both sides
+ASKING_IN_FULL = 200_000  # entities of both sides
 LEAST_SHARE = 0.3
 
 

@@ -18,6 +18,7 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp874", "cp932", "cp949", "gb1803
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1259)]
 _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_LINES = 50
+_LEAST_LINES, _SAMPLE_LENGTH = 8, 5000  # the sniffer takes a second for 50 long lines
 _BATCH = 5_000
 
 # Only lines that cannot be rows: "#,name" is a header, and "#12<tab>x" may be a pair.
@@ -67,6 +68,7 @@ def _separator(text: str, format: str) -> str:
         return "\t"
     import clevercsv
 
+    lines = lines[: max(_LEAST_LINES, text[:_SAMPLE_LENGTH].count("\n"))]
     dialect = clevercsv.Sniffer().detect("\n".join(lines).replace("\0", "") + "\n", _SEPARATORS)
     return (dialect and dialect.delimiter) or ("\t" if format == "tsv" else ",")
 
