@@ -13,13 +13,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
+from processes import PAIR, inputs
 from sets import judged_names
 
 from kglink import Project
 from kglink.project import DecisionConflict
 from kglink.read import read_pairs
 
-PAIR = ["source", "target"]
 SETS = ["amazon-google", "walmart-amazon", "openea-dw-half"]
 
 
@@ -50,7 +50,7 @@ def chosen(way, project, gold, count, seed):
 
 def measure(folder, scratch, args):
     gold, first = Gold(folder), Project(scratch / "first", create=True)
-    first.link(*(next(folder.glob(f"{side}.*")) for side in PAIR), fast=args.fast)
+    first.link(*inputs(folder), fast=args.fast)
     before = gold.errors(first)
     cells = [str(before)]
     for way in ("queue", "random", "plausible"):

@@ -14,7 +14,7 @@ from kglink.match.judge import Ruling
 from kglink.model.arrays import Flags, Floats
 
 PLAUSIBLE = -9.0  # pairs that score below this are unlike anything that people label, and keep their probability
-_HALF_SAY = 50  # labels. Few of them, and all from the borderline, are a poor guide to the other pairs
+_HALF_SAY = 100  # labels. Few of them, and all from the borderline, are a poor guide to the other pairs
 _BETRAY_THE_LABEL = ("contest.score", "contest.marginal", "seeds.below")
 
 

@@ -28,9 +28,8 @@ def resume(rounds: Rounds, graphs: tuple[Graph, Graph], previous: RunState) -> N
     rejected = rounds.known.rejected.ends(len(source), len(target))  # they need another partner
     # A pair that was given would still be certain, although the seed or the decision may have been withdrawn.
     pairs = previous.pairs.with_columns(probability=pl.col("probability") * pl.col("given").is_null())
-    rounds.resume(
-        by_id(pairs, source, target), previous.cardinality, (changed[0] | rejected[0], changed[1] | rejected[1])
-    )
+    scored, premises = by_id(pairs, source, target), by_id(previous.premises.links, source, target)
+    rounds.resume(scored, premises, previous.cardinality, (changed[0] | rejected[0], changed[1] | rejected[1]))
     rounds.embeddings = embeddings_of(previous.premises, source, target)
 
 

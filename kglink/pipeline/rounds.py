@@ -27,6 +27,7 @@ ANCHOR = 0.3  # links above this are spread to their neighbours, weighted by the
 SURE = 0.6  # links above this teach which properties and traits go together
 TYPICAL = 0.8  # links above this teach what links look like
 SETTLED = 0.9  # entities with a link above this get no new candidates
+WITHDRAWN = 0.05  # a premise that ended below this is not taken into the next run
 CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
 MAX_ROUNDS = 14
 ROUNDS_AFTER_TRAINING = 3
@@ -45,6 +46,7 @@ class Rounds:
         self.premises = NOTHING_SCORED  # the links that the last round started from
         self.adaptation: Adaptation | None = None
         self._has_shrunk = False
+        self._start: Scored | None = None
         self._cardinality: Cardinality | None = None
         progress.step("Embedding the text")
         self.builder = ViewBuilder(source, target, known.alignment)
@@ -65,14 +67,18 @@ class Rounds:
         self._adapt()
         return self.matching
 
-    def resume(self, scored: Scored, cardinality: Cardinality, changed: Sides) -> None:
-        """Start from an earlier run's pairs, so that only the `changed` entities look for candidates."""
-        scored = scored[~scored.pairs.within(self.known.rejected)].with_certain(self.known.links)
-        scored = scored[
-            self._open[0][scored.pairs.source] & self._open[1][scored.pairs.target]
-            | scored.pairs.within(self.known.links)
-        ]
-        self.matching = replace(self.matching, scored=scored, cardinality=cardinality)
+    def resume(self, scored: Scored, premises: Scored, cardinality: Cardinality, changed: Sides) -> None:
+        """Start from an earlier run's pairs, so that only the `changed` entities look for candidates.
+
+        Its last round is taken again from nearly the same `premises`. One more round each week would drift.
+        """
+        known, pairs = self.known, scored.pairs
+        is_open = self._open[0][pairs.source] & self._open[1][pairs.target]
+        scored = scored[is_open & ~pairs.within(known.rejected)]
+        self.matching = replace(self.matching, scored=scored.with_certain(known.links), cardinality=cardinality)
+        standing = premises[premises.pairs.within(scored.above(WITHDRAWN).pairs)]
+        newly_sure = scored[~scored.pairs.within(standing.pairs)].above(SETTLED).pairs
+        self._start = replace(self.matching, scored=standing.with_certain(Pairs.union(newly_sure, known.links))).links
         self._cardinality = cardinality
         self._shortlist.resume(scored.pairs, (changed[0] & self._open[0], changed[1] & self._open[1]))
 
@@ -118,7 +124,7 @@ class Rounds:
 
     def _next_premises(self) -> Scored:
         """Once the links stop growing, a new one must last for two rounds, or wrong ones would breed each other."""
-        links = self.matching.links.above(ANCHOR)
+        links, self._start = self._start or self.matching.links.above(ANCHOR), None
         self._has_shrunk |= bool(links.probability.sum() < self.premises.probability.sum())
         return links.averaged_with(self.premises).above(ANCHOR) if self._has_shrunk else links
 
