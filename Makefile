@@ -15,7 +15,7 @@ demo: $(READY)
 	$(BIN)/kglink demo
 
 test: $(READY)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

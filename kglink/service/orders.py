@@ -14,10 +14,10 @@ from kglink.project.recipe import GUIDANCE
 from kglink.service.errors import Forbidden
 from kglink.service.jobs import Order
 from kglink.service.options import Options
-from kglink.service.places import Places, server_of
+from kglink.service.places import Places
 from kglink.service.uploads import Uploads
 from kglink.settings import Settings
-from kglink.sparql.http import parse_url, public_name
+from kglink.sparql.http import parse_url, public_name, server_of
 from kglink.sparql.kinds import is_url
 from kglink.write.atomic import replace_files
 

@@ -44,11 +44,6 @@ class Places:
         return any(map(path.resolve().is_relative_to, self._folders))
 
 
-def server_of(url: httpx.URL) -> str:
-    """Host and port. A step from http to https on the usual ports stays on the same server."""
-    return url.netloc.decode()
-
-
 def _is_under(url: httpx.URL, allowed: httpx.URL) -> bool:
     is_same_server = (url.scheme, url.netloc) == (allowed.scheme, allowed.netloc)
     return is_same_server and (url.path + "/").startswith(allowed.path.rstrip("/") + "/")

@@ -6,17 +6,17 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import filelock
 
-from kglink.errors import KglinkError, ServerError
+from kglink.errors import KglinkError
 from kglink.progress import Progress
 from kglink.project import Project
 from kglink.service.jobs import LOCK, LOG, Job, Order, is_cancelled
+from kglink.sparql.http import Connection
 
 _BETWEEN_WRITES = 0.2  # seconds, within one step
 _NOTES_KEPT = 50
@@ -63,7 +63,7 @@ def main(project: Path, folder: Path) -> None:
 
 
 def _work(project: Project, order: Order, progress: Progress) -> dict[str, Any]:
-    _keep_to(order.servers)
+    Connection.only_servers = order.servers
     if order.kind != "link":
         return asdict(project.publish(*order.inputs, progress=progress, **order.options)) | {
             "run": order.options["run"]
@@ -72,23 +72,6 @@ def _work(project: Project, order: Order, progress: Progress) -> dict[str, Any]:
         os.nice(10)  # people are waiting for the service's answers
     result = project.link(*order.inputs, progress=progress, **order.options)
     return {"run": result.run, "links": len(result)}
-
-
-def _keep_to(servers: Collection[str]) -> None:
-    """Check each request of this process as it leaves, so that a redirect cannot lead anywhere else."""
-    import httpx
-
-    from kglink.service.places import server_of
-
-    send = httpx.HTTPTransport.handle_request
-
-    def checked(self: httpx.HTTPTransport, request: httpx.Request) -> httpx.Response:
-        if (server := server_of(request.url)) not in servers:
-            place = f"{request.url.scheme}://{server}"
-            raise ServerError(f"A redirect leads to {place}, which the service may not contact. See --allow.")
-        return send(self, request)
-
-    httpx.HTTPTransport.handle_request = checked  # type: ignore[method-assign]
 
 
 if __name__ == "__main__":

@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cache
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import httpx
 
@@ -37,7 +37,14 @@ def public_name(url: httpx.URL) -> str:
     return str(url.copy_with(userinfo=b"", query=None, fragment=None))
 
 
+def server_of(url: httpx.URL) -> str:
+    """Host and port. A step from http to https on the usual ports stays on the same server."""
+    return url.netloc.decode()
+
+
 class Connection:
+    only_servers: ClassVar[Collection[str] | None] = None  # if set, this process contacts no other
+
     def __init__(
         self,
         url: httpx.URL,
@@ -136,6 +143,9 @@ class Connection:
         """Unlike a browser, keep the method and body: a POST that became a GET would be lost and look successful."""
         url = self._url.copy_merge_params(params) if params else self._url
         for _ in range(_MAX_REDIRECTS + 1):
+            if self.only_servers is not None and server_of(url) not in self.only_servers:
+                place = f"{url.scheme}://{server_of(url)}"
+                raise Refused(f"A redirect leads to {place}, which the service may not contact. See --allow.")
             trusted = self._is_same_server(url)
             if writes and not trusted:
                 raise Refused(f"{self.name} redirects updates to {public_name(url)}. Give that URL if you trust it.")
