@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
@@ -13,13 +14,14 @@ from kglink.read.files import File
 from kglink.read.sssom import EQUIVALENCES
 from kglink.read.verdicts import Wanted
 from kglink.read.xml import checked_xml
-from kglink.vocabulary import DIFFERENT_FROM, RDF
+from kglink.vocabulary import DIFFERENT_FROM, KGLINK, RDF
 
 _MARKS = (
     re.compile(rb"knowledgeweb\.semanticweb\.org/heterogeneity/alignment"),
     re.compile(rb"<(\w+:)?(Alignment|entity1)\b"),
 )
 _RELATIONS = {"matches": ["=", *EQUIVALENCES], "rejected": ["%", DIFFERENT_FROM]}
+_CHOSEN = f"{{{KGLINK}}}linkPredicate"  # as `kglink.write.alignment` states it
 _BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
 
@@ -29,8 +31,8 @@ def is_alignment(file: File) -> bool:
 
 
 def read_alignment(file: File, wanted: Wanted, progress: Progress) -> pl.DataFrame:
-    """`source`, `target` and `probability` of the `wanted` cells."""
-    columns = dict.fromkeys(("source", "target", "relation", "measure"), pl.String)
+    """`source`, `target` and `probability` of the `wanted` cells, and the `predicate` if kglink wrote a chosen one."""
+    columns = dict.fromkeys(("source", "target", "relation", "measure", "predicate"), pl.String)
     cells = pl.DataFrame(list(_cells(file)), columns, orient="row")
     cells = cells.with_columns(probability=pl.col("measure").cast(pl.Float64, strict=False))
     if len(odd := cells.filter(pl.col("probability").fill_nan(None).is_null())):
@@ -41,22 +43,25 @@ def read_alignment(file: File, wanted: Wanted, progress: Progress) -> pl.DataFra
     if wanted == "matches" and len(named) < len(cells):
         skipped = len(cells) - len(named)
         progress.note(f"{skipped:,} of {len(cells):,} cells of {file.name} do not equate two named entities.")
-    return named.select("source", "target", "probability")
+    return named.select("source", "target", "probability", *(["predicate"] if named["predicate"].count() else []))
 
 
-def _cells(file: File) -> Iterator[tuple[str | None, str | None, str, str]]:
-    parser, base = XMLPullParser(["start", "end"]), ""
+def _cells(file: File) -> Iterator[tuple[str | None, str | None, str, str, str | None]]:
+    parser: Any = XMLPullParser(["start", "end"])  # its type allows events that were not asked for
+    base, chosen = "", None
     try:
         for chunk in checked_xml(file):
             parser.feed(chunk)
             for event, element in parser.read_events():
                 if event == "start":
                     base = element.get(_BASE, base)
+                elif element.tag == _CHOSEN and _value(element) != DIFFERENT_FROM:
+                    chosen = _value(element)
                 elif "entity1" in (parts := {re.split("[}#]", part.tag)[-1]: part for part in element}):
                     relation, measure = (_value(parts.get(name)) for name in ("relation", "measure"))
                     ends = (_value(parts.get(name)) for name in ("entity1", "entity2"))
                     source, target = (urljoin(base, end) if end and ":" not in end else end for end in ends)
-                    yield source, target, relation or "=", measure or "1"
+                    yield source, target, relation if relation and relation != chosen else "=", measure or "1", chosen
                     element.clear()
     except ParseError as error:
         raise InputError(f"{file.name} is not a valid alignment: {error}. Export it again.") from None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -75,7 +74,7 @@ def _read_blocks(file: File, format: str) -> Iterator[list[tuple[_Block, pl.Data
     """A few blocks at a time, read in parallel, each with its statements or with None if it has a bad line."""
     blocks, engine = _blocks(file), current()
     while group := list(islice(blocks, min(engine.threads, _MAX_BLOCKS_AT_ONCE))):
-        yield list(zip(group, each(partial(engine.run, _read_block, format), group), strict=True))
+        yield list(zip(group, each(lambda block: engine.run(_read_block, format, block), group), strict=True))
 
 
 def _blocks(file: File) -> Iterator[_Block]:

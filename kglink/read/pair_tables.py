@@ -7,10 +7,10 @@ import polars as pl
 
 from kglink.errors import InputError
 from kglink.read.cells import Cells
-from kglink.read.sssom import BUILT_IN_PREFIXES, EQUIVALENCES, SKOS, expanded, mappings
+from kglink.read.sssom import BUILT_IN_PREFIXES, EQUIVALENCES, expanded, mappings
 from kglink.read.tables import TITLE_ROWS
 from kglink.read.verdicts import VERDICT_NAMES, Wanted, is_verdict, standing_rows
-from kglink.vocabulary import DIFFERENT_FROM, OWL, SAME_AS
+from kglink.vocabulary import DIFFERENT_FROM, OWL, SAME_AS, SKOS
 
 # Column names, in lower case and without spaces or punctuation. The first pair that a header holds is used.
 _PAIR_NAMES = [
@@ -44,7 +44,8 @@ def pairs_in(cells: Cells, *, is_text: bool, wanted: Wanted) -> pl.DataFrame:
     if {"subjectid", "predicateid"} <= set(names):
         pairs = pairs.with_columns(modifier=others.get("predicatemodifier", pl.lit(None, pl.String)))
         pairs = mappings(cells.name, pairs, cells.comments, wanted)
-        return _complete(cells, pairs.filter(*_asserts_link(pairs, is_ours=False) if wanted == "matches" else [True]))
+        conditions = _asserts_link(pairs, any_predicate=True) if wanted == "matches" else [True]
+        return _complete(cells, pairs.filter(*conditions))
     is_ours = names[:3] == ["source", "target", "probability"]
     if is_ours and "cluster" in others:
         pairs = pairs.with_columns(cluster=others["cluster"])
@@ -129,12 +130,13 @@ def _named_by_content(others: dict[str, pl.Series]) -> dict[str, pl.Series]:
     return named
 
 
-def _asserts_link(pairs: pl.DataFrame, is_ours: bool) -> Iterator[pl.Expr]:
+def _asserts_link(pairs: pl.DataFrame, any_predicate: bool) -> Iterator[pl.Expr]:
     """kglink's own tables may hold any predicate that the user chose; elsewhere `skos:broadMatch` is no link."""
     yield pl.col("probability").ne_missing(0) if "probability" in pairs.columns else pl.lit(True)
     if "predicate" in pairs.columns:
         predicate = pl.col("predicate").fill_null(SAME_AS)
-        yield predicate != DIFFERENT_FROM if is_ours else predicate.is_in([*EQUIVALENCES, "=", "sameAs", "exactMatch"])
+        is_equivalence = predicate.is_in([*EQUIVALENCES, "=", "sameAs", "exactMatch"])
+        yield predicate != DIFFERENT_FROM if any_predicate else is_equivalence
 
 
 def _complete(cells: Cells, pairs: pl.DataFrame) -> pl.DataFrame:

@@ -4,15 +4,15 @@ import io
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from kglink.errors import InputError
 from kglink.read.files import File
 from kglink.read.verdicts import Wanted
-from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, RDF, RDFS, SAME_AS, XSD
+from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, RDF, RDFS, SAME_AS, SKOS, XSD
 
-SKOS = "http://www.w3.org/2004/02/skos/core#"
 EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, SKOS + "exactMatch"]
 BUILT_IN_PREFIXES = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "skos": SKOS, "xsd": XSD}
 
@@ -37,11 +37,14 @@ def mappings(name: str, rows: pl.DataFrame, metadata: str, wanted: Wanted) -> pl
     if len(odd := rows.filter(pl.col("modifier").str.to_lowercase() != "not")):
         problem = f"the predicate_modifier '{odd['modifier'][0]}' is unknown"
         raise InputError(f"{name}, row {odd['row'][0]}: {problem}. Write Not, or leave it empty.")
-    prefixes = _declared(name, metadata) | BUILT_IN_PREFIXES
+    stated = _metadata(name, metadata)
+    prefixes = _declared(stated.get("curie_map")) | BUILT_IN_PREFIXES
+    chosen = re.findall(r"link predicate: <([^>]+)>", str(stated.get("comment")))  # as `kglink.write.sssom` states it
+    linking = [*EQUIVALENCES, *(set(chosen) - {DIFFERENT_FROM})]
     rows = rows.with_columns(predicate=expanded(rows["predicate"], prefixes))
     predicate, is_denied = pl.col("predicate"), pl.col("modifier").is_not_null()
-    is_match = ~is_denied & predicate.is_in(EQUIVALENCES)
-    is_rejected = pl.when(is_denied).then(predicate.is_in([*EQUIVALENCES, SKOS + "closeMatch"]))
+    is_match = ~is_denied & predicate.is_in(linking)
+    is_rejected = pl.when(is_denied).then(predicate.is_in([*linking, SKOS + "closeMatch"]))
     is_wanted = {
         "matches": is_match,
         "rejected": is_rejected.otherwise(predicate == DIFFERENT_FROM),
@@ -66,7 +69,7 @@ def expanded(names: pl.Series, prefixes: dict[str, str]) -> pl.Series:
     return (namespaces + parts[:, 1]).fill_null(names)
 
 
-def _declared(name: str, metadata: str) -> dict[str, str]:
+def _metadata(name: str, metadata: str) -> dict[str, Any]:
     import yaml
 
     lines = (line.rstrip("\t,; ") for line in metadata.splitlines())
@@ -81,7 +84,10 @@ def _declared(name: str, metadata: str) -> dict[str, str]:
         raise InputError(
             f"Cannot read the metadata of {name}: {reason}. It must be YAML, with no free comments."
         ) from None
-    prefixes = values.get("curie_map") if isinstance(values, dict) else None
+    return values if isinstance(values, dict) else {}
+
+
+def _declared(prefixes: object) -> dict[str, str]:
     return (
         {key: space for key, space in prefixes.items() if isinstance(space, str)} if isinstance(prefixes, dict) else {}
     )

@@ -5,12 +5,12 @@ from typing import BinaryIO
 import polars as pl
 
 from kglink.model.links import Links
-from kglink.vocabulary import EQUIVALENT_CLASS, RDF, SAME_AS, XSD
-from kglink.write.rdf import link_triples
+from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK, RDF, SAME_AS, SKOS, XSD
+from kglink.write.rdf import chosen_predicates, link_triples
 
 EXTENSION = ".align.rdf"
 
-_EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, "http://www.w3.org/2004/02/skos/core#exactMatch"]
+_EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, SKOS + "exactMatch"]
 _HEAD = f"""<?xml version="1.0" encoding="utf-8"?>
 <rdf:RDF xmlns="http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
          xmlns:rdf="{RDF}">
@@ -19,6 +19,7 @@ _HEAD = f"""<?xml version="1.0" encoding="utf-8"?>
     <level>0</level>
     <type>{{}}</type>
 """
+_CHOSEN = f'    <linkPredicate xmlns="{KGLINK}">{{}}</linkPredicate>\n'
 _CELL = f"""    <map>
       <Cell>
         <entity1 rdf:resource="{{}}"/>
@@ -36,4 +37,5 @@ def dump_alignment(links: Links, stream: BinaryIO) -> None:
     relation = pl.col("predicate").replace(dict.fromkeys(_EQUIVALENCES, "="))
     body = cells.select(pl.format(_CELL, "subject", "object", relation, links.table["probability"]).str.join()).item()
     is_one_to_one = all(cells[end].is_unique().all() for end in ("subject", "object"))
-    stream.write((_HEAD.format("??" if is_one_to_one else "**") + body + _FOOT).encode())
+    head = _HEAD.format("??" if is_one_to_one else "**") + "".join(map(_CHOSEN.format, chosen_predicates(cells)))
+    stream.write((head + body + _FOOT).encode())

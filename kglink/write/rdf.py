@@ -30,6 +30,11 @@ def link_triples(links: Links) -> pl.DataFrame:
     )
 
 
+def chosen_predicates(triples: pl.DataFrame) -> list[str]:
+    """The user's own. Each format names them in its head, since nothing else tells a reader that they mark links."""
+    return sorted(set(triples["predicate"].unique()) - {SAME_AS, EQUIVALENT_CLASS})
+
+
 def dump_turtle(links: Links, stream: IO[str] | IO[bytes]) -> None:
     """Write Turtle, one link a line, to a binary or text stream."""
     text = _document(links, f"@prefix owl: <{OWL}> .\n\n", _ABBREVIATIONS)
@@ -57,9 +62,7 @@ def _dump_ntriples(links: Links, stream: BinaryIO) -> None:
 
 def _document(links: Links, head: str, abbreviations: dict[str, str]) -> str:
     triples = link_triples(links)
-    # Nothing else says that the user's own predicate marks links, so `kglink.read.pairs` looks for this comment.
-    chosen = sorted(set(triples["predicate"].unique()) - {SAME_AS, EQUIVALENT_CLASS})
-    comments = "".join(f"# link predicate: <{predicate}>\n" for predicate in chosen)
+    comments = "".join(f"# link predicate: <{predicate}>\n" for predicate in chosen_predicates(triples))
     predicate = pl.format("<{}>", "predicate").replace(abbreviations)
     body: str = triples.select(pl.format("<{}> {} <{}> .\n", "subject", predicate, "object").str.join()).item()
     return comments + head + body

@@ -12,13 +12,13 @@ import polars as pl
 
 from kglink.model.links import Links
 from kglink.progress import Progress
-from kglink.vocabulary import KGLINK, OWL, RDF, RDFS, XSD
-from kglink.write.rdf import link_triples
+from kglink.vocabulary import KGLINK, OWL, RDF, RDFS, SKOS, XSD
+from kglink.write.rdf import chosen_predicates, link_triples
 from kglink.write.tables import TABLE_WRITERS
 
 EXTENSION = ".sssom.tsv"
 
-_BUILT_IN = {OWL: "owl", RDF: "rdf", RDFS: "rdfs", XSD: "xsd", "http://www.w3.org/2004/02/skos/core#": "skos"}
+_BUILT_IN = {OWL: "owl", RDF: "rdf", RDFS: "rdfs", XSD: "xsd", SKOS: "skos"}
 _NO_LICENCE = "https://w3id.org/sssom/license/unspecified"
 _IDS = {"subject": "subject_id", "predicate": "predicate_id", "object": "object_id"}
 _COLUMNS = (  # in the standard's order
@@ -87,6 +87,8 @@ def _dump(links: Links, details: pl.DataFrame, kind: str, stream: BinaryIO) -> N
         "mapping_tool: kglink",
         f'mapping_tool_version: "{version("kglink")}"',
     ]
+    if chosen := " ".join(f"<{predicate}>" for predicate in chosen_predicates(triples)):
+        lines.append(f"comment: {_yaml(f'link predicate: {chosen}')}")
     stream.write("".join(f"#{line}\n" for line in lines).encode())
     stream.flush()
     TABLE_WRITERS[".tsv"](rows, stream)
@@ -104,5 +106,5 @@ def _prefixes(spaces: list[str]) -> dict[str, str]:
 
 
 def _yaml(text: str) -> str:
-    is_plain = not text.endswith(":") and ";" not in text and text.isascii()
+    is_plain = text.isascii() and not re.search(":$|: |;", text)
     return text if is_plain else json.dumps(text, ensure_ascii=False).replace(";", r"\x3B")

@@ -15,7 +15,7 @@ import kglink
 from kglink.errors import InputError, OutputError
 from kglink.model.links import LINK_COLUMNS, Links
 from kglink.read.pairs import read_labels, read_pairs
-from kglink.vocabulary import SAME_AS
+from kglink.vocabulary import SAME_AS, SKOS
 from kglink.write import check_destination, write_links
 from kglink.write.sssom import dump_decisions
 
@@ -57,8 +57,8 @@ ALIGNMENT = """<rdf:RDF xmlns="http://knowledgeweb.semanticweb.org/heterogeneity
     xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><Alignment><uri1>a</uri1>{}</Alignment></rdf:RDF>"""
 
 
-def links(pairs):
-    rows = [(source, target, 0.87549, "=cmd|x\n#y", None, SAME_AS) for source, target in pairs]
+def links(pairs, predicate=SAME_AS):
+    rows = [(source, target, 0.87549, "=cmd|x\n#y", None, predicate) for source, target in pairs]
     return Links(pl.DataFrame(rows, LINK_COLUMNS, orient="row"))
 
 
@@ -80,6 +80,14 @@ def test_links_read_back_the_same(tmp_path, name, pairs):
         check_destination(tmp_path / name, table_only=True)
 
 
+@pytest.mark.parametrize("name", ["l.sssom.tsv", "l.align.rdf"])
+@pytest.mark.parametrize("predicate", [SKOS + "closeMatch", SKOS + "exactMatch", A + "is?a&b;c"])
+def test_a_chosen_predicate_reads_back(tmp_path, name, predicate):
+    write_links(links(PAIRS, predicate), [tmp_path / name])
+    found = read_pairs(tmp_path / name).select("source", "target", "predicate")
+    assert sorted(found.rows()) == [(*pair, predicate) for pair in sorted(PAIRS)]
+
+
 def test_sssom_follows_the_rules_that_its_validator_does_not_check(tmp_path):
     write_decisions(path := tmp_path / "d.sssom.tsv")
     text = path.read_text()
@@ -90,7 +98,7 @@ def test_sssom_follows_the_rules_that_its_validator_does_not_check(tmp_path):
 
 
 def test_an_alignment_is_also_rdf(tmp_path):
-    write_links(links(PAIRS), [path := tmp_path / "l.align.rdf"])
+    write_links(links(PAIRS, SKOS + "exactMatch"), [path := tmp_path / "l.align.rdf"])
     entity = rdflib.URIRef("http://knowledgeweb.semanticweb.org/heterogeneity/alignment#entity1")
     assert set(map(str, rdflib.Graph().parse(path).objects(None, entity))) == {source for source, _ in PAIRS}
 
@@ -98,7 +106,7 @@ def test_an_alignment_is_also_rdf(tmp_path):
 @pytest.mark.skipif(not SSSOM_PYTHON, reason="needs the sssom package, or KGLINK_SSSOM_PYTHON")
 def test_the_sssom_package_reads_every_row(tmp_path):
     files = [tmp_path / name for name in ("l.sssom.tsv", "d.sssom.tsv", "l.align.rdf")]
-    write_links(links(PAIRS), files[::2])
+    write_links(links(PAIRS, SKOS + "exactMatch"), files[::2])
     write_decisions(files[1])
     environment = os.environ | {"PYSTOW_HOME": str(tmp_path)}
     done = subprocess.run([SSSOM_PYTHON, "-c", CHECK, *files], capture_output=True, text=True, env=environment)

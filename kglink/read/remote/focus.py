@@ -14,12 +14,12 @@ from kglink.sparql.paging import Pager
 from kglink.sparql.selection import LISTED, Selection
 from kglink.sparql.terms import batches, iri, iris_among, split, term_at, values, without
 from kglink.text.normalize import local_names
-from kglink.vocabulary import OWL, RDF, RDFS, XSD, terms_with_role
+from kglink.vocabulary import OWL, RDF, RDFS, SKOS, XSD, terms_with_role
 
 _SUBCLASS = iri(RDFS + "subClassOf")
 _CLASSES_LISTED = 12
 _DECLARATIONS = re.compile(r"(?:\s*(?:PREFIX\s+[^\s:]*:|BASE)\s*<[^>]*>)*", re.IGNORECASE)
-_USUAL_PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": "http://www.w3.org/2004/02/skos/core#"}
+_USUAL_PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": SKOS}
 
 
 def find_focus(pager: Pager, scopes: list[Scope], options: ReadOptions) -> tuple[pl.Series, pl.Series]:
