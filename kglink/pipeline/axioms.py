@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import polars as pl
-from scipy.sparse.csgraph import connected_components
 
+from kglink.cluster.partition import components
 from kglink.describe.placeholders import COMMON_FILLERS
-from kglink.model.arrays import incidence
 from kglink.model.graph import Graph, positions
 from kglink.model.known import Barriers
+from kglink.model.pairs import Pairs
 from kglink.model.records import Records
+from kglink.schema.closures import equivalents, with_narrower
 from kglink.text.normalize import fold
 from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, RDF, RDFS, SAME_AS, TYPE
 
@@ -28,18 +29,13 @@ def _stated(graphs: Graphs, *predicates: str) -> pl.DataFrame:
 
 def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
     """`subject`, `list` (a number) and `object` for each member of the RDF lists that these predicates point to."""
-    found, before = [], 0
-    for graph in graphs:
+    found, before = [pl.DataFrame(schema={"subject": pl.String, "object": pl.String, "list": pl.Int64})], 0
+    for graph in (graph for graph in graphs if graph.predicates.is_in(predicates).any()):
         heads, size = graph.edges(*predicates), len(graph.nodes)
         rest = graph.edges(RDF + "rest").join(
             graph.edges(RDF + "first"), left_on="object", right_on="subject", how="semi"
         )
-        lists = pl.lit(
-            pl.Series(
-                connected_components(incidence(rest["subject"], rest["object"], (size, size)), directed=False)[1]
-                + before
-            )
-        )
+        lists = pl.lit(pl.Series(components(Pairs.of(rest["subject"], rest["object"]), size) + before))
         members = graph.edges(RDF + "first").select("object", list=lists.gather("subject"))
         rows = heads.select("subject", list=lists.gather("object")).join(members, on="list")
         found.append(_named(graph, rows.drop("list")).with_columns(rows["list"].cast(pl.Int64)))
@@ -52,27 +48,16 @@ def stated_same(graphs: Graphs) -> pl.DataFrame:
     return _stated(graphs, SAME_AS, EQUIVALENT_CLASS)
 
 
-def _identities(graphs: Graphs) -> pl.DataFrame:
-    """`name` and `group`, where the names of a group are stated to be the same, directly or through a chain."""
-    stated = stated_same(graphs)
-    names = pl.concat([stated["subject"], stated["object"]]).unique().sort()
-    ends = stated.select(positions("subject", names), positions("object", names))
-    _, group = connected_components(
-        incidence(ends["subject"], ends["object"], (len(names), len(names))), directed=False
-    )
-    return pl.DataFrame({"name": names, "group": group})
-
-
 def stated_links(graphs: Graphs, source: pl.Series, target: pl.Series) -> pl.DataFrame:
     """`source` and `target` names that statements join directly, or through other IRIs where that is unambiguous."""
-    name, identities = pl.col("name"), _identities(graphs)
+    name, stated = pl.col("name"), stated_same(graphs)
+    identities = equivalents(stated)
     left, right = (
         identities.filter(name.is_in(ours.implode()) & ~name.is_in(theirs.implode()))
         .filter(pl.len().over("group") == 1)
         .rename({"name": column})
         for column, ours, theirs in (("source", source, target), ("target", target, source))
     )
-    stated = stated_same(graphs)
     both_ways = (stated.select(source=a, target=b) for a, b in (("subject", "object"), ("object", "subject")))
     return pl.concat([left.join(right, on="group").drop("group"), *both_ways, _keyed_links(graphs)])
 
@@ -115,14 +100,7 @@ def _subclasses(graphs: Graphs, classes: pl.DataFrame) -> pl.DataFrame:
     """`classes`, with each row repeated for every subclass of its `class`."""
     equal = _stated(graphs, EQUIVALENT_CLASS)
     below = pl.concat([_stated(graphs, RDFS + "subClassOf"), equal, equal.select(subject="object", object="subject")])
-    known = 0
-    while len(classes) > known:
-        known = len(classes)
-        children = classes.join(below, left_on="class", right_on="object").with_columns(
-            pl.col("subject").alias("class")
-        )
-        classes = pl.concat([classes, children.select(classes.columns)]).unique()
-    return classes
+    return with_narrower(classes, "class", below)
 
 
 def barriers(graphs: Graphs, source: Records, target: Records) -> Barriers:
@@ -138,7 +116,7 @@ def barriers(graphs: Graphs, source: Records, target: Records) -> Barriers:
     if different.is_empty() and disjoint.is_empty():
         return Barriers()
     # Groups are named like their class, or like the first of the names of one thing.
-    same = _identities(graphs).select("name", group="=" + pl.col("name").min().over("group"))
+    same = equivalents(stated_same(graphs)).with_columns(group="=" + pl.col("group"))
     different = different.join(same, on="name", how="left").with_columns(
         pl.col("group").fill_null("=" + pl.col("name"))
     )

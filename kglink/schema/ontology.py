@@ -1,12 +1,14 @@
 """What the two inputs and the shipped `equivalences.ttl` declare about properties and classes."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 import polars as pl
 import pyoxigraph as ox
 
 from kglink.model.graph import Graph
+from kglink.schema.closures import equivalents, with_narrower
 from kglink.text.normalize import term_words
 from kglink.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, ONTOLOGIES, OWL, RDFS
 
@@ -85,15 +87,7 @@ def _with_https(iris: pl.Series) -> pl.Series:
 
 def _representatives(pairs: list[tuple[str, str]]) -> dict[str, str]:
     """One term for each set of terms that the pairs connect."""
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
-
-    terms = sorted({term for pair in pairs for term in pair})
-    position = {term: index for index, term in enumerate(terms)}
-    ends = tuple([position[pair[end]] for pair in pairs] for end in (0, 1))
-    _, groups = connected_components(coo_matrix(([1] * len(pairs), ends), shape=(len(terms),) * 2), directed=False)
-    one_of = dict(zip(groups, terms, strict=True))
-    return {term: one_of[group] for term, group in zip(terms, groups, strict=True)}
+    return dict(equivalents(_frame(pairs)).rows())
 
 
 def _grouped(terms: pl.Series, same: dict[str, str], side: str) -> pl.DataFrame:
@@ -101,10 +95,9 @@ def _grouped(terms: pl.Series, same: dict[str, str], side: str) -> pl.DataFrame:
 
 
 def _closure(pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    edges = pl.DataFrame(list(pairs), schema=["below", "above"], orient="row")
-    while True:
-        steps = edges.join(edges, left_on="above", right_on="below").select("below", above="above_right")
-        grown = pl.concat([edges, steps]).unique()
-        if len(grown) == len(edges):
-            return set(edges.rows())
-        edges = grown
+    edges = _frame(pairs)
+    return set(with_narrower(edges, "subject", edges).rows())
+
+
+def _frame(pairs: Iterable[tuple[str, str]]) -> pl.DataFrame:
+    return pl.DataFrame(list(pairs), dict.fromkeys(_ENDS, pl.String), orient="row")
