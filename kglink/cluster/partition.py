@@ -32,8 +32,20 @@ def scored_pairs(left: Ids, right: Ids, probability: Floats) -> Scored:
 
 def latest(parts: list[Scored]) -> Scored:
     """The pairs of all `parts`. A later part overrules an earlier one."""
+    return scored_pairs(*_columns(parts))
+
+
+def strongest(parts: list[Scored]) -> Scored:
+    """The pairs of all `parts`, each with its highest probability."""
+    source, target, probability = _columns(parts)
+    order = np.argsort(probability)
+    return scored_pairs(source[order], target[order], probability[order])
+
+
+def _columns(parts: list[Scored]) -> tuple[Ids, Ids, Floats]:
     columns = zip(*((part.pairs.source, part.pairs.target, part.probability) for part in parts), strict=True)
-    return scored_pairs(*map(np.concatenate, columns))
+    source, target, probability = map(np.concatenate, columns)
+    return source, target, probability
 
 
 def pairs_within(members: Ids, cluster: Ids) -> Pairs:

@@ -35,6 +35,7 @@ class ClusterResult(LinkResult):
     """
 
     clusters: pl.DataFrame  # cluster, input (from 1), member, label. An entity that is alone is not listed
+    implied: pl.Series  # for each link, whether only a chain joins its pair
     inputs: dict[int, tuple[str, int]]  # by number: its name, and how many entities it has
 
     def write_clusters(self, path: str | Path) -> None:
@@ -97,6 +98,7 @@ def result_of(
         state=RunState((graph, graph), (None, None), "many-to-many", settings.min_probability, outcomes, None, None),
         origin=Origin(graph, graph, settings, job.started),
         clusters=members.select(as_id, "input", "member", "label").sort("cluster", "input", "member"),
+        implied=pl.Series("implied", clustering.implied),
         inputs=dict(enumerate(zip(names, sizes, strict=True), 1)),
     )
 

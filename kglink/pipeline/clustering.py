@@ -7,7 +7,7 @@ import polars as pl
 
 from kglink.cluster.guard import accepted, clashes, rules_of
 from kglink.cluster.partition import best_in_each, components, latest, pair_keys, pairs_within, unordered
-from kglink.model.arrays import Ids, looked_up
+from kglink.model.arrays import Flags, Ids, looked_up
 from kglink.model.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.pipeline.pool import Pool
 from kglink.pipeline.reasons import reasons
@@ -32,6 +32,7 @@ class Findings:
 class Clustering:
     cluster: Ids
     links: Scored  # each pair of a cluster
+    implied: Flags  # which of these only a chain joins
     withheld: Scored  # the best pair between two clusters
     reasons: pl.DataFrame  # for each withheld pair: `reason`, and the `chain` of names that it would have closed
 
@@ -40,9 +41,11 @@ def clustered(pool: Pool, findings: Findings, verdicts: Verdicts) -> Clustering:
     known = Pairs.union(findings.stated, verdicts.same)
     offered = findings.links.with_certain(known)
     every = latest([findings.doubtful, offered])
-    rules = verdicts.rules(), stated_rules(pool, every.pairs)
+    rules = verdicts.rules(), stated_rules(pool, every.pairs, verdicts.confirmed)
     apart = rules_of(*rules, _one_of_each(pool, findings.single, known))
-    strength = offered.probability + offered.pairs.within(known) + offered.pairs.within(verdicts.same)
+    strength = offered.probability.astype(np.float32)
+    for certain in (known, verdicts.same, verdicts.confirmed):
+        strength += offered.pairs.within(certain)
     kept = offered[accepted(offered.pairs, strength, apart, len(pool))]
     cluster = components(kept.pairs, len(pool))
 
@@ -56,7 +59,8 @@ def clustered(pool: Pool, findings: Findings, verdicts: Verdicts) -> Clustering:
     between = pair_keys(cluster[every.pairs.source], cluster[every.pairs.target])
     withheld = every[np.sort(best_in_each(between, every.probability))]
     why = reasons(withheld.pairs, cluster, kept.pairs, apart, findings.unlike, pool.graph.nodes)
-    return Clustering(cluster, _all_pairs(kept, cluster), withheld, why)
+    links = _all_pairs(kept, cluster)
+    return Clustering(cluster, links, ~links.pairs.within(kept.pairs), withheld, why)
 
 
 def _one_of_each(pool: Pool, single: tuple[int, ...], known: Pairs) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from kglink.cluster.partition import latest, scored_pairs
+from kglink.cluster.partition import latest, scored_pairs, strongest
 from kglink.match.cardinality import EXCLUSIVE
 from kglink.model.graph import Graph
 from kglink.model.pairs import Scored
@@ -35,7 +35,8 @@ def link_each_pair(
         linked = result.state.pairs.filter(pl.col("outcome").is_in(["linked", "unchained"]))
         for found, table in ((links, linked), (stated, linked.filter("given")), (doubtful, result.withheld)):
             found.append(_pooled(table, pool, one, other))
-    return Findings(_strongest(links), latest(stated).pairs, _strongest(doubtful), rounds, single=tuple(sorted(single)))
+    # Where inputs share IRIs, several runs score the same pair, and their order must not matter.
+    return Findings(strongest(links), latest(stated).pairs, strongest(doubtful), rounds, single=tuple(sorted(single)))
 
 
 def _decided(pool: Pool, verdicts: Verdicts, one: int, other: int) -> pl.DataFrame:
@@ -53,14 +54,6 @@ def _decided(pool: Pool, verdicts: Verdicts, one: int, other: int) -> pl.DataFra
 def _pooled(table: pl.DataFrame, pool: Pool, one: int, other: int) -> Scored:
     ends = pool.entities(table["source"], one), pool.entities(table["target"], other)
     return scored_pairs(*ends, table["probability"].to_numpy().astype(np.float32))
-
-
-def _strongest(parts: list[Scored]) -> Scored:
-    """Where inputs share IRIs, several runs score the same pair, and their order must not matter."""
-    columns = zip(*((part.pairs.source, part.pairs.target, part.probability) for part in parts), strict=True)
-    source, target, probability = map(np.concatenate, columns)
-    order = np.argsort(probability)
-    return scored_pairs(source[order], target[order], probability[order])
 
 
 class _OfPair(Progress):

@@ -49,7 +49,7 @@ def publish(
 ) -> Outcome:
     target = _target(settings)
     if isinstance(links, LinkResult):
-        links, origin = links.links, links.origin
+        origin, links = links.origin, links.links
     triples = link_triples(links if isinstance(links, Links) else _read_links(links, settings))
     if settings.predicate:
         iri(settings.predicate, "--predicate")

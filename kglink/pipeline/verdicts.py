@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from kglink.cluster.partition import unordered
+from kglink.cluster.partition import components, unordered
 from kglink.errors import InputError
 from kglink.model.pairs import NO_PAIRS, Pairs
 from kglink.pipeline.axioms import barriers
@@ -19,6 +19,7 @@ from kglink.progress import Progress
 class Verdicts:
     same: Pairs
     different: Pairs
+    confirmed: Pairs  # those of the same that a person decided
 
     @classmethod
     def of(cls, pool: Pool, guidance: Guidance, progress: Progress) -> Self:
@@ -36,8 +37,9 @@ class Verdicts:
         if len(both := same[same.within(different)]):
             names = "' and '".join(pool.graph.nodes.gather([both.source[0], both.target[0]]))
             raise InputError(f"'{names}' are given both as a match and as no match. Remove the row that is wrong.")
-        same, different = same[~same.within(rejected)], different[~different.within(confirmed)]
-        return cls(Pairs.union(same, confirmed), Pairs.union(different, rejected))
+        group = components(confirmed, len(pool))
+        same, different = same[~same.within(rejected)], different[group[different.source] != group[different.target]]
+        return cls(Pairs.union(same, confirmed), Pairs.union(different, rejected), confirmed)
 
     def rules(self) -> pl.DataFrame:
         """The different pairs, as a frame of `APART`."""
@@ -54,10 +56,16 @@ def _by_label(pairs: pl.DataFrame) -> tuple[Pairs, Pairs]:
     return unordered(*same), unordered(*different)
 
 
-def stated_rules(pool: Pool, linked: Pairs) -> pl.DataFrame:
-    """What OWL statements keep apart, as a frame of `APART`."""
+def stated_rules(pool: Pool, linked: Pairs, confirmed: Pairs) -> pl.DataFrame:
+    """What OWL statements keep apart, as a frame of `APART`. What is `confirmed` against a rule gets its own side."""
     everything = replace(pool.records[0], entities=pool.graph.nodes.to_frame())
     stated = barriers((pool.graph, pool.graph), everything, replace(everything, entities=everything.entities.clear()))
     concerned = pl.Series(np.concatenate([linked.source, linked.target]))
     members = stated.members.filter(pl.col("entity").is_in(concerned.implode()))
-    return members.join(stated.rules, on="group").with_columns(reason=pl.lit("stated to be different"))
+    rules = members.join(stated.rules, on="group")
+    rules = rules.with_columns(group=components(confirmed, len(pool))[rules["entity"].to_numpy()])
+    is_overruled = (pl.col("side").n_unique().over("group", "rule") > 1) & pl.col("entity").is_in(
+        pl.Series(np.concatenate([confirmed.source, confirmed.target])).implode()
+    )
+    side = pl.when(is_overruled).then(-1 - pl.col("group")).otherwise("side")
+    return rules.with_columns(side=side, reason=pl.lit("stated to be different"))

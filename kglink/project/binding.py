@@ -49,6 +49,8 @@ class Binding:
         """The links that a run `found`, less those that a decision rules out, and with those that one asks for."""
         withdrawn = self.withdrawn(taught)
         apart = [self.different, *self._apart_in_clusters(found, withdrawn)]
+        if "implied" in found.columns:  # in a cluster, these give way before the links that imply them
+            found = found.sort("implied", maintain_order=True)
         found = found.select(*LINK_COLUMNS).join(withdrawn, on=PAIR, how="anti", maintain_order="left")
         confirmed = self.decided.filter(verdict="same").join(found, on=PAIR, how="semi")
         same = pl.concat([self.same, confirmed]).unique("id").sort("id", descending=True)
@@ -95,6 +97,17 @@ class Binding:
                 f"Through a chain, this would make {old['source']} the same as {old['target']}, but decision "
                 f"{old['id']} by {old['who']} says that they differ. Undo it first."
             )
+
+    def check_undo(self, number: int) -> None:
+        """Refuse to undo a decision if the `same` that would stand again contradicts later ones."""
+        after = replace(self, history=self.history.filter(pl.col("id") != number))
+        for old in after.same.join(self.decided, on="id", how="anti").iter_rows(named=True):
+            try:
+                after.check_same(old["source"], old["target"])
+            except DecisionConflict as conflict:
+                raise DecisionConflict(
+                    f"That would restore decision {old['id']}, that {old['source']} is {old['target']}. {conflict}"
+                ) from None
 
     @cached_property
     def _groups(self) -> Groups:

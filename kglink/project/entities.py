@@ -1,6 +1,6 @@
 """The entities of a run by name, so that decisions can be checked and applied without loading the inputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import polars as pl
@@ -52,8 +52,13 @@ class Entities:
         )
         return pairs.with_columns(pl.when(is_turned).then(b).otherwise(a).alias(a) for a, b in swaps.items())
 
+    def facing(self, links: pl.DataFrame) -> Self:
+        """With the sides as an earlier run's `links` have them."""
+        turned = (self.oriented(links)["source"] != links["source"]).sum()
+        return replace(self, sides=self.sides[::-1]) if 2 * turned > len(links) else self
+
     def described(self, source: str, target: str, *, to_link: bool) -> dict[str, Any]:
-        """The fields of a decision that name a pair."""
+        """The fields of a decision that name a pair of these entities."""
         source, target = self.oriented(pl.DataFrame({"source": [source], "target": [target]})).row(0)
         ours, theirs = self._entity("source", source, to_link), self._entity("target", target, to_link)
         if source == target and not any(self.are_rows):
@@ -68,23 +73,10 @@ class Entities:
 
     def _entity(self, side: str, name: str, to_link: bool) -> dict[str, Any]:
         entity = self.look_up(side, pl.Series([name])).row(0, named=True)
-        if entity["node"] is None:
-            raise InputError(
-                f"The {'project' if self.is_pool else side} has no entity '{name}'. {self._hint(side, name)}"
-            )
+        if entity["node"] is None:  # a run has ended since its name was looked up
+            raise InputError(f"{name} is not in the latest run.")
         if to_link and not entity["linkable"]:
             reason = "is deprecated" if entity["deprecated"] else "is not among the entities that this project links"
             advice = f"Use its replacement, {entity['replacement']}." if entity["replacement"] else "Check the id."
             raise InputError(f"{name} {reason}, so it cannot get a link. {advice}")
         return entity
-
-    def _hint(self, side: str, name: str) -> str:
-        from rapidfuzz import process
-        from rapidfuzz.distance import Levenshtein
-
-        table = self.sides[PAIR.index(side)].filter("linkable")
-        meant = table.filter((pl.col("label") == name) | (pl.col("node").str.extract(r"([^/#:]+)$") == name))["node"]
-        if len(meant):
-            return f"Did you mean '{meant[0]}'?"
-        nearest = process.extractOne(name, table["node"].to_list(), scorer=Levenshtein.distance)
-        return f"The nearest id is '{nearest[0]}'." if nearest else "Check the id."

@@ -6,11 +6,10 @@ from typing import Any
 from kglink.pipeline.known import Guidance
 from kglink.project import digests
 from kglink.project.inputs import Input
-from kglink.project.recipe import GUIDANCE
+from kglink.project.recipe import BASES, GUIDANCE
 from kglink.read.cells import as_frame
 from kglink.settings import EngineSettings, InputSettings, PublishSettings, Settings
 
-BASES = {"source_base", "target_base"}
 _BY_CONTENT = ("source_vectors", "target_vectors")
 # Most settings for reading show in the digests of the graphs.
 _READING = InputSettings.model_fields.keys() - {"source_class", "target_class"}

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 import filelock
 
 from kglink.errors import SettingsError
+from kglink.model.links import Links
 from kglink.pipeline.result import LinkResult
 from kglink.progress import SILENT, Progress
 from kglink.project.database import now, read_settings, write_settings
 from kglink.project.errors import ProjectError
+from kglink.project.guards import check_kind, check_order, check_place, check_publication
 from kglink.project.inputs import read_input
 from kglink.project.recipe import GUIDANCE, Recipe, given_in
 from kglink.project.runs import Run, add_run, tidy, with_state
@@ -59,6 +61,8 @@ def link(
             )
             sides, graphs = zip(*read, strict=True)
             history, last = project.decisions(history=True), runs[-1] if runs else None
+            if last:
+                check_order(project.folder, last, sides, graphs)
             run, result = Linking(
                 project.folder, started, sides, graphs, settings, guidance, history, last, fresh, progress
             ).run()
@@ -89,12 +93,13 @@ def publish(
         run, recipe = project.run(number), _recipe(project, given, ())
         if recipe["publish"] is None:
             raise SettingsError("This project has not been published yet. Give the store and --graph IRI.")
+        check_publication(run, project.run(), given, len(project.decisions()) > 0)
         # A rollback restores the predicate too.
         is_rollback = run.number < project.run().number and "predicate" not in given
         settings = recipe.settings(_PUBLISHING - ({"predicate"} if is_rollback else set()))
         publishing.check_store(recipe["publish"], settings)
         origin = None if settings.dry_run else _origin(project.folder, run)
-        links = run.named(project.links(run.number).table, settings.source_base, settings.target_base)
+        links = Links(project.links(run.number).table, *run.bases_under(recipe.usable()))
         outcome = publishing.publish(links, recipe["publish"], settings, progress, origin)
         if not settings.dry_run:
             with project.database.writing() as connection:
@@ -109,7 +114,6 @@ def _checked(project: "Project", recipe: Recipe, progress: Progress) -> tuple[Se
     from kglink.pipeline.clusters import check_cluster_job
     from kglink.pipeline.link import check_job, read_guidance
     from kglink.project.fingerprint import bearing
-    from kglink.project.guards import check_kind, check_place
 
     if not (inputs := recipe["inputs"]):
         raise SettingsError("Give the inputs. Once it has run, the project remembers them.")

@@ -59,8 +59,8 @@ class Linking:
         entities = self._entities(differing(went_in, last.digests if last else {}))
         taught = standing(entities.oriented(self.history)).filter(pl.col("verdict") != "unsure")
         taught = taught.select(*PAIR, "verdict").sort(PAIR)
-        if last and old and last.has_rows and not self.fresh:
-            check_rows(taught, old.entities, entities)
+        if last and old and last.has_rows and len(taught) and not self.fresh:
+            check_rows(taught, old.entities, entities, self.inputs)
         went_in["decisions"] = digests.of_frames(taught)
         changed = differing(went_in, last.digests if last else {})
 
@@ -129,10 +129,10 @@ class Linking:
         if len(self.graphs) == 2:
             return LinkResult(links, withheld, last.report, old.state, asked)
         sizes = zip((side.name for side in self.inputs), last.bulk(self.project, "sizes"), strict=True)
-        links, clusters = replace(links, target_base=links.source_base), last.table(self.project, "clusters")
-        return ClusterResult(
-            links, withheld, last.report, old.state, clusters=clusters, inputs=dict(enumerate(sizes, 1))
-        )
+        links = Links(old.links.drop("implied"), links.source_base, links.source_base)
+        clusters = last.table(self.project, "clusters")
+        parts: dict[str, Any] = {"implied": old.links["implied"], "inputs": dict(enumerate(sizes, 1))}
+        return ClusterResult(links, withheld, last.report, old.state, clusters=clusters, **parts)
 
     def _keep(self, result: LinkResult, new: Snapshot, changed: set[str]) -> str:
         self.progress.step("Keeping the run")
@@ -147,6 +147,7 @@ class Linking:
         tables = {"links": new.links, "taught": new.taught, "causes": causes, "drift": drift}
         bulk: dict[str, Any] = {"withheld": result.withheld, "asked": result.pairs}
         if isinstance(result, ClusterResult):
+            tables["links"] = new.links.with_columns(implied=result.implied)
             tables["clusters"], bulk["sizes"] = result.clusters, tuple(size for _, size in result.inputs.values())
         if len(self.graphs) > 2:
             bulk["pooled"] = replace(result.state.graphs[0], name="")

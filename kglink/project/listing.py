@@ -25,12 +25,13 @@ def list_entities(graphs: Sequence[Graph], settings: Settings, known: dict[int, 
     if len(graphs) == 2:
         sides = (known[n] if n in known else _of_one(graph, reading(settings, n)) for n, graph in enumerate(graphs))
         return Entities(tuple(sides), tuple(graph.is_table for graph in graphs), stated)
-    pool = _of_one(graphs[0], reading(settings, 0)) if len(graphs) == 1 else _of_many(graphs, settings)
-    return Entities.of_pool(pool, stated)
+    if len(graphs) == 1:  # a name that recurs is no placeholder here, but what duplicates share
+        return Entities.of_pool(_of_one(graphs[0], reading(settings, 0), keep_recurring=True), stated)
+    return Entities.of_pool(_of_many(graphs, settings), stated)
 
 
-def _of_one(graph: Graph, options: ReadOptions) -> pl.DataFrame:
-    return _with_retired(describe(graph, options).entities.select(_COLUMNS), graph)
+def _of_one(graph: Graph, options: ReadOptions, *, keep_recurring: bool = False) -> pl.DataFrame:
+    return _with_retired(describe(graph, options, keep_recurring=keep_recurring).entities.select(_COLUMNS), graph)
 
 
 def _of_many(graphs: Sequence[Graph], settings: Settings) -> pl.DataFrame:

@@ -91,8 +91,8 @@ class Project:
 
     def links(self, run: int | None = None) -> Links:
         """The links of the latest run, or of an earlier one, as all the decisions so far have them."""
-        chosen, settings = self.run(run), self.settings()
-        return chosen.named(self.view().links_of(chosen), settings.get("source_base"), settings.get("target_base"))
+        chosen = self.run(run)
+        return Links(self.view().links_of(chosen), *chosen.bases_under(self.settings()))
 
     def diff(self, run: int | None = None, *, since: int | None = None) -> pl.DataFrame:
         """How `links(run)` differ from those with which the run before it, or the run `since`, finished."""
@@ -111,13 +111,21 @@ class Project:
         view = self.view()
         return scores.histogram(view.latest.run.bulk(self.folder, "pairs"), view.links)
 
+    def pair(self, source: str, target: str) -> tuple[str, str]:
+        """The names of two entities, from ids as people type them: in angle brackets, say, or in the other order."""
+        from kglink.project.typed import meant_pair
+
+        latest = self.view().latest
+        return meant_pair(latest.entities, (str(source), str(target)), latest.run.bases_under(self.settings()))
+
     def decide(self, source: str, target: str, verdict: Verdict, who: str | None = None) -> Decision:
         """Record a decision, which is on disk when this returns. `who` defaults to the user's login name."""
         if verdict not in get_args(Verdict):
             raise InputError(f"'{verdict}' is no decision. Give one of {', '.join(get_args(Verdict))}.")
+        source, target = self.pair(source, target)
         with self.database.writing() as connection:
             view = self._view(connection)
-            pair = view.latest.entities.described(str(source), str(target), to_link=verdict == "same")
+            pair = view.latest.entities.described(source, target, to_link=verdict == "same")
             if verdict == "same":
                 view.binding.check_same(pair["source"], pair["target"])
             return decisions.add(connection, who, **pair, verdict=verdict, run=view.latest.run.number)
@@ -125,7 +133,10 @@ class Project:
     def undo(self, decision: int | None = None, who: str | None = None) -> Decision:
         """Undo the decision with this id, or `who`'s latest. An earlier one on the same pair then stands again."""
         with self.database.writing() as connection:
-            return decisions.undo(connection, decision, who)
+            view = self._view(connection)
+            undone = decisions.undo(connection, decision, who)
+            view.binding.check_undo(undone.id)
+            return undone
 
     def decisions(self, *, history: bool = False) -> pl.DataFrame:
         """The decisions that stand, or with `history` all that were ever made, with the fields of `Decision`."""

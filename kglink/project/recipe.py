@@ -13,6 +13,7 @@ from kglink.settings import Settings
 from kglink.sparql.kinds import as_path, is_url
 
 GUIDANCE = ("seeds", "labels", "pairs", "properties", "transforms")
+BASES = {"source_base", "target_base"}
 _URL_SETTINGS = ("publish", "query_url", "graph_store_url")
 _PLACES = {"inputs", *GUIDANCE, *_URL_SETTINGS}
 _FOR_ONE_CALL = {"dry_run", "max_removal"}  # a guard that was lifted once must not stay lifted
@@ -48,8 +49,10 @@ class Recipe:
             )
         given = {name: value for name, value in given.items() if value is not None}
         changes = {name: _stored(name, value, project) for name, value in given.items() if name not in _FOR_ONE_CALL}
-        if "publish" in given and stored.get("publish", changes["publish"]) != changes["publish"]:
-            forgotten |= set(_URL_SETTINGS)  # they belong to the old store
+        if "publish" in given and "publish" in stored:
+            is_unknown = _missing(_restored(stored["publish"], project)) is not None
+            if is_unknown or stored["publish"] != changes["publish"]:
+                forgotten |= set(_URL_SETTINGS)  # they belong to the old store
         old = {name: _restored(v, project) for name, v in stored.items() if name not in forgotten and name not in given}
         return cls(old | given, dict.fromkeys(forgotten) | changes, list(old))
 

@@ -10,7 +10,6 @@ from typing import Any
 import polars as pl
 
 from kglink.model.graph import Graph
-from kglink.model.links import Links
 from kglink.model.report import Report
 from kglink.model.state import RunState
 from kglink.project import inputs, shelf
@@ -65,10 +64,11 @@ class Run:
         state: RunState = self.bulk(project, "state")
         return replace(state, graphs=self.graphs(project, at_hand), pairs=self.bulk(project, "pairs"))
 
-    def named(self, table: pl.DataFrame, source_base: str | None, target_base: str | None) -> Links:
-        """Its links, with the rows of tables under these IRIs where given."""
-        given = source_base, target_base if len(self.inputs) == 2 else source_base
-        return Links(table, *(old and (new or old) for old, new in zip(self.bases, given, strict=True)))
+    def bases_under(self, settings: Mapping[str, Any]) -> tuple[str | None, str | None]:
+        """Its `bases`, or those of the `settings` where they give any."""
+        source, target = (settings.get(name) for name in ("source_base", "target_base"))
+        target = target if len(self.inputs) == 2 else source
+        return self.bases[0] and (source or self.bases[0]), self.bases[1] and (target or self.bases[1])
 
 
 def save_files(

@@ -34,10 +34,6 @@ def save(folder: Path, values: dict[str, Any]) -> None:
         _flush(holder)
 
 
-def is_saved(folder: Path) -> bool:
-    return (folder / _CONTENTS).is_file()
-
-
 def load(folder: Path, name: str) -> Any:
     with _explained(folder):
         return _restored(json.loads((folder / _CONTENTS).read_bytes())[name], folder)

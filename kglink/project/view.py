@@ -68,8 +68,9 @@ class View:
     def links_of(self, run: Run) -> pl.DataFrame:
         if run.folder == self.latest.run.folder:
             return self.links
-        binding = Binding(self.history, self.latest.entities, run.report.cardinality, run.number)
-        return Loaded(self.latest.project, run).bound(binding)
+        earlier = Loaded(self.latest.project, run)
+        entities = self.latest.entities.facing(earlier.links)
+        return earlier.bound(Binding(self.history, entities, run.report.cardinality, run.number))
 
     def diff(self, runs: list[Run], since: int) -> pl.DataFrame:
         """From the links with which run `since` finished, or none for 0, to the current ones of the last of `runs`."""

@@ -2,9 +2,7 @@ import polars as pl
 import pytest
 
 import kglink
-from kglink.cli.clusters import ClusterFiles, run_clusters
 from kglink.errors import InputError, SettingsError
-from kglink.settings import Settings
 from tests.clusters.samples import ADA, ALAN, graph, groups, members, short, table
 
 LABEL, BORN, PHONE = 'rdfs:label "George Gordon Byron"', 'p:born "1788-01-22"^^xsd:date', 'p:phone "+44 5512093"'
@@ -29,7 +27,6 @@ def chain(folder, stated=""):
     [
         ("a:1 owl:differentFrom a:2 .", None, "stated to be different"),
         ("", [("https://a.example/2", "https://a.example/1", 0)], "labelled different"),
-        ("", None, "both of input 1"),
     ],
 )
 def test_the_weakest_link_of_a_chain_is_withheld_and_the_chain_shown(tmp_path, stated, labels, reason):
@@ -86,11 +83,14 @@ def test_one_input_is_refused():
         kglink.link_many("a.csv")
 
 
-def test_the_summary_shows_the_chain(tmp_path, capfd):
-    files = ClusterFiles([tmp_path / "links.nt"], tmp_path / "clusters.tsv", tmp_path / "withheld.csv")
-    run_clusters([str(path) for path in chain(tmp_path)], files, Settings(fast=True))
-    assert "it would close the chain a:2 = c:1 = b:1 = a:1, whose ends are both of input 1" in short(
-        capfd.readouterr().err
-    )
-    assert len(files.outputs[0].read_text().splitlines()) == len(pl.read_csv(files.clusters, separator="\t")) == 3 * 41
-    assert len(pl.read_csv(files.withheld)) == 1
+def test_the_command_keeps_two_of_one_input_apart_and_shows_the_chain(run, tmp_path):
+    clusters, withheld = tmp_path / "clusters.tsv", tmp_path / "withheld.csv"
+    files = "-o", tmp_path / "links.nt", "--clusters", clusters, "--withheld", withheld
+    status, _, said = run("link", *chain(tmp_path), "--fast", *files)
+    assert status == 0
+    assert "it would close the chain a:2 = c:1 = b:1 = a:1, whose ends are both of input 1" in short(said)
+    listed = pl.read_csv(clusters, separator="\t")["member"]
+    assert len(files[1].read_text().splitlines()) == len(listed) == 3 * 41
+    assert [short(name) for name in listed if not name[-4:].isdigit()] == ["a:1", "b:1", "c:1"]
+    rows = pl.read_csv(withheld).select("source", "target", "reason", "chain").rows()
+    assert [tuple(map(short, row)) for row in rows] == [("a:2", "c:1", "both of input 1", "a:2 = c:1 = b:1 = a:1")]

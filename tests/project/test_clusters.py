@@ -22,7 +22,7 @@ def test_duplicates_from_week_to_week(tmp_path):
     project, store = kglink.Project(tmp_path), ox.Store()
     assert groups(project.link(table(*rows))) == groups(first) and project.run().is_reused
 
-    project.decide("z", "x", "different")
+    assert project.decide("z", "x", "different").source_label == ADA[0]
     project.decide("z", "y", "same")
     assert pairs(project.links().table) == {("m", "n"), ("y", "z")}
     assert pairs(project.queue()) == {("m", "n")}
@@ -67,9 +67,14 @@ def test_dedupe_remembers_its_input(run, tmp_path):
     assert "1 removed" in run("dedupe", *here)[2]
 
 
-def test_three_inputs_need_no_project(run, tmp_path):
-    status, out, _ = run("link", *(graph(tmp_path, name, "") for name in "abc"), "--fast")
-    assert (status, out.count("owl:sameAs")) == (0, 3 * 40)
+def test_a_decision_overrules_a_statement_and_takes_what_it_implied_with_it(tmp_path):
+    people = person("a:1", *JON) + person("a:2", *INES) + person("a:3", *INES) + "a:1 owl:differentFrom a:3 ."
+    project = kglink.Project(tmp_path / "project", create=True)
+    project.link(graph(tmp_path, "a", people))
+    project.decide(A + "1", A + "3", "same")
+    assert members(project.link()) == [["a:1", "a:2", "a:3"]]
+    project.undo()
+    assert pairs(project.links().table) == {("a:2", "a:3")}
 
 
 def test_rows_of_three_tables_go_by_their_iris(tmp_path):
@@ -81,3 +86,7 @@ def test_rows_of_three_tables_go_by_their_iris(tmp_path):
     assert project.link(*tables).clusters.filter(member="x").height == 2 and project.run().is_reused
     with pytest.raises(ProjectError, match="old ones"):
         project.link(*tables, source_base=A)
+    with pytest.raises(ProjectError, match="when they are linked"):
+        project.publish(ox.Store(), graph=A + "links", target_base=B)
+    with pytest.raises(ProjectError, match="old order"):
+        project.link(table(("y", *ALAN), count=0), *tables)

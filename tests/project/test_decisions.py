@@ -6,7 +6,7 @@ import kglink
 from kglink.errors import InputError
 from kglink.project import DecisionConflict, ProjectError
 from tests.clusters.samples import table
-from tests.linking.people import A, B, special
+from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import INES, JON, SOURCE, TARGET, decide, local, person, week
 
 GRAPH = "https://example.org/links"
@@ -84,6 +84,8 @@ def test_decisions_hold_when_the_inputs_change_places(project, tmp_path):
     project.link(*reversed(project.settings()["inputs"]))
     assert B + "1" not in project.links().table["source"]
     assert B + "2" in project.links().table["source"]
+    decide(project, "1", "2", "same")
+    assert linked(project, run=1) == {("1", "2")}
 
 
 def test_no_chain_joins_a_rejected_pair(tmp_path):
@@ -132,13 +134,15 @@ def test_a_mistake_is_explained_and_not_recorded(project, arguments, message):
 
 def test_rows_are_known_by_their_table(tmp_path):
     names = [row[0] for row in (INES, JON)] + ["Kim Ito", "Lena Cruz"]
-    source, target = (pl.DataFrame({"id": list(ids), "name": names}) for ids in ("1234", "2134"))
+    source, target = (pl.DataFrame({"id": list(ids), "name": names}) for ids in ("1234", "2135"))
     result = kglink.link(source, target, fast=True, project=tmp_path / "project", target_base=B)
     assert result.to_polars().select("source", "target").rows()[:2] == [("1", "2"), ("2", "1")]
     project = kglink.Project(tmp_path / "project")
+    with pytest.raises(InputError, match="source's id first"):
+        project.decide("5", "4", "different")
     project.decide("1", "2", "different")
     project.decide("3", "3", "different")
-    assert project.links().table.select("source", "target").rows() == [("2", "1"), ("4", "4")]
+    assert project.links().table.select("source", "target").rows() == [("2", "1"), ("4", "5")]
     assert project.links().target_base == B
 
 
@@ -155,8 +159,37 @@ def test_decisions_are_not_applied_to_renumbered_rows(tmp_path):
     rows = table(count=20)
     kglink.link(rows, rows, fast=True, project=tmp_path)
     project = kglink.Project(tmp_path)
-    for row in rows["id"][:3]:
+    project.decide("1000", "1000", "same")
+    with pytest.raises(ProjectError, match="1 of the 1 rows"):
+        project.link(rows, rows.with_columns(pl.col("id").reverse()))
+    for row in ("1001", "1002"):
         project.decide(row, row, "same")
     with pytest.raises(ProjectError, match="3 of the 3 rows"):
-        project.link(rows, rows.with_columns(pl.col("id").reverse()))
+        project.link(rows, table(count=40).tail(20).with_columns(rows["id"]))
     assert len(project.runs()) == 1
+
+
+def test_undoing_never_restores_a_second_partner(project):
+    decide(project, "1", "1", "same")
+    rejection = decide(project, "1", "1", "different")
+    decide(project, "1", "2", "same")
+    with pytest.raises(DecisionConflict, match=r"restore decision 1.*Decision 3"):
+        project.undo(rejection.id)
+    assert linked(project) == {("1", "2")}
+    project.undo(3)
+    project.undo(rejection.id)
+    assert linked(project) == BOTH
+
+
+def test_ids_as_people_type_them_and_a_table_that_changes_its_place(tmp_path):
+    ids = ["007", "1", "Zo\u00eb 1", "=x", "a/b"]
+    sheet, graph = table(count=5).with_columns(id=pl.Series(ids)), write_inputs(tmp_path, "", TARGET, count=5)[1]
+    project = kglink.Project(tmp_path / "project", create=True)
+    project.link(sheet, graph, source_base=A)
+    for typed, meant in zip([" 007 ", f"<{A}1>", "Zoe\u0308 1", "'=x", A + "a%2Fb"], ids, strict=True):
+        assert project.pair(typed, f"<{B}1>") == project.pair(B + "1", typed) == (meant, B + "1")
+    with pytest.raises(InputError, match=r"source has no entity '7'\. Did you mean '007'"):
+        project.decide(B + "1", "7", "different")
+    assert project.decide(B + "1", "007", "different").source == "007"
+    with pytest.raises(ProjectError, match="was input 1, and seems to be input 2"):
+        project.link(graph, sheet.head(4), fresh=True)

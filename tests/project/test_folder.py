@@ -17,6 +17,7 @@ from kglink.errors import SettingsError
 from kglink.project import ProjectError
 from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import KIM, SOURCE, TARGET, decide, person, week
+from tests.remote import servers
 
 resource = pytest.importorskip("resource")
 
@@ -155,3 +156,10 @@ def test_guidance_from_python_is_not_dropped_silently(project):
     with pytest.raises(SettingsError, match="--seeds again, or --forget seeds"):
         project.link()
     assert ("1", "1") in special(project.link(forget="seeds").to_polars())
+
+
+def test_the_other_urls_of_a_store_that_was_not_kept_do_not_serve_the_next(project, no_waiting, oxigraph):
+    with servers.oxigraph() as first:
+        project.publish(f"{first.update_url}?key=1", graph=A + "links", graph_store_url=first.graph_store_url)
+    project.publish(f"{oxigraph.update_url}?key=2")
+    assert len(oxigraph.triples(A + "links")) == 42

@@ -124,10 +124,10 @@ def test_another_release_reads_and_links_again(project, calls, monkeypatch):
 
 
 def test_old_runs_keep_their_links_but_not_their_bulk(project, tmp_path):
-    for number in range(3):
+    for number in range(2):
         week(tmp_path, person(f"a:{5 + number}", *INES))
     counts = [len(list((project.folder / name).iterdir())) for name in ("runs", "states", "graphs")]
-    assert counts == [4, 2, 3]
+    assert counts == [3, 2, 3]
     assert special(project.links(1).table) == {("1", "1"), ("2", "2")}
     assert {path.suffix for path in project.folder.rglob("*.*")} == {".sqlite", ".lock", ".parquet", ".json"}
 

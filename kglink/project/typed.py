@@ -1,0 +1,55 @@
+"""From ids as people type or paste them to the entities that they mean."""
+
+import re
+import unicodedata
+from urllib.parse import unquote
+
+import polars as pl
+
+from kglink.errors import InputError
+from kglink.project.decisions import PAIR
+from kglink.project.entities import Entities
+from kglink.read.pair_tables import DEFUSED
+
+
+def meant_pair(entities: Entities, typed: tuple[str, str], bases: tuple[str | None, str | None]) -> tuple[str, str]:
+    """The source's name and the target's. `bases` are those under which the rows of tables are published."""
+
+    def names(ids: tuple[str, str]) -> list[str | None]:
+        return [_name(entities, *end) for end in zip(PAIR, ids, bases, strict=True)]
+
+    found, turned = names(typed), names(typed[::-1])
+    if turned.count(None) < found.count(None):
+        if not all(entities.are_rows):
+            typed, found = typed[::-1], turned
+        elif None not in turned:  # with two tables, this may as well be a slip that happens to name other rows
+            raise InputError(f"'{typed[0]}' and '{typed[1]}' fit only the other way round. Give the source's id first.")
+    source, target = found
+    if source is None or target is None:
+        side, name = PAIR[found.index(None)], typed[found.index(None)]
+        place = "project" if entities.is_pool else side
+        raise InputError(f"The {place} has no entity '{name}'. {_hint(entities.sides[PAIR.index(side)], name)}")
+    return source, target
+
+
+def _name(entities: Entities, side: str, typed: str, base: str | None) -> str | None:
+    """An id that is there exactly as typed comes first."""
+    bare = re.sub(r"^<(.*)>$", r"\1", typed.strip())
+    spellings = [typed, bare, re.sub(DEFUSED, r"\1\2", bare)]
+    if base and bare.startswith(base):
+        spellings.append(unquote(bare.removeprefix(base)))
+    spellings += [unicodedata.normalize("NFC", bare), unicodedata.normalize("NFD", bare)]
+    return next(iter(entities.look_up(side, pl.Series(spellings))["node"].drop_nulls()), None)
+
+
+def _hint(table: pl.DataFrame, name: str) -> str:
+    from rapidfuzz import process
+    from rapidfuzz.distance import Levenshtein
+
+    table = table.filter("linkable")
+    # A spreadsheet drops leading zeros.
+    has_the_end = pl.col("node").str.extract(r"([^/#:]+)$").str.strip_chars_start("0") == name.lstrip("0")
+    if len(meant := table.filter((pl.col("label") == name) | has_the_end)["node"]):
+        return f"Did you mean '{meant[0]}'?"
+    nearest = process.extractOne(name, table["node"].to_list(), scorer=Levenshtein.distance)
+    return f"The nearest id is '{nearest[0]}'." if nearest else "Check the id."
