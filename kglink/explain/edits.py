@@ -14,14 +14,14 @@ class Edit:
     """`before` is None for something added, and `after` for something removed.
 
     They are whole texts for a value, and neighbours for a relation. For a link they are the target entities that
-    `neighbour` is linked to.
+    `neighbour` is linked to. An entity is a rival that is taken out of its input.
     """
 
     side: Side = "source"
     property: str
     before: str | None = None
     after: str | None = None
-    kind: Literal["value", "relation", "link"] = "value"
+    kind: Literal["value", "relation", "link", "entity"] = "value"
     language: str = ""
     datatype: str = STRING
     inward: bool = False  # the neighbour is the subject
@@ -35,12 +35,15 @@ def rewriting(value: Value, before: str | None, after: str | None) -> Edit:
 def apply_edits(record: Record, edits: Iterable[Edit]) -> Record:
     values, relations = dict.fromkeys(record.values), dict.fromkeys(record.relations)
     linked, unlinked, added = set(record.linked), set(record.unlinked), []
+    absent = set(record.absent)
     for edit in edits:
         if edit.before is not None:
             if edit.kind == "value":
                 values.pop(Value(edit.property, edit.before, edit.language, edit.datatype), None)
             elif edit.kind == "relation":
                 relations.pop(Relation(edit.property, edit.before, edit.inward), None)
+            elif edit.kind == "entity":
+                absent.add((edit.side, edit.before))
             else:
                 unlinked.add((str(edit.neighbour), edit.before))
         if edit.after is not None:
@@ -50,4 +53,5 @@ def apply_edits(record: Record, edits: Iterable[Edit]) -> Record:
                 relations[Relation(edit.property, edit.after, edit.inward)] = None
             else:
                 linked.add((str(edit.neighbour), edit.after))
-    return Record(tuple(values | dict.fromkeys(added)), tuple(relations), frozenset(linked), frozenset(unlinked))
+    values |= dict.fromkeys(added)
+    return Record(tuple(values), tuple(relations), frozenset(linked), frozenset(unlinked), frozenset(absent))

@@ -10,10 +10,13 @@ import polars as pl
 from kglink.describe.names import MAIN
 from kglink.explain.pairing import Comparison, pair_neighbours, pair_values
 from kglink.explain.space import Space
-from kglink.explain.steps import away, towards
+from kglink.explain.steps import away, towards, without
 from kglink.explain.trials import Model
+from kglink.match.cardinality import EXCLUSIVE
 from kglink.matcher import Matcher, Record, Scores
+from kglink.matcher.contest import RIVAL_SOURCES, RIVAL_TARGETS
 from kglink.model.records import Records
+from kglink.settings import Side
 from kglink.text.normalize import MAX_TEXT_LENGTH
 
 
@@ -33,6 +36,19 @@ class Inquiry:
             return Space(self.record, towards(self.pair))
         foil = self._foil()
         return Space(self.record, away(self.pair, None if foil is None else self._beside(foil)))
+
+    def space_with_rivals(self) -> Space:
+        """The steps towards the target, and for each of the pair's strongest rivals one that takes it away."""
+        matcher, steps = self._matcher, list(towards(self.pair))
+        of_source, of_target = EXCLUSIVE[matcher.state.cardinality]
+        targets = matcher.pairs_of("source", self._source).filter(pl.col("target") != self._target)
+        sources = matcher.pairs_of("target", self._target).filter(pl.col("source") != self._source)
+        rivals: dict[Side, pl.DataFrame] = {
+            "target": targets.head(RIVAL_TARGETS // 2 * of_source),
+            "source": sources.head(RIVAL_SOURCES * of_target),
+        }
+        steps += [without(side, *row) for side, own in rivals.items() for row in own.select(side, "probability").rows()]
+        return Space(self.record, steps)
 
     def _beside(self, target: str) -> Comparison:
         matcher, theirs = self._matcher, self._matcher.target.record(target)

@@ -84,7 +84,10 @@ def _examined(matcher: Matcher, inquiry: Inquiry, decision: Decision, search: Se
     spellings = _spellings(matcher.state.correspondences)
     weighed = weighing([*value_findings(pair.values, spellings), *neighbour_findings(pair.neighbours)], record, model)
     if decision.reason not in SETTLED:
-        found = counterfactual(inquiry.space(decision.linked), model, decision.linked, search, rounds)
+        space = inquiry.space(decision.linked)
+        if not decision.linked and not counterfactual(space, model, False, search, rounds=1):  # not even as a copy
+            space = inquiry.space_with_rivals()
+        found = counterfactual(space, model, decision.linked, search, rounds)
         if not found:
             decision = replace(decision, summary=f"{decision.summary} {_why_none(decision, inquiry)}")
     evidence, (now,) = weighed(), model([record])
@@ -119,7 +122,9 @@ def _labelled(matcher: Matcher, explanation: Explanation) -> Explanation:
     named += [(rival.source, rival.target) for rival in explanation.decision.rivals]
     named += [(item.source, item.target) for item in explanation.evidence if item.kind == "neighbour"]
     for edit in explanation.counterfactual.edits if explanation.counterfactual else ():
-        if edit.kind != "value":
+        if edit.kind == "entity":
+            named.append((edit.before, None) if edit.side == "source" else (None, edit.before))
+        elif edit.kind != "value":
             ends = edit.before, edit.after
             named += [(edit.neighbour, end) if edit.kind == "link" else (end, None) for end in ends]
     labels: dict[str, dict[str, str]] = {

@@ -58,9 +58,13 @@ def change(explanation: Explanation) -> tuple[str, list[tuple[str, Diff]], str]:
     assert found
     outcome = "not be linked" if explanation.linked else "be linked"
     count = "one edit" if found.size == 1 else f"{found.size:,} edits"
-    heading = f"It would {outcome} (probability {found.probability:.2f}) after {count} of the source:"
-    diffs = [(_property(edit.property, edit.inward), _diff(edit, explanation)) for edit in found.edits[:ROWS]]
+    heading = f"It would {outcome} (probability {found.probability:.2f}) after {count}:"
+    diffs = [(_subject(edit), _diff(edit, explanation)) for edit in found.edits[:ROWS]]
     return heading, diffs, f"and {len(found.edits) - ROWS:,} more" if len(found.edits) > ROWS else ""
+
+
+def _subject(edit: Edit) -> str:
+    return f"rival in the {edit.side}" if edit.kind == "entity" else _property(edit.property, edit.inward)
 
 
 def _property(name: str | None, inward: bool = False) -> str:
@@ -90,6 +94,8 @@ def _line(item: Evidence, explanation: Explanation) -> Line:
 def _diff(edit: Edit, explanation: Explanation) -> Diff:
     if edit.kind == "value":
         return list(_word_diff(edit.before or "", edit.after or ""))
+    if edit.kind == "entity" and edit.before:
+        return [("del", entity(edit.before, explanation.labels[edit.side].get(edit.before)))]
     is_link, diff = edit.kind == "link", Diff()
     if is_link:
         diff.append(("same", _name(edit.neighbour, "source", explanation)))

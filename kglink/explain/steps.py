@@ -8,7 +8,8 @@ from typing import NamedTuple
 from kglink.explain.edits import Edit, rewriting
 from kglink.explain.pairing import Comparison, ValuePair
 from kglink.explain.words import TokenEdit, Wording, bare, script, words_of
-from kglink.matcher.record import Relation, Value
+from kglink.matcher.record import NAME_IN_IRI, Relation, Value
+from kglink.settings import Side
 
 # In a graph, two steps replace a whole value, so token edits are worth trying only where a few might do.
 MAX_REWRITTEN = 40  # values of an entity
@@ -80,6 +81,12 @@ def away(pair: Comparison, foil: Comparison | None) -> list[Step]:
             lost = _worth(change.old, words_of(step.fact)) * theirs.share(change.old or "")
             steps.append(step._replace(promise=lost + step.promise * (1 - theirs.share(change.new)) / 2))
     return steps
+
+
+def without(side: Side, rival: str, probability: float) -> Step:
+    """No edit of the source beats a rival that is a copy of the target, or has the target's very record."""
+    edit = Edit(kind="entity", side=side, property=NAME_IN_IRI, before=rival)
+    return Step(Relation(NAME_IN_IRI, rival, side == "source"), edit, 1 + 2 * probability)
 
 
 def _differing(pair: Comparison) -> Iterator[ValuePair]:

@@ -1,5 +1,6 @@
 """Corresponding properties compared one by one, each with the measure that suits its kind."""
 
+import numpy as np
 import polars as pl
 
 from kglink.match import similarities
@@ -11,26 +12,23 @@ from kglink.model.records import Records
 MAX_VALUES = 4
 MAX_LENGTH = 120
 MOSTLY = 0.8
+_YEAR = pl.coalesce("year", pl.when(pl.col("number").is_between(1000, 2100)).then(pl.col("number") // 1))
 
 
 class _Column:
     def __init__(self, records: Records, property_id: int) -> None:
-        self.rows = records.values.filter(pl.col("property") == property_id)
-        number = pl.col("number")
-        self.rows = self.rows.with_columns(
-            pl.coalesce("year", pl.when(number.is_between(1000, 2100)).then(number // 1))
-        )
+        self.rows = records.values[np.flatnonzero(records.values["property"].to_numpy() == property_id)]
         self.size = len(records)
 
     def mostly(self, kind: str) -> bool:
-        return self.rows[kind].count() >= MOSTLY * len(self.rows)
+        return self.rows.with_columns(_YEAR)[kind].count() >= MOSTLY * len(self.rows)
 
     def values(self, kind: str) -> tuple[Groups, Floats]:
         if kind == "text":  # several texts are one sorted set, whichever order they came in
             joined = pl.col("text").str.join(" ").str.slice(0, MAX_LENGTH)
             rows = self.rows.group_by("entity", maintain_order=True).agg(joined)
             return Groups(rows["entity"], self.size, 1), rows["text"].to_numpy()
-        rows = self.rows.drop_nulls(kind)
+        rows = self.rows.with_columns(_YEAR).drop_nulls(kind)
         values = rows.select("year", "month", "day").cast(pl.Float64) if kind == "year" else rows["number"]
         return Groups(rows["entity"], self.size, MAX_VALUES), values.to_numpy()
 

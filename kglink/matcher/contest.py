@@ -21,6 +21,7 @@ RIVAL_SOURCES = 4  # judged again with each edit: their scores stay, but their l
 class Contest:
     """The source entity with each of `targets`, the asked one first; then the asked target with its rival sources."""
 
+    pairs: Pairs
     targets: Ids
     rivals: Features
     ends: list[End]
@@ -68,6 +69,7 @@ class Contests:
         opened = Pairs(np.append(source, others.source), np.append(target, others.target))
         sides = compress(enumerate((opened.source, opened.target)), self._exclusive)
         return Contest(
+            opened,
             opened.target[: len(row) + 1],
             {name: values[column] for name, values in self._features.items()},
             [self._end(side, entities, within) for side, entities in sides],

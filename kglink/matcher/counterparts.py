@@ -12,7 +12,7 @@ _PAIR = ["property", "property_target"]
 
 
 class Counterparts:
-    """A property's counterpart is the one that agrees with it most among the links, or else is aligned with it."""
+    """A property's counterpart is the one that is aligned with it, or else agrees with it most among the links."""
 
     def __init__(self, builder: ViewBuilder, source: Entities, target: Entities) -> None:
         self._sides, self._anchors = (source, target), builder.anchors.pairs
@@ -29,7 +29,7 @@ class Counterparts:
         self.name = _main_name(source.records)
         naming = target.records.name_roles.filter(role=MAIN)["property"]
         self._values = {theirs[other]: self.name for other in naming} | {NAME_IN_IRI: self.name}
-        self._values |= {theirs[other]: ours[own] for own, other in aligned + agreed}
+        self._values |= {theirs[other]: ours[own] for own, other in agreed + aligned}
         roles = [(2 * own + way, 2 * other + way) for own, other in aligned for way in (0, 1)]
         if related := builder.agreements.get("neighbour_facts"):
             roles += related.matches().sort("matches", "role", "role_target").select("role", "role_target").rows()

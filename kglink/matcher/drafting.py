@@ -86,7 +86,7 @@ class Drafting:
 
 
 def _ids(entities: Entities, nodes: Sequence[str]) -> Ids:
-    ids = entities.ids(nodes) if nodes else np.empty(0, int)
+    ids = entities.ids(nodes)
     if (ids < 0).any():
         raise InputError(f"The {entities.side} has no entity '{nodes[int(ids.argmin())]}' to be a neighbour.")
     return ids

@@ -32,24 +32,23 @@ class Entities:
     def __init__(self, records: Records, side: Side) -> None:
         self.records, self.side = records, side
         self.nodes = records.entities["node"].rechunk()
+        self._ids = dict(zip(self.nodes.to_list(), range(len(records)), strict=True))
         self._values = RowsOf(records.values["entity"], len(records))
         self._edges = RowsOf(records.neighbours["entity"], len(records))
         self._types = RowsOf(records.types["entity"], len(records))
 
     def __contains__(self, node: str) -> bool:
-        return bool(self.ids([node])[0] >= 0)
+        return node in self._ids
 
     def ids(self, nodes: Sequence[str]) -> Ids:
         """Each node's id, or -1 where it is no entity."""
-        wanted = pl.Series(nodes, dtype=pl.String)
-        places = self.nodes.search_sorted(wanted, side="left").clip(0, len(self.nodes) - 1)
-        return np.where(self.nodes.gather(places) == wanted, places.to_numpy().astype(np.int64), -1)
+        return np.array([self._ids.get(node, -1) for node in nodes], np.int64)
 
     def id(self, node: str) -> int:
-        if (found := int(self.ids([node])[0])) < 0:
+        if node not in self._ids:
             example = self.nodes.filter(self.records.linkable)[0]
             raise InputError(f"The {self.side} has no entity '{node}'. Its entities are named like '{example}'.")
-        return found
+        return self._ids[node]
 
     def label(self, node: str) -> str | None:
         label: str | None = self.records.entities["label"][self.id(node)]

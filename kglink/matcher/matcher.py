@@ -96,7 +96,10 @@ class Matcher:
         contest, drafts = self._contest(ours, theirs), self._drafts(edits, ours)
         pairs = Pairs(np.repeat(np.arange(len(edits)), len(contest.targets)), np.tile(contest.targets, len(edits)))
         features = self._rounds.comparer.of_drafts(drafts, pairs, self._views.of(drafts))
-        scores = self._judged(*contest.for_each(len(edits), features))
+        ends, features, settled = contest.for_each(len(edits), features)
+        is_absent = self._absent(contest.pairs, edits)
+        features["no_rival"][is_absent], settled[is_absent] = 1, -1
+        scores = self._judged(ends, features, settled)
         asked = slice(0, None, len(contest.settled))
         is_open = (self._open[0][ours] and self._open[1][theirs]) or contest.settled[0] > 0
         return Scores(scores.probability[asked], scores.linked[asked] & is_open, scores.log_odds[asked])
@@ -117,6 +120,14 @@ class Matcher:
         order = order[np.arange(len(pairs)) - np.searchsorted(pairs.source, pairs.source) < limit]
         found = {"query": pairs.source[order], "target": self.target.nodes.gather(pairs.target[order])}
         return pl.DataFrame(found | {"probability": scores.probability[order], "linked": scores.linked[order]})
+
+    def _absent(self, pairs: Pairs, edits: Sequence[Record]) -> Flags:
+        """For each edit, which of the pairs have an entity that it supposes away."""
+        is_absent = np.zeros((len(edits), len(pairs)), bool)
+        for side, node in {rival for record in edits for rival in record.absent}:
+            has_it = getattr(pairs, side) == getattr(self, side).id(node)
+            is_absent |= np.outer([(side, node) in record.absent for record in edits], has_it)
+        return is_absent.ravel()
 
     def _new_index(self, types: frozenset[str]) -> TargetIndex:
         records = self.target.records

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kglink.settings import Side
 from kglink.vocabulary import STRING
 
 NAME_IN_IRI = "@id"  # the property under which a readable end of the IRI is listed
@@ -28,3 +29,4 @@ class Record:
     # A neighbour is linked as it was in the run, except for these pairs of a neighbour and a target entity.
     linked: frozenset[tuple[str, str]] = frozenset()
     unlinked: frozenset[tuple[str, str]] = frozenset()
+    absent: frozenset[tuple[Side, str]] = frozenset()  # rivals that are supposed not to be in their input

@@ -109,7 +109,7 @@ class Rounds:
             with own_threads():
                 self._round()
             after = self.matching.links.above(ANCHOR).probability.sum()
-            if abs(after - before) <= CALM * (after - len(self.known.links)):
+            if abs(after - before) <= CALM * (after - len(self.known.links)) and self._shortlist.is_past_opening:
                 return
 
     def _round(self) -> None:

@@ -25,6 +25,11 @@ class Shortlist:
         self._kept = NO_PAIRS
         self._changed: Sides | None = None
 
+    @property
+    def is_past_opening(self) -> bool:
+        """The first round knows no links and the second only its guesses, so the two agree by chance at most."""
+        return self._rounds > 2
+
     def resume(self, pairs: Pairs, changed: Sides) -> None:
         """Take over an earlier run's pairs. In the next round only the `changed` entities ask."""
         self._kept, self._changed = pairs, changed

@@ -1,5 +1,7 @@
 """The terms that texts and values are compared by. A term is a 64-bit code, the same in any input."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
@@ -9,32 +11,34 @@ from kglink.text.values import spell_date
 GRAM_TEXT_LENGTH = 160  # the start of a long text is enough for spelling
 GRAINS = 6  # exact, year, month, and three roundings
 
+_UNSPACED = pl.col("text").str.replace_all(" ", "", literal=True)  # as an ISBN is written with or without hyphens
+_CODE_PATTERNS = (
+    r"[1-9]\d{3,}",
+    r"[a-z]*\d[a-z\d]*",
+    r"\b[a-z]{1,4} [a-z]*\d[a-z\d]*",
+    r"[a-z]*\d[a-z\d]* (?:[a-z]{1,3}\b|[a-z]*\d[a-z\d]*)",
+)
+_CODES = pl.concat_list(pl.col("text").str.extract_all(pattern) for pattern in _CODE_PATTERNS).list.eval(
+    pl.element().str.replace(" ", "", literal=True)
+)
+
 
 def words(rows: pl.DataFrame) -> pl.DataFrame:
     """`rows` with one row for each word of `text`, in `term`."""
-    return _exploded(rows, pl.col("text").str.split(" "))
+    return _exploded(rows, rows["text"].str.split(" "))
 
 
 def codes(rows: pl.DataFrame) -> pl.DataFrame:
     """What looks like an identifier: words with digits, also joined with their neighbours, and long runs of digits."""
-    text = pl.col("text")
-    rows = rows.filter(text.str.contains(r"\d"))
-    digits = text.str.extract_all(r"[1-9]\d{3,}")
-    mixed = text.str.extract_all(r"[a-z]*\d[a-z\d]*")
-    prefixed = text.str.extract_all(r"\b[a-z]{1,4} [a-z]*\d[a-z\d]*")
-    suffixed = text.str.extract_all(r"[a-z]*\d[a-z\d]* (?:[a-z]{1,3}\b|[a-z]*\d[a-z\d]*)")
-    return pl.concat(
-        _exploded(rows, found.list.eval(pl.element().str.replace(" ", "", literal=True)))
-        for found in (digits, mixed, prefixed, suffixed)
-    )
+    rows = rows.filter(pl.col("text").str.contains(r"\d"))
+    return _exploded(rows, rows.select(_CODES).to_series())
 
 
 def identifiers(values: pl.DataFrame) -> pl.DataFrame:
     """Whole values with too many digits to agree by chance, such as an ISBN or a telephone number."""
-    unspaced = pl.col("text").str.replace_all(" ", "", literal=True)
-    digits = unspaced.str.strip_chars_end("0").str.count_matches(r"\d")  # a round number is no identifier
-    is_identifier = pl.col("year").is_null() & (digits >= 6) & (2 * digits > unspaced.str.len_bytes())
-    return values.filter(is_identifier).select("entity", term=unspaced.hash())
+    digits = _UNSPACED.str.strip_chars_end("0").str.count_matches(r"\d")  # a round number is no identifier
+    is_identifier = pl.col("year").is_null() & (digits >= 6) & (2 * digits > _UNSPACED.str.len_bytes())
+    return values.filter(is_identifier).select("entity", term=_UNSPACED.hash())
 
 
 def grams(rows: pl.DataFrame, size: int, *, spaces: bool) -> pl.DataFrame:
@@ -59,28 +63,32 @@ def name_keys(names: pl.DataFrame) -> pl.DataFrame:
 
 def value_keys(values: pl.DataFrame) -> pl.DataFrame:
     """`entity`, `property`, `grain` and `term`: each value exactly, and dates and numbers also more coarsely."""
+    keys = values.select(_keys())
+    rows = [np.flatnonzero(key.is_not_null().to_numpy()) for key in keys]
+    terms = pl.concat([key.drop_nulls().hash().rename("term") for key in keys])
+    grains = np.repeat(np.arange(GRAINS, dtype=np.uint32), [len(own) for own in rows])
+    return values[np.concatenate(rows), ["entity", "property"]].hstack([pl.Series("grain", grains), terms])
+
+
+@cache
+def _keys() -> list[pl.Expr]:
     is_new_year = (pl.col("month") == 1) & (pl.col("day") == 1)  # which often stands for the year alone
-    values = values.with_columns(pl.when(~is_new_year.fill_null(False)).then(pl.col("month", "day")))
+    has_month, has_day = (pl.col(part).is_not_null() & ~is_new_year.fill_null(False) for part in ("month", "day"))
     number = pl.col("number")
     may_be_year = number.is_between(1000, 2100)
     year = pl.coalesce("year", pl.when(may_be_year).then(number.floor().cast(pl.Int32, strict=False)))
     is_measure = ~may_be_year & ((number != number.floor()) | (number.abs() >= 1000))
-    unspaced = pl.col("text").str.replace_all(" ", "", literal=True)  # as an ISBN is written with or without hyphens
+    is_exact = (pl.col("year").is_null() | has_day) & (~may_be_year.fill_null(False) | (number != number.floor()))
     keys = [
-        pl.when(pl.col("year").is_null() | pl.col("day").is_not_null()).then(unspaced),
+        pl.when(is_exact).then(_UNSPACED),
         year.cast(pl.String),
-        pl.when(pl.col("month").is_not_null()).then(spell_date("year", "month")),
+        pl.when(has_month).then(spell_date("year", "month")),
         *(pl.when(is_measure).then(f"~{n} " + number.round_sig_figs(n).cast(pl.String)) for n in (5, 3, 2)),
     ]
-    keys[0] = pl.when(~may_be_year.fill_null(False) | (number != number.floor())).then(keys[0])
-    return pl.concat(
-        values.select("entity", "property", grain=pl.lit(grain, pl.UInt32), term=key)
-        .drop_nulls("term")
-        .with_columns(pl.col("term").hash())
-        for grain, key in enumerate(keys)
-    )
+    return [key.alias(str(grain)) for grain, key in enumerate(keys)]
 
 
-def _exploded(rows: pl.DataFrame, lists: pl.Expr) -> pl.DataFrame:
-    terms = rows.select(pl.col("^(entity|property)$"), term=lists).explode("term").drop_nulls("term")
-    return terms.with_columns(pl.col("term").hash())
+def _exploded(rows: pl.DataFrame, lists: pl.Series) -> pl.DataFrame:
+    owners = np.repeat(np.arange(len(rows)), lists.list.len().fill_null(0).to_numpy())
+    terms = lists.explode(empty_as_null=False, keep_nulls=False).hash().rename("term")
+    return rows[owners, [name for name in ("entity", "property") if name in rows.columns]].hstack([terms])

@@ -53,6 +53,15 @@ def test_it_names_what_decided(matcher, source, target, linked, reason, named):
         assert answer["counterfactual"] is None and answer["evidence"][0]["weight"] is not None
 
 
+def test_a_tie_is_turned_by_taking_the_twin_away(matcher, tmp_path):
+    found = explain(matcher, A + "2", B + "21")
+    (edit,) = found.counterfactual.edits
+    assert (edit.kind, edit.side, edit.before, edit.after) == ("entity", "target", B + "22", None)
+    assert f"<del>{B}22" in found.to_html()
+    rerun = link(tmp_path, SOURCE, TARGET.replace('b:22 rdfs:label "Twin Peaks" .', "")).to_polars()
+    assert (A + "2", B + "21") in rerun.select("source", "target").rows()
+
+
 def test_a_link_that_would_close_a_chain_names_the_other_link(tmp_path):
     source = 'a:1 rdfs:label "Odile Ferrand" ; p:born "1901-03-04"^^xsd:date .'
     target = source.replace("a:1", "b:1") + ' b:2 rdfs:label "Odile Ferrand" ; owl:differentFrom b:1 .'
