@@ -36,6 +36,10 @@ def run(
         raise SettingsError("--side is for a lone id. Of two ids, give the source's first.")
     opened = Project(project)
     matcher, now = opened.matcher(), opened.view()
+    if target is not None:
+        entity, target = opened.pair(entity, target)
+    elif entity not in matcher.source and entity not in matcher.target:
+        entity = entity.strip().removeprefix("<").removesuffix(">")
     source, target = (None, entity) if side == "target" else (entity, target)
     explanation = explain(matcher, source, target, now.binding.decided, links=now.links, search=search, rounds=rounds)
     if as_json:

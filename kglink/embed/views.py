@@ -43,14 +43,14 @@ class ViewBuilder:
     def given(self, anchors: Scored, sure: Pairs) -> Views:
         """The views that follow from the links so far. `anchors` are spread; what agrees is learned from `sure`."""
         self.anchors, self.agreements = anchors, {}
-        related, (stated, correlations) = both(lambda: self._related(sure), lambda: self._own(sure))
-        return Views(related.terms, stated | related.evidence, correlations | related.embeddings)
+        related, own = both(lambda: self._related(sure), lambda: self._own(sure))
+        return Views(related.terms, own.evidence | related.evidence, own.embeddings | related.embeddings)
 
-    def _own(self, sure: Pairs) -> tuple[dict[str, Evidence], dict[str, Embeddings]]:
+    def _own(self, sure: Pairs) -> Views:
         if len(sure) > 1.5 * len(self.correlated_on):  # a few more links would change little
             self.correlate(sure)
         evidence = {name: self._evidence(name, self.stated[name], self._stated_roles[name], sure) for name in STATED}
-        return evidence, self._correlations
+        return Views({}, evidence, self._correlations)
 
     def _related(self, sure: Pairs) -> Views:
         anchors, (ours, theirs) = self.anchors, self.neighbours

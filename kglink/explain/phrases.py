@@ -38,6 +38,10 @@ def entity(node: str, label: str | None) -> str:
 
 
 def headline(explanation: Explanation) -> str:
+    if explanation.decision.reason == "reviewer":
+        return (
+            f"{'Linked' if explanation.linked else 'Not linked'}, by review. The run gave {explanation.probability:.2f}"
+        )
     return f"{'Linked' if explanation.linked else 'Not linked'}, probability {explanation.probability:.2f}"
 
 

@@ -22,7 +22,8 @@ CONTESTED = {
 
 def as_rival(features: Features, name: str, rows: Rows = EVERY_ROW) -> Floats:
     """A contested score as the other pairs of the same entity meet it. A pair that clashes is no rival."""
-    return np.maximum(features[name][rows] * (features["no_rival"][rows] == 0), np.float32(CONTESTED[name]))
+    score: Floats = features[name][rows] * (features["no_rival"][rows] == 0)
+    return np.maximum(score, np.float32(CONTESTED[name]))
 
 
 class Margins:

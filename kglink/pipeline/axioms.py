@@ -103,24 +103,31 @@ def _subclasses(graphs: Graphs, classes: pl.DataFrame) -> pl.DataFrame:
     return with_narrower(classes, "class", below)
 
 
+def _listed_by(graphs: Graphs, pair: str, *lists: str) -> pl.DataFrame:
+    """The `name`s in each `rule`, whether that is stated of a pair or of a list."""
+    pairs = _stated(graphs, pair).with_columns(rule=-1 - pl.int_range(pl.len()))
+    listed = _listed(graphs, *lists).select(rule="list", name="object")
+    return pl.concat([pairs.select("rule", name="subject"), pairs.select("rule", name="object"), listed])
+
+
+def disjointness(graphs: Graphs) -> pl.DataFrame:
+    """`rule`, the class that is one `side` of it, and each `class` at or below that one."""
+    disjoint = _listed_by(graphs, OWL + "disjointWith", OWL + "members")
+    classes = disjoint.select("rule", pl.col("name").alias("class"), side="name")
+    return _subclasses(graphs, classes) if len(classes) else classes
+
+
 def barriers(graphs: Graphs, source: Records, target: Records) -> Barriers:
     """owl:differentFrom, owl:AllDifferent, owl:disjointWith and owl:AllDisjointClasses."""
-
-    def listed_by(pair: str, *lists: str) -> pl.DataFrame:
-        pairs = _stated(graphs, pair).with_columns(rule=-1 - pl.int_range(pl.len()))
-        listed = _listed(graphs, *lists).select(rule="list", name="object")
-        return pl.concat([pairs.select("rule", name="subject"), pairs.select("rule", name="object"), listed])
-
-    different = listed_by(DIFFERENT_FROM, OWL + "members", OWL + "distinctMembers").with_columns(side="name")
-    disjoint = listed_by(OWL + "disjointWith", OWL + "members")
-    if different.is_empty() and disjoint.is_empty():
+    different = _listed_by(graphs, DIFFERENT_FROM, OWL + "members", OWL + "distinctMembers").with_columns(side="name")
+    classes = disjointness(graphs)
+    if different.is_empty() and classes.is_empty():
         return Barriers()
     # Groups are named like their class, or like the first of the names of one thing.
     same = equivalents(stated_same(graphs)).with_columns(group="=" + pl.col("group"))
     different = different.join(same, on="name", how="left").with_columns(
         pl.col("group").fill_null("=" + pl.col("name"))
     )
-    classes = _subclasses(graphs, disjoint.select("rule", pl.col("name").alias("class"), side="name"))
     rules = pl.concat(
         [
             different.select("group", pl.col("rule") * 2, "side"),

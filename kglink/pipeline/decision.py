@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
+from kglink.cluster.guard import accepted, rules_of
 from kglink.match.assignment import exclusive_ends, leaders
-from kglink.match.cardinality import breaking_barriers
 from kglink.match.matching import TIE, Matching
-from kglink.model.pairs import Scored
+from kglink.model.arrays import Flags
+from kglink.model.known import Barriers
+from kglink.model.pairs import Pairs, Scored
 from kglink.settings import MatchSettings
 
 DOUBTFUL = 0.1  # an unlinked pair above this is worth a person's look
@@ -29,7 +32,7 @@ def decide(matching: Matching, settings: MatchSettings) -> Decision:
     if settings.precision:
         threshold = max(threshold, _threshold_for(settings.precision, leading[~leading.pairs.within(known.links)]))
     links = leading[leading.probability >= threshold]
-    breaks = breaking_barriers(links, known.barriers)
+    breaks = _breaking_barriers(links, known.barriers)
     links, unchained = links[~breaks], links[breaks]
 
     scored = matching.scored
@@ -42,6 +45,16 @@ def decide(matching: Matching, settings: MatchSettings) -> Decision:
     for end, linked in zip(*ends, strict=True):
         is_open &= ~np.isin(end.entities, linked.entities)
     return Decision(links, doubtful[is_open], threshold, links[~links.pairs.within(known.links)], unchained)
+
+
+def _breaking_barriers(links: Scored, barriers: Barriers) -> Flags:
+    """The links to withhold so that no chain joins two entities that are kept apart: its weakest, each time."""
+    if barriers.members.is_empty() or not len(links):
+        return np.zeros(len(links), bool)
+    ends = Pairs(links.pairs.source, links.pairs.target + barriers.sources)
+    members = barriers.members.filter(np.isin(barriers.members["entity"], [ends.source, ends.target]))
+    apart = rules_of(members.join(barriers.rules, on="group").with_columns(reason=pl.lit("stated to be different")))
+    return ~accepted(ends, links.probability, apart, int(ends.target.max()) + 1)
 
 
 def _linkable(scored: Scored, matching: Matching) -> Scored:

@@ -25,11 +25,13 @@ def resume(rounds: Rounds, graphs: tuple[Graph, Graph], previous: RunState) -> N
     )
     if max(side.mean() for side in changed) > MAX_CHANGED:
         return
-    rejected = rounds.known.rejected.ends(len(source), len(target))  # they need another partner
     # A pair that was given would still be certain, although the seed or the decision may have been withdrawn.
     pairs = previous.pairs.with_columns(probability=pl.col("probability") * pl.col("given").is_null())
     scored, premises = by_id(pairs, source, target), by_id(previous.premises.links, source, target)
-    rounds.resume(scored, premises, previous.cardinality, (changed[0] | rejected[0], changed[1] | rejected[1]))
+    # Besides the changed, those ask who were refused a partner or had no candidate, perhaps for not being linkable.
+    refused, paired = (part.ends(len(source), len(target)) for part in (rounds.known.rejected, scored.pairs))
+    ours, theirs = (changed[side] | refused[side] | ~paired[side] for side in (0, 1))
+    rounds.resume(scored, premises, previous.cardinality, (ours, theirs))
     rounds.embeddings = embeddings_of(previous.premises, source, target)
 
 
@@ -41,10 +43,10 @@ def _changed(before: Graph, now: Graph, records: Records) -> Flags:
     is_helper[nodes] = False
     subject, neighbour = (now.relations[end].to_numpy() for end in ("subject", "object"))
     subject, helper = subject[is_helper[neighbour]], neighbour[is_helper[neighbour]]
-    changed = ~same
+    changed: Flags = ~same
     for _ in range(_HELPER_DEPTH):
         changed[subject[changed[helper]]] = True
-    return changed[nodes]
+    return changed.take(nodes)
 
 
 def _digests(graph: Graph) -> Ids:

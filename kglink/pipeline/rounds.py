@@ -55,7 +55,7 @@ class Rounds:
         self._open = known.open_entities(source, target)
 
     def run(self, settings: MatchSettings) -> Matching:
-        self._cardinality = settings.cardinality or self._cardinality
+        self._cardinality = settings.cardinality
         self._until_calm(MAX_ROUNDS)
         if not settings.fast:
             anchors = self.matching.links.above(SETTLED).with_certain(self.known.shared_iris).pairs
@@ -79,7 +79,6 @@ class Rounds:
         standing = premises[premises.pairs.within(scored.above(WITHDRAWN).pairs)]
         newly_sure = scored[~scored.pairs.within(standing.pairs)].above(SETTLED).pairs
         self._start = replace(self.matching, scored=standing.with_certain(Pairs.union(newly_sure, known.links))).links
-        self._cardinality = cardinality
         self._shortlist.resume(scored.pairs, (changed[0] & self._open[0], changed[1] & self._open[1]))
 
     def replay(self, premises: Scored, correlated_on: Pairs, pairs: Pairs, cardinality: Cardinality) -> Views:

@@ -43,7 +43,7 @@ def trained_views(
     inputs = (source, target, anchors, builder.text)
     if region:
         inputs = (region.source, region.target, region.anchors, text_views(region.source, region.target))
-    views = {}
+    views: dict[str, Embeddings] = {}
     for name in names:
         progress.step(f"Training the {name} model")
         view = train(name, *inputs)

@@ -17,6 +17,7 @@ from kglink.pipeline.graphs import link_graphs
 from kglink.pipeline.known import Guidance
 from kglink.read import read_pairs
 from kglink.settings import Settings
+from tests.linking.people import write_inputs
 
 PAIR = ["source", "target"]
 
@@ -97,3 +98,16 @@ def test_ten_thousand_predicates_link_as_a_few_do(tmp_path):
         rows.select(line).write_csv(tmp_path / f"{side}.nt", include_header=False, quote_style="never")
     links = kglink.link(tmp_path / "a.nt", tmp_path / "b.nt", fast=True).to_polars()
     assert len(links.filter(pl.col("source").str.slice(9) == pl.col("target").str.slice(9))) == len(links) == 500
+
+
+def test_a_rerun_links_what_has_become_linkable(tmp_path, monkeypatch):
+    monkeypatch.setattr(rerun, "MIN_ENTITIES", 0)
+    person = ' rdfs:label "Odile Ferrand" ; p:born "1901-03-04"^^xsd:date .'
+    typed = "".join(f"a:{1000 + number} a p:Person .\n" for number in range(40)) + "a:1 a p:Poet ;" + person
+
+    def run(axiom, previous=None):
+        graphs = map(kglink.read_graph, write_inputs(tmp_path, typed + axiom, "b:1" + person))
+        return link_graphs(*graphs, Settings(fast=True, source_class="Person"), Guidance(previous=previous))
+
+    first = run("")
+    assert (len(first), len(run(" p:Poet rdfs:subClassOf p:Person .", first.state))) == (40, 41)
