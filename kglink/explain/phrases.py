@@ -38,11 +38,10 @@ def entity(node: str, label: str | None) -> str:
 
 
 def headline(explanation: Explanation) -> str:
+    answer = "Linked" if explanation.linked else "Not linked"
     if explanation.decision.reason == "reviewer":
-        return (
-            f"{'Linked' if explanation.linked else 'Not linked'}, by review. The run gave {explanation.probability:.2f}"
-        )
-    return f"{'Linked' if explanation.linked else 'Not linked'}, probability {explanation.probability:.2f}"
+        return f"{answer}, by review. The run gave it {explanation.probability:.2f}"
+    return f"{answer}, probability {explanation.probability:.2f}"
 
 
 def entities(explanation: Explanation) -> list[tuple[str, str]]:

@@ -14,7 +14,8 @@ from kglink.match.judge import Ruling
 from kglink.model.arrays import Flags, Floats
 
 PLAUSIBLE = -9.0  # pairs that score below this are unlike anything that people label, and keep their probability
-_HALF_SAY = 100  # labels. Few of them, and all from the borderline, are a poor guide to the other pairs
+# Labels from the borderline are a poor guide to the other pairs, unless they are many or follow a plain rule.
+_MOST_DOUBT, _DOUBT_PER_MISS = 100, 8  # in labels
 _BETRAY_THE_LABEL = ("contest.score", "contest.marginal", "seeds.below")
 
 
@@ -27,13 +28,14 @@ class Adaptation:
         self._models = []
         labelled = settled != 0
         examples, answers = self._table(ruling, labelled), settled[labelled] > 0
-        self._say = len(answers) / (len(answers) + _HALF_SAY)
         models = (
             make_pipeline(StandardScaler(), LogisticRegression(C=0.03, max_iter=500)),
             ExtraTreesClassifier(200, min_samples_leaf=2, max_features=0.2, random_state=0, n_jobs=CORES),
         )
         folds = StratifiedKFold(3, shuffle=True, random_state=0)
         tried = cross_val_predict(models[0], examples, answers, cv=folds, method="predict_proba")[:, 1]
+        misses = np.count_nonzero((tried > 0.5) != answers)
+        self._say = len(answers) / (len(answers) + min(_MOST_DOUBT, _DOUBT_PER_MISS * (misses + 1)))
         if log_loss(answers, tried) < log_loss(answers, expit(ruling.logits[labelled])):
             self._models = [model.fit(examples, answers) for model in models]
 
