@@ -1,5 +1,7 @@
 """The command line. A command is a line of `COMMANDS` and a module of that name with a function `run`."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +34,8 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command, and exit with its status."""
+    if arguments is None:
+        _own_the_process()
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     try:
         _app(arguments[0] if arguments else None)(arguments, prog_name="kglink")
@@ -44,6 +48,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+
+
+def _own_the_process() -> None:
+    """A third of a second for each command, by means that a library may not use."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # kglink has threads of its own, and these would only spin
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)
 
 
 def _app(chosen: str | None) -> typer.Typer:

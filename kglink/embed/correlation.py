@@ -12,6 +12,7 @@ from scipy.sparse import hstack
 from kglink.engine import in_chunks
 from kglink.model.arrays import Floats, Sparse, binary, column_counts, incidence, scale, unit_rows
 from kglink.model.records import Records
+from kglink.model.views import as_bytes
 
 MIN_USES = 3  # among the links; a rarer trait would only recognise the links that it was learned from
 LINKS_PER_TRAIT = 8
@@ -47,7 +48,7 @@ class Projection:
         return in_chunks(lambda rows: self._vectors(kept[rows]), kept.shape[0])
 
     def _vectors(self, kept: Sparse) -> Floats:
-        return unit_rows((kept @ self.axes - self.centre) * (np.diff(kept.indptr) > 0)[:, None]).astype(np.float16)
+        return as_bytes(unit_rows((kept @ self.axes - self.centre) * (np.diff(kept.indptr) > 0)[:, None]))
 
 
 def correlated(source: Sparse, target: Sparse, traits: int, width: int) -> tuple[Projection, Projection] | None:

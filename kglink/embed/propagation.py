@@ -6,7 +6,7 @@ from kglink.engine import in_chunks
 from kglink.model.arrays import Floats, Ids, Sparse, incidence, scale, unit_rows
 from kglink.model.pairs import Scored
 from kglink.model.records import Records
-from kglink.model.views import Embeddings, Terms
+from kglink.model.views import Embeddings, Terms, as_bytes
 
 WIDTH = 128
 
@@ -43,7 +43,7 @@ class Neighbourhoods:
 
 def blended(first: Floats, second: Floats) -> Floats:
     second[np.einsum("ij,ij->i", second, second) < 1e-8] = 0  # rounding left by taking out the entity's own vector
-    return unit_rows(0.7 * unit_rows(first) + unit_rows(second)).astype(np.float16)
+    return as_bytes(unit_rows(0.7 * unit_rows(first) + unit_rows(second)))
 
 
 def linked_neighbours(source: Neighbourhoods, target: Neighbourhoods, anchors: Scored) -> Terms:

@@ -8,7 +8,7 @@ from kglink.engine import in_chunks
 from kglink.match.intersect import shared_sums
 from kglink.model.arrays import Features, Flags, Floats, ratio
 from kglink.model.pairs import Pairs
-from kglink.model.views import Embeddings, Evidence, Terms, Views
+from kglink.model.views import BYTE_SCALE, Embeddings, Evidence, Terms, Views
 
 
 def view_features(views: Views, pairs: Pairs) -> Features:
@@ -51,8 +51,9 @@ def evidence_features(view: Evidence, pairs: Pairs) -> Features:
 def embedding_features(view: Embeddings, pairs: Pairs) -> Features:
     def cosines(rows: slice) -> Floats:
         ours, theirs = view.source.take(pairs.source[rows], axis=0), view.target.take(pairs.target[rows], axis=0)
-        products: Floats = np.einsum("ij,ij->i", ours, theirs, dtype=np.float32, casting="same_kind")
-        return products
+        if ours.dtype == np.int8:
+            return cast(Floats, np.einsum("ij,ij->i", ours, theirs, dtype=np.int16) / np.float32(BYTE_SCALE**2))
+        return cast(Floats, np.einsum("ij,ij->i", ours, theirs))
 
     cosine = in_chunks(cosines, len(pairs), 4096)
     return {"known": _flags(cosine != 0), "cosine": cosine}
