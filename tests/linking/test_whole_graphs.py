@@ -88,9 +88,10 @@ def test_the_syntax_and_the_kind_of_input_do_not_matter(world, fast, tmp_path):
 
 @pytest.mark.parametrize("fast_flag", [True, False])
 def test_a_run_leaves_only_its_output_and_fast_never_imports_torch(world, tmp_path, fast_flag):
+    options = {"fast": True} if fast_flag else {"embedder": ["gnn", "translational"]}
     script = f"""
 import sys, kglink
-kglink.link(*sys.argv[1:], fast={fast_flag}, embedder={() if fast_flag else ("gnn", "translational")}).write("links.ttl")
+kglink.link(*sys.argv[1:], **{options}).write("links.ttl")
 print("torch" in sys.modules)"""
     elsewhere = dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME"), str(tmp_path))
     command = [sys.executable, "-c", script, world / "source.nt", world / "target.nt"]
