@@ -34,7 +34,7 @@ class Adaptation:
         )
         folds = StratifiedKFold(3, shuffle=True, random_state=0)
         tried = cross_val_predict(models[0], examples, answers, cv=folds, method="predict_proba")[:, 1]
-        misses = np.count_nonzero((tried > 0.5) != answers)
+        misses = int(np.count_nonzero((tried > 0.5) != answers))
         self._say = len(answers) / (len(answers) + min(_MOST_DOUBT, _DOUBT_PER_MISS * (misses + 1)))
         if log_loss(answers, tried) < log_loss(answers, expit(ruling.logits[labelled])):
             self._models = [model.fit(examples, answers) for model in models]

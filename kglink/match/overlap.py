@@ -6,7 +6,7 @@ import numpy as np
 
 from kglink.engine import in_chunks
 from kglink.match.intersect import shared_sums
-from kglink.model.arrays import Features, Flags, Floats, ratio
+from kglink.model.arrays import Features, Flags, Floats, Ids, ratio
 from kglink.model.pairs import Pairs
 from kglink.model.views import BYTE_SCALE, Embeddings, Evidence, Terms, Views
 
@@ -52,7 +52,8 @@ def embedding_features(view: Embeddings, pairs: Pairs) -> Features:
     def cosines(rows: slice) -> Floats:
         ours, theirs = view.source.take(pairs.source[rows], axis=0), view.target.take(pairs.target[rows], axis=0)
         if ours.dtype == np.int8:
-            return cast(Floats, np.einsum("ij,ij->i", ours, theirs, dtype=np.int16) / np.float32(BYTE_SCALE**2))
+            products = np.einsum("ij,ij->i", cast(Ids, ours), cast(Ids, theirs), dtype=np.int16)
+            return cast(Floats, products / np.float32(BYTE_SCALE**2))
         return cast(Floats, np.einsum("ij,ij->i", ours, theirs))
 
     cosine = in_chunks(cosines, len(pairs), 4096)
