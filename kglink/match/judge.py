@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.special import expit
@@ -63,7 +64,7 @@ class Referee:
             return features | (self.decoys.features(logits[rows]) if self.decoys else {})
 
         odds = in_chunks(lambda rows: self.classifier.referee.logits(contest(rows)), len(logits), _ROWS_AT_ONCE)
-        unshared = np.where(settled == 0, expit(odds), settled > 0)
+        unshared = np.where(settled == 0, expit(odds) * _is_comparable(scoring.features), settled > 0)
         total = np.ones(len(logits))  # an entity's pairs share one certainty, so a tie never comes out above a half
         for end in ends:
             total = np.maximum(total, end.total("unshared", unshared))
@@ -71,6 +72,13 @@ class Referee:
         return Ruling(
             logits, claims, pressure, unshared, probability, lambda rows: scoring.inputs(rows) | contest(rows)
         )
+
+
+def _is_comparable(features: Features) -> Flags:
+    """Where nothing of one entity can be compared, the pair could win by elimination alone. Its kind is no ground."""
+    known = (column > 0 for name, column in features.items() if name.endswith(".known") and name != "kind.known")
+    is_comparable: Flags = reduce(np.logical_or, known)
+    return is_comparable
 
 
 @dataclass(frozen=True, eq=False)
