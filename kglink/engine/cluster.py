@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
+from kglink.engine.parts import own_threads
 from kglink.engine.place import CORES, Engine
 from kglink.errors import ServerError, SettingsError
 
@@ -50,8 +51,14 @@ def connected(address: str, device: str) -> Iterator[Cluster]:
     # A shard is large by design, which Dask would warn of.
     with client, distributed.client.dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         _check_workers(client, address)
+        client.run(_keep_blas_to_one_thread)
         # Twice the workers' threads, so that one shard is cut and sent while another is worked on.
         yield Cluster(max(CORES, 2 * sum(client.nthreads().values())), device, client)
+
+
+def _keep_blas_to_one_thread() -> None:
+    """As Dask's nanny does. More threads round differently, and over the rounds that would change some links."""
+    own_threads()
 
 
 def _check_workers(client: Any, address: str) -> None:

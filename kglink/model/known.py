@@ -66,7 +66,6 @@ class Known:
     asked: Pairs = NO_PAIRS  # to be scored, whether or not a view proposes them
     barriers: Barriers = Barriers()
     alignment: Alignment = Alignment()
-    is_one_input: bool = False  # the source is the target, and no entity is a candidate for itself
 
     def open_entities(self, source: Records, target: Records) -> tuple[Flags, Flags]:
         """Who can get a link. An IRI in both inputs cannot, unless one describes it and the other only cites it."""

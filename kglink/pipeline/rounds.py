@@ -51,7 +51,7 @@ class Rounds:
         progress.step("Embedding the text")
         self.builder = ViewBuilder(source, target, known.alignment)
         self.comparer = Comparer(source, target, self.builder.text, known.alignment)
-        self._shortlist = Shortlist(self.builder.text, known.is_one_input)
+        self._shortlist = Shortlist(self.builder.text)
         self._open = known.open_entities(source, target)
 
     def run(self, settings: MatchSettings) -> Matching:

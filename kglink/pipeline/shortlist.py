@@ -16,8 +16,8 @@ LEAST_SHARE = 0.3
 
 
 class Shortlist:
-    def __init__(self, text: dict[str, Terms], is_one_input: bool) -> None:
-        self._text, self._is_one_input = text, is_one_input
+    def __init__(self, text: dict[str, Terms]) -> None:
+        self._text = text
         self._rounds, self._text_share = 0, 0.0
         self._links_when_asked = 0
         self._linked_neighbours: tuple[Ids, Ids] = np.zeros(1, int), np.zeros(1, int)
@@ -53,11 +53,9 @@ class Shortlist:
             counts, stirred, self._links_when_asked = counts | FROM_AGREEMENT, fresh, links
         for name, count in counts.items():
             if name in offered and (most := round(count * share)):
-                most += self._is_one_input  # an entity is its own nearest
                 parts.append(propose(offered[name], most, stirred if name in self._seen else fresh, undecided))
         self._seen |= offered.keys()
-        pairs = Pairs.union(*parts)
-        return pairs[pairs.source != pairs.target] if self._is_one_input else pairs
+        return Pairs.union(*parts)
 
     def _share(self, undecided: Sides) -> float:
         """The part of its usual candidates that each entity gets. Memory sets a limit where very many ask."""
