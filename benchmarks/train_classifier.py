@@ -22,10 +22,9 @@ from sets import FAMILY, load, variant
 from threadpoolctl import threadpool_limits
 
 from kglink.engine import CORES
-from kglink.match.cardinality import EXCLUSIVE
 from kglink.match.classifier import SHIPPED, Classifier, Network
 from kglink.pipeline.rounds import Rounds
-from kglink.settings import Settings
+from kglink.settings import EXCLUSIVE, Settings
 
 # Families that are left out together.
 FOLDS = {

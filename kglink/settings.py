@@ -13,6 +13,13 @@ PAGE_SIZE = 100_000  # a server with a lower cap shows it at the first long page
 
 Side = Literal["source", "target"]
 Cardinality = Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"]
+# Whether a source entity, and whether a target entity, has one partner at most.
+EXCLUSIVE: dict[Cardinality, tuple[bool, bool]] = {
+    "one-to-one": (True, True),
+    "one-to-many": (False, True),
+    "many-to-one": (True, False),
+    "many-to-many": (False, False),
+}
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
 
 
@@ -166,6 +173,10 @@ class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, Inpu
     def files(self) -> list[Path]:
         """The files that these settings name."""
         return [value for _, value in self if isinstance(value, Path)]
+
+    def reading_at(self, position: int) -> ReadOptions:
+        """The source's settings apply to the first input, and the target's to all the others."""
+        return self.reading("target" if position else "source")
 
     def reading(self, side: Side) -> ReadOptions:
         return ReadOptions(

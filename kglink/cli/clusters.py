@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kglink.cli.display import ProgressBars, say
+from kglink.cli.display import ProgressBars, say, say_placeholders
 from kglink.cli.outputs import refuse_overwriting
 from kglink.settings import Settings
 
@@ -93,5 +93,4 @@ def summarize_clusters(result: "ClusterResult") -> None:
         chained.head(_CHAINS_SHOWN).select("source", "target", "reason", "chain").rows()
     ):
         say(f"Withheld {source} = {target}: it would close the chain {chain}, whose ends are {reason}.")
-    if report.placeholders:
-        say(f"Ignored as placeholders: {', '.join(repr(text) for text in report.placeholders[:10])}.")
+    say_placeholders(report.placeholders)

@@ -82,8 +82,12 @@ def summarize(result: "LinkResult") -> None:
     for what, count in counts.items():
         if count:
             say(f"{what}: {count:,}.")
-    if report.placeholders:
-        say(f"Ignored as placeholders: {', '.join(repr(text) for text in report.placeholders[:10])}.")
+    say_placeholders(report.placeholders)
+
+
+def say_placeholders(placeholders: tuple[str, ...]) -> None:
+    if placeholders:
+        say(f"Ignored as placeholders: {', '.join(repr(text) for text in placeholders[:10])}.")
 
 
 def count_changes(changes: "pl.DataFrame") -> str:

@@ -35,10 +35,10 @@ def run(
     if side == "target" and target is not None:
         raise SettingsError("--side is for a lone id. Of two ids, give the source's first.")
     opened = Project(project)
-    matcher, now = opened.matcher(), opened.view()
-    if target is not None:
+    if target is not None:  # before the matcher, which is slow to load
         entity, target = opened.pair(entity, target)
-    elif entity not in matcher.source and entity not in matcher.target:
+    matcher, now = opened.matcher(), opened.view()
+    if target is None and entity not in matcher.source and entity not in matcher.target:
         entity = entity.strip().removeprefix("<").removesuffix(">")
     source, target = (None, entity) if side == "target" else (entity, target)
     explanation = explain(matcher, source, target, now.binding.decided, links=now.links, search=search, rounds=rounds)

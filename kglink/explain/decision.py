@@ -7,11 +7,10 @@ import polars as pl
 from kglink.explain.apart import disjoint_classes
 from kglink.explain.explanation import Decided, Decision, Reason, Rival
 from kglink.explain.phrases import entity, shortened
-from kglink.match.cardinality import EXCLUSIVE
 from kglink.match.matching import TIE
 from kglink.matcher import Matcher
 from kglink.pipeline.decision import DOUBTFUL_TIE
-from kglink.settings import Side
+from kglink.settings import EXCLUSIVE, Side
 
 MAX_RIVALS = 5
 # Where one of these decided, no edit of the record would change the decision.

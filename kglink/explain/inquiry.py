@@ -12,11 +12,10 @@ from kglink.explain.pairing import Comparison, pair_neighbours, pair_values
 from kglink.explain.space import Space
 from kglink.explain.steps import away, towards, without
 from kglink.explain.trials import Model
-from kglink.match.cardinality import EXCLUSIVE
 from kglink.matcher import Matcher, Record, Scores
 from kglink.matcher.contest import RIVAL_SOURCES, RIVAL_TARGETS
 from kglink.model.records import Records
-from kglink.settings import Side
+from kglink.settings import EXCLUSIVE, Side
 from kglink.text.normalize import MAX_TEXT_LENGTH
 
 

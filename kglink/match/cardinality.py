@@ -2,18 +2,11 @@
 
 import numpy as np
 
-from kglink.match.assignment import Exclusive
 from kglink.match.overlap import squash
 from kglink.model.arrays import Features
 from kglink.model.pairs import Pairs
-from kglink.settings import Cardinality
+from kglink.settings import EXCLUSIVE, Cardinality
 
-EXCLUSIVE: dict[Cardinality, Exclusive] = {
-    "one-to-one": (True, True),
-    "one-to-many": (False, True),
-    "many-to-one": (True, False),
-    "many-to-many": (False, False),
-}
 MIN_DUPLICATES = 20
 MIN_DUPLICATE_SHARE = 0.1
 # Shared words worth this many unique ones. A person's name has fewer.

@@ -58,8 +58,8 @@ class Margins:
                 rival = np.maximum(rival, np.column_stack([end.beyond[name][rows] for name in self._names]))
             leads.append(scores - rival)
         for which, pick in (("least", np.minimum), ("most", np.maximum)):
-            stretched = _stretched(pick(leads[0], leads[-1])).T
-            features |= {f"{name}.{which}_lead": column for name, column in zip(self._names, stretched, strict=True)}
+            leading = stretched(pick(leads[0], leads[-1])).T
+            features |= {f"{name}.{which}_lead": column for name, column in zip(self._names, leading, strict=True)}
         return features
 
     def _find_best(self, column: int) -> None:
@@ -69,6 +69,6 @@ class Margins:
             table[:, :, column] = best_two(end.entities, scores, table.shape[1], self._chance[column])
 
 
-def _stretched(lead: Floats) -> Floats:
+def stretched(lead: Floats) -> Floats:
     """A narrow lead differs more from a tie than a wide lead from a wider one."""
     return lead / (np.abs(lead) + np.float32(0.15))

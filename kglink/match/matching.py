@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kglink.match.assignment import Exclusive, exclusive_ends, leaders
-from kglink.match.cardinality import EXCLUSIVE
 from kglink.model.known import Known
 from kglink.model.pairs import Scored
 from kglink.model.records import Records
-from kglink.settings import Cardinality
+from kglink.settings import EXCLUSIVE, Cardinality
 
 TIE = 1e-4  # probabilities this close differ by rounding alone
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from kglink.cluster.partition import ranks
 from kglink.embed.drafts import DraftViews
 from kglink.errors import SettingsError
 from kglink.match.assignment import End, leaders
@@ -117,7 +118,7 @@ class Matcher:
         features = self._rounds.comparer.of_drafts(drafts, pairs, views)
         scores = self._judged(ends, features, np.zeros(len(pairs), np.float32))
         order = np.lexsort((-scores.log_odds, -scores.probability.round(3), pairs.source))
-        order = order[np.arange(len(pairs)) - np.searchsorted(pairs.source, pairs.source) < limit]
+        order = order[ranks(pairs.source[order]) < limit]
         found = {"query": pairs.source[order], "target": self.target.nodes.gather(pairs.target[order])}
         return pl.DataFrame(found | {"probability": scores.probability[order], "linked": scores.linked[order]})
 

@@ -1,13 +1,16 @@
 """Links between two inputs, by name."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
 from kglink.model.graph import Graph
 from kglink.settings import RdfSettings
-from kglink.vocabulary import KGLINK
+from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
+
+if TYPE_CHECKING:
+    from kglink.model.arrays import Floats  # it loads SciPy, which publishing does without
 
 LINK_COLUMNS = pl.Schema(
     {
@@ -38,3 +41,16 @@ class Links:
 
     def __len__(self) -> int:
         return len(self.table)
+
+
+def link_table(left: pl.DataFrame, right: pl.DataFrame, probability: "Floats", predicate: str | None) -> pl.DataFrame:
+    """`LINK_COLUMNS`, from the `node`, `label` and `is_class` at the two ends of each link."""
+    by_kind = pl.when(left["is_class"] & right["is_class"]).then(pl.lit(EQUIVALENT_CLASS)).otherwise(pl.lit(SAME_AS))
+    columns = {
+        "source": left["node"],
+        "target": right["node"],
+        "probability": probability.astype(float).round(4),
+        "source_label": left["label"],
+        "target_label": right["label"],
+    }
+    return pl.DataFrame(columns).with_columns(predicate=pl.lit(predicate) if predicate else by_kind).cast(LINK_COLUMNS)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from kglink.settings import Cardinality
+
 
 @dataclass(frozen=True)
 class Report:
@@ -10,7 +12,7 @@ class Report:
     known_links: int
     shared_iris: int
     rounds: int
-    cardinality: str
+    cardinality: Cardinality
     threshold: float
     estimated_precision: float | None
     placeholders: tuple[str, ...]

@@ -9,7 +9,7 @@ import polars as pl
 
 from kglink.cluster.ids import cluster_ids
 from kglink.cluster.partition import latest
-from kglink.model.links import LINK_COLUMNS, Links
+from kglink.model.links import Links, link_table
 from kglink.model.pairs import Scored
 from kglink.model.report import Report
 from kglink.model.state import RunState
@@ -21,7 +21,6 @@ from kglink.pipeline.verdicts import Verdicts
 from kglink.progress import Progress
 from kglink.publish.origin import Origin
 from kglink.settings import Settings
-from kglink.vocabulary import EQUIVALENT_CLASS, SAME_AS
 from kglink.write import write_table
 
 _PREVIOUS = pl.Schema(dict.fromkeys(("cluster", "member", "input", "label"), pl.String))
@@ -121,18 +120,12 @@ def _recognised(job: Job, members: pl.DataFrame) -> pl.DataFrame:
 def _named(scored: Scored, pool: Pool, settings: Settings) -> pl.DataFrame:
     known = pool.members.sort("is_cited", "label", nulls_last=True).unique("entity", keep="first")
     left, right = (
-        pl.DataFrame({"entity": end}).join(known, on="entity", how="left", maintain_order="left")
+        pl.DataFrame({"entity": end, "node": pool.graph.nodes[end]}).join(
+            known, on="entity", how="left", maintain_order="left"
+        )
         for end in (scored.pairs.source, scored.pairs.target)
     )
-    by_kind = pl.when(left["is_class"] & right["is_class"]).then(pl.lit(EQUIVALENT_CLASS)).otherwise(pl.lit(SAME_AS))
-    return (
-        _by_name(scored, pool)
-        .with_columns(
-            pl.col("probability").cast(pl.Float64).round(4), source_label=left["label"], target_label=right["label"]
-        )
-        .with_columns(predicate=pl.lit(settings.predicate) if settings.predicate else by_kind)
-        .cast(LINK_COLUMNS)
-    )
+    return link_table(left, right, scored.probability, settings.predicate)
 
 
 def _by_name(scored: Scored, pool: Pool) -> pl.DataFrame:

@@ -87,9 +87,7 @@ def find_clusters(
         from kglink.pipeline import publish as publishing  # only now, since it loads the HTTP client
 
         publishing.check_store(store, settings)
-    graphs = [
-        read_graph(data, settings.reading("target" if n else "source"), progress) for n, data in enumerate(inputs)
-    ]
+    graphs = [read_graph(data, settings.reading_at(n), progress) for n, data in enumerate(inputs)]
     result = cluster_graphs(graphs, guidance, job)
     return result if store is None else replace(result, published=publishing.publish(result, store, settings, progress))
 
@@ -113,7 +111,7 @@ def cluster_graphs(graphs: Sequence[Graph], guidance: Guidance, job: Job) -> Clu
         one_base = settings.model_copy(update={"target_base": settings.source_base or KGLINK + "source:"})
         guidance = with_row_ids(guidance, (graphs[0], graphs[0]), one_base)
     else:
-        records = [describe(graph, settings.reading("target" if n else "source")) for n, graph in enumerate(graphs)]
+        records = [describe(graph, settings.reading_at(n)) for n, graph in enumerate(graphs)]
         pool = Pool.of_many(graphs, records, settings)
     verdicts = Verdicts.of(pool, guidance, progress)
     findings = _within(pool, job) if len(graphs) == 1 else link_each_pair(graphs, pool, verdicts, settings, progress)

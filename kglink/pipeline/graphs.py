@@ -9,9 +9,8 @@ from kglink.engine import running
 from kglink.match.classifier import Classifier, shipped
 from kglink.match.matching import Matching
 from kglink.model.graph import Graph
-from kglink.model.links import LINK_COLUMNS, Links
+from kglink.model.links import Links, link_table
 from kglink.model.pairs import Scored
-from kglink.model.records import Records
 from kglink.model.report import Report
 from kglink.model.state import RunState
 from kglink.pipeline.decision import Decision, decide, why_empty
@@ -24,7 +23,6 @@ from kglink.pipeline.rounds import Rounds
 from kglink.pipeline.state import outcomes, premises_of
 from kglink.progress import SILENT, Progress
 from kglink.settings import Settings
-from kglink.vocabulary import EQUIVALENT_CLASS, SAME_AS
 
 _CHAINS_SHOWN = 3
 
@@ -61,7 +59,8 @@ def _link(
     decision = decide(matching, settings)
 
     def named(scored: Scored) -> pl.DataFrame:
-        return _named(scored, source, target, settings.predicate)
+        ends = source.entities[scored.pairs.source], target.entities[scored.pairs.target]
+        return link_table(*ends, scored.probability, settings.predicate)
 
     for left, right in named(decision.unchained[:_CHAINS_SHOWN]).select("source", "target").rows():
         progress.note(f"Withheld {left} = {right}: with other links, it would join things stated to be different.")
@@ -77,19 +76,6 @@ def _link(
     classes, pairs = (settings.source_class, settings.target_class), outcomes(matching, decision)
     state = RunState(graphs, classes, matching.cardinality, decision.threshold, pairs, correspondences, premises)
     return LinkResult(named_links, named(decision.withheld), _report(matching, decision), state, asked)
-
-
-def _named(scored: Scored, source: Records, target: Records, predicate: str | None) -> pl.DataFrame:
-    left, right = source.entities[scored.pairs.source], target.entities[scored.pairs.target]
-    by_kind = pl.when(left["is_class"] & right["is_class"]).then(pl.lit(EQUIVALENT_CLASS)).otherwise(pl.lit(SAME_AS))
-    columns = {
-        "source": left["node"],
-        "target": right["node"],
-        "probability": scored.probability.astype(np.float64).round(4),
-        "source_label": left["label"],
-        "target_label": right["label"],
-    }
-    return pl.DataFrame(columns).with_columns(predicate=pl.lit(predicate) if predicate else by_kind).cast(LINK_COLUMNS)
 
 
 def _report(matching: Matching, decision: Decision) -> Report:

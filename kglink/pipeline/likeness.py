@@ -12,6 +12,7 @@ from kglink.cluster.partition import ranks, unordered
 from kglink.embed.context import LENDING_NEIGHBOURS
 from kglink.embed.text import TEXT_VIEWS, term_view
 from kglink.match.attributes import Attributes
+from kglink.match.margins import stretched
 from kglink.match.overlap import squash, term_features
 from kglink.model.arrays import Cheapest, Features, Flags, Floats, Ids, Sparse, binary, incidence
 from kglink.model.pairs import NO_PAIRS, Pairs
@@ -147,7 +148,6 @@ class Likeness:
         """How far a pair is ahead of its entities' other pairs: the best of them, and the crowd."""
         nearest = self._nearest[name][np.stack([pairs.source, pairs.target])]
         is_best = (cosine >= nearest[..., 0]) & (pairs.source != pairs.target)
-        leads = cosine - np.where(is_best, nearest[..., 1], nearest[..., 0])
-        leads /= np.abs(leads) + 0.15
+        leads = stretched(cosine - np.where(is_best, nearest[..., 1], nearest[..., 0]))
         crowd = cosine - nearest[..., -1].max(axis=0)
         return {f"{name}.least_lead": leads.min(axis=0), f"{name}.most_lead": leads.max(axis=0), f"{name}.clear": crowd}

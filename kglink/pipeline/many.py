@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from kglink.cluster.partition import latest, scored_pairs, strongest
-from kglink.match.cardinality import EXCLUSIVE
 from kglink.model.graph import Graph
 from kglink.model.pairs import Scored
 from kglink.pipeline.clustering import Findings
@@ -16,7 +15,7 @@ from kglink.pipeline.known import Guidance
 from kglink.pipeline.pool import Pool
 from kglink.pipeline.verdicts import Verdicts
 from kglink.progress import Progress
-from kglink.settings import Settings
+from kglink.settings import EXCLUSIVE, Settings
 
 
 def link_each_pair(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from kglink.candidates import Sides
 from kglink.embed.views import ViewBuilder
 from kglink.engine import own_threads
-from kglink.match.cardinality import EXCLUSIVE, infer_cardinality
+from kglink.match.cardinality import infer_cardinality
 from kglink.match.classifier import Classifier
 from kglink.match.features import Comparer
 from kglink.match.judge import Verdict, judge, settled
@@ -18,7 +18,7 @@ from kglink.model.views import Embeddings, Views
 from kglink.pipeline.shortlist import Shortlist
 from kglink.pipeline.training import trained_views
 from kglink.progress import SILENT, Progress
-from kglink.settings import Cardinality, MatchSettings
+from kglink.settings import EXCLUSIVE, Cardinality, MatchSettings
 
 if TYPE_CHECKING:
     from kglink.match.adaptation import Adaptation

@@ -13,13 +13,14 @@ from kglink.project.chains import Groups, ends_of, reached
 from kglink.project.decisions import PAIR, standing
 from kglink.project.entities import Entities
 from kglink.project.errors import DecisionConflict
+from kglink.settings import EXCLUSIVE, Cardinality
 
 
 @dataclass(frozen=True, eq=False)
 class Binding:
     history: pl.DataFrame  # all decisions
     entities: Entities  # of the latest run
-    cardinality: str
+    cardinality: Cardinality
     run: int | None = None  # decisions made on this run hold for it, even if their entities have gone since
 
     @cached_property
@@ -38,7 +39,7 @@ class Binding:
     @property
     def exclusive(self) -> list[str]:
         """The sides whose entities have one partner at most."""
-        return list(compress(PAIR, (self.cardinality.endswith("one"), self.cardinality.startswith("one"))))
+        return list(compress(PAIR, EXCLUSIVE[self.cardinality]))
 
     def withdrawn(self, taught: pl.DataFrame) -> pl.DataFrame:
         """Those of the decisions that a run was `taught` which no longer stand."""

@@ -42,7 +42,6 @@ def link(
     **options: Any,
 ) -> LinkResult:
     from kglink.project.linking import Linking  # only now, since publishing needs none of the matching
-    from kglink.project.listing import reading
 
     given = _given(options) | {"inputs": inputs or None}
     with _turn(project.folder, "run", progress):
@@ -56,7 +55,7 @@ def link(
             tidy(project.folder, runs)
             earlier = [side for run in with_state(runs) for side in run.inputs]
             read = (
-                read_input(project.folder, data, reading(settings, n), earlier, progress)
+                read_input(project.folder, data, settings.reading_at(n), earlier, progress)
                 for n, data in enumerate(recipe["inputs"])
             )
             sides, graphs = zip(*read, strict=True)

@@ -14,19 +14,15 @@ from kglink.settings import ReadOptions, Settings
 _COLUMNS = ("node", "label", "linkable", "is_class")
 
 
-def reading(settings: Settings, position: int) -> ReadOptions:
-    return settings.reading("target" if position else "source")
-
-
 def list_entities(graphs: Sequence[Graph], settings: Settings, known: dict[int, pl.DataFrame]) -> Entities:
     """`known` holds, by position, the sides of a two-input run that need not be listed again."""
     stated = pl.concat(stated_same((graph, graph)) for graph in graphs).unique(maintain_order=True)
     stated = stated.select(source="subject", target="object")
     if len(graphs) == 2:
-        sides = (known[n] if n in known else _of_one(graph, reading(settings, n)) for n, graph in enumerate(graphs))
+        sides = (known[n] if n in known else _of_one(graph, settings.reading_at(n)) for n, graph in enumerate(graphs))
         return Entities(tuple(sides), tuple(graph.is_table for graph in graphs), stated)
     if len(graphs) == 1:  # a name that recurs is no placeholder here, but what duplicates share
-        return Entities.of_pool(_of_one(graphs[0], reading(settings, 0), keep_recurring=True), stated)
+        return Entities.of_pool(_of_one(graphs[0], settings.reading_at(0), keep_recurring=True), stated)
     return Entities.of_pool(_of_many(graphs, settings), stated)
 
 
@@ -37,7 +33,7 @@ def _of_one(graph: Graph, options: ReadOptions, *, keep_recurring: bool = False)
 def _of_many(graphs: Sequence[Graph], settings: Settings) -> pl.DataFrame:
     from kglink.pipeline.pool import Pool
 
-    pool = Pool.of_many(graphs, [describe(graph, reading(settings, n)) for n, graph in enumerate(graphs)], settings)
+    pool = Pool.of_many(graphs, [describe(graph, settings.reading_at(n)) for n, graph in enumerate(graphs)], settings)
     members = pool.members.sort("is_cited", "input").unique("entity", keep="first")
     members = members.with_columns(node=pool.graph.nodes[members["entity"]], linkable=True)
     return _with_retired(members.select(*_COLUMNS, "input"), pool.graph)

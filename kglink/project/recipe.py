@@ -14,8 +14,8 @@ from kglink.sparql.kinds import as_path, is_url
 
 GUIDANCE = ("seeds", "labels", "pairs", "properties", "transforms")
 BASES = {"source_base", "target_base"}
-_URL_SETTINGS = ("publish", "query_url", "graph_store_url")
-_PLACES = {"inputs", *GUIDANCE, *_URL_SETTINGS}
+STORE_URLS = ("publish", "query_url", "graph_store_url")
+_PLACES = {"inputs", *GUIDANCE, *STORE_URLS}
 _FOR_ONE_CALL = {"dry_run", "max_removal"}  # a guard that was lifted once must not stay lifted
 _LOGIN = re.compile(r"://[^/\s]*@")
 _HARMLESS_PARAMETERS = {"default-graph-uri"}
@@ -52,7 +52,7 @@ class Recipe:
         if "publish" in given and "publish" in stored:
             is_unknown = _missing(_restored(stored["publish"], project)) is not None
             if is_unknown or stored["publish"] != changes["publish"]:
-                forgotten |= set(_URL_SETTINGS)  # they belong to the old store
+                forgotten |= set(STORE_URLS)  # they belong to the old store
         old = {name: _restored(v, project) for name, v in stored.items() if name not in forgotten and name not in given}
         return cls(old | given, dict.fromkeys(forgotten) | changes, list(old))
 

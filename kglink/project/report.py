@@ -15,7 +15,7 @@ from kglink.project.database import now
 from kglink.project.decisions import PAIR
 from kglink.project.scores import BINS, by_threshold, histogram
 from kglink.sparql.kinds import is_url
-from kglink.write.atomic import check_replaceable, replace_files
+from kglink.write.atomic import check_replaceable, replace_text
 
 _PAGE = Path(__file__).with_name("report.html")
 _ROWS = 20  # of a table
@@ -51,7 +51,7 @@ def write_report(
         transformations=_table(["Property", "From", "To", "Score", "Seen"], rules, "score"),
         explanations=_explanations(result, decisions) if found else "<p>A run with EAGER has none.</p>",
     )
-    replace_files({Path(path): lambda stream: stream.writelines([page.encode()])})
+    replace_text(Path(path), page)
 
 
 def _figures(result: LinkResult) -> str:

@@ -15,7 +15,7 @@ from kglink.errors import OutputError
 from kglink.model import state
 from kglink.project.errors import ProjectError
 from kglink.write import write_table
-from kglink.write.atomic import replace_files
+from kglink.write.atomic import replace_text
 
 _CONTENTS = "contents.json"  # written last, so a folder without it is unfinished
 # The only classes that loading makes.
@@ -29,7 +29,7 @@ def save(folder: Path, values: dict[str, Any]) -> None:
     except OSError as error:
         raise OutputError(f"Cannot make {folder}: {error.strerror}. Check the permissions and the space.") from None
     contents = json.dumps({name: _stored(value, folder, name) for name, value in values.items()}, indent=1)
-    replace_files({folder / _CONTENTS: lambda stream: stream.writelines([contents.encode()])})
+    replace_text(folder / _CONTENTS, contents)
     for holder in (folder, *folder.parents[:2]):
         _flush(holder)
 

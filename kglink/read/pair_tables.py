@@ -7,10 +7,10 @@ import polars as pl
 
 from kglink.errors import InputError
 from kglink.read.cells import Cells
-from kglink.read.sssom import BUILT_IN_PREFIXES, EQUIVALENCES, expanded, mappings
+from kglink.read.sssom import EQUIVALENCES, expanded, mappings
 from kglink.read.tables import TITLE_ROWS
 from kglink.read.verdicts import VERDICT_NAMES, Wanted, is_verdict, standing_rows
-from kglink.vocabulary import DIFFERENT_FROM, OWL, SAME_AS, SKOS
+from kglink.vocabulary import DIFFERENT_FROM, OWL, PREFIXES, SAME_AS, SKOS
 
 # Column names, in lower case and without spaces or punctuation. The first pair that a header holds is used.
 _PAIR_NAMES = [
@@ -40,7 +40,7 @@ def pairs_in(cells: Cells, *, is_text: bool, wanted: Wanted) -> pl.DataFrame:
     if (scores := _first(others, _PROBABILITY_NAMES)) is not None:
         pairs = pairs.with_columns(probability=_numbers(scores))
     if (predicates := _first(others, _PREDICATE_NAMES)) is not None:
-        pairs = pairs.with_columns(predicate=expanded(predicates, BUILT_IN_PREFIXES))
+        pairs = pairs.with_columns(predicate=expanded(predicates, PREFIXES))
     if {"subjectid", "predicateid"} <= set(names):
         pairs = pairs.with_columns(modifier=others.get("predicatemodifier", pl.lit(None, pl.String)))
         pairs = mappings(cells.name, pairs, cells.comments, wanted)

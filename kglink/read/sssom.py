@@ -11,10 +11,16 @@ import polars as pl
 from kglink.errors import InputError
 from kglink.read.files import File
 from kglink.read.verdicts import Wanted
-from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, RDF, RDFS, SAME_AS, SKOS, XSD
+from kglink.vocabulary import (
+    DIFFERENT_FROM,
+    EQUIVALENT_CLASS,
+    EQUIVALENT_PROPERTY,
+    PREFIXES,
+    SAME_AS,
+    SKOS,
+)
 
 EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, SKOS + "exactMatch"]
-BUILT_IN_PREFIXES = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "skos": SKOS, "xsd": XSD}
 
 _NO_PARTNER = "sssom:NoTermFound"
 # A spreadsheet pads these lines with separators, and puts quotes around some.
@@ -38,7 +44,7 @@ def mappings(name: str, rows: pl.DataFrame, metadata: str, wanted: Wanted) -> pl
         problem = f"the predicate_modifier '{odd['modifier'][0]}' is unknown"
         raise InputError(f"{name}, row {odd['row'][0]}: {problem}. Write Not, or leave it empty.")
     stated = _metadata(name, metadata)
-    prefixes = _declared(stated.get("curie_map")) | BUILT_IN_PREFIXES
+    prefixes = _declared(stated.get("curie_map")) | PREFIXES
     chosen = re.findall(r"link predicate: <([^>]+)>", str(stated.get("comment")))  # as `kglink.write.sssom` states it
     linking = [*EQUIVALENCES, *(set(chosen) - {DIFFERENT_FROM})]
     rows = rows.with_columns(predicate=expanded(rows["predicate"], prefixes))

@@ -22,7 +22,7 @@ import filelock
 from kglink.errors import OutputError
 from kglink.service.errors import Conflict, NotFound
 from kglink.service.options import TOKEN_VARIABLE
-from kglink.write.atomic import replace_files
+from kglink.write.atomic import replace_text
 
 Kind = Literal["link", "publish", "preview"]
 State = Literal["running", "done", "failed", "cancelled"]
@@ -69,7 +69,7 @@ class Job:
         return cls(**json.loads((folder / RECORD).read_bytes()))
 
     def write(self, folder: Path) -> None:
-        replace_files({folder / RECORD: lambda stream: stream.writelines([json.dumps(asdict(self)).encode()])})
+        replace_text(folder / RECORD, json.dumps(asdict(self)))
 
 
 class Jobs:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from kglink.errors import SettingsError
 from kglink.project import Project
-from kglink.project.recipe import GUIDANCE
+from kglink.project.recipe import GUIDANCE, STORE_URLS
 from kglink.service.errors import Forbidden
 from kglink.service.jobs import Order
 from kglink.service.options import Options
@@ -19,7 +19,7 @@ from kglink.service.uploads import Uploads
 from kglink.settings import Settings
 from kglink.sparql.http import parse_url, public_name, server_of
 from kglink.sparql.kinds import is_url
-from kglink.write.atomic import replace_files
+from kglink.write.atomic import replace_text
 
 SIDES = ("source", "target")
 # None of these names a file or a host. `source_where` can, in a SERVICE clause.
@@ -28,7 +28,6 @@ OPEN_SETTINGS = (
     *(f"{side}_{name}" for side in SIDES for name in ("class", "id", "format", "graph", "base")),
 )
 OWN_STORE, OWN_GRAPH = "store", "urn:kglink:links"
-_STORE_URLS = ("publish", "query_url", "graph_store_url")
 
 
 class LinkRequest(BaseModel):
@@ -83,8 +82,8 @@ class Orders:
                 f"Upload a copy, or start the service with --allow {file}"
             )
         if new := urls - own_urls - requested:
-            listed = json.dumps(sorted(requested | new)).encode()
-            replace_files({self._requested_file: lambda stream: stream.writelines([listed])})
+            listed = json.dumps(sorted(requested | new))
+            replace_text(self._requested_file, listed)
         # A side's login in the environment is for the server that the operator named for that side.
         own = {(side, data) for side, data in zip(SIDES, before, strict=False) if data in own_urls}
         strangers = {side for side, data in set(zip(SIDES, inputs, strict=False)) - own if is_url(data)}
@@ -105,7 +104,7 @@ class Orders:
             inputs=[given.pop("publish")] if given else [],
             options=given | self._logins | asked.model_dump() | {"run": run.number},
             files=[],
-            servers=[server_of(parse_url(known[name])) for name in _STORE_URLS if is_url(known.get(name))],
+            servers=[server_of(parse_url(known[name])) for name in STORE_URLS if is_url(known.get(name))],
             roles=["store"],
         )
 

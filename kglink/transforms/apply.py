@@ -28,10 +28,6 @@ class Respeller:
         return rewritten.str.replace_all("><", " ", literal=True).str.strip_chars("<>").rename(texts.name)
 
 
-def apply_transformations(texts: pl.Series, rules: pl.DataFrame) -> pl.Series:
-    return Respeller(rules)(texts)
-
-
 def bracketed(texts: pl.Series) -> pl.Series:
     """`<new><york>`: in this form a plain search for a phrase finds whole words only."""
     return "<" + texts.str.replace_all(" ", "><", literal=True) + ">"

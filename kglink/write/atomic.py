@@ -22,6 +22,10 @@ def replace_files(writers: Mapping[Path, Writer]) -> None:
                 draft.replace(path.resolve())
 
 
+def replace_text(path: Path, text: str) -> None:
+    replace_files({path: lambda stream: stream.writelines([text.encode()])})
+
+
 def check_replaceable(path: Path) -> None:
     """Raise now the error that replacing `path` would raise later. Nothing stays on disk."""
     with _draft(path, lambda stream: None):

@@ -12,13 +12,13 @@ import polars as pl
 
 from kglink.model.links import Links
 from kglink.progress import Progress
-from kglink.vocabulary import KGLINK, OWL, RDF, RDFS, SKOS, XSD
+from kglink.vocabulary import KGLINK, PREFIXES
 from kglink.write.rdf import chosen_predicates, link_triples
 from kglink.write.tables import TABLE_WRITERS
 
 EXTENSION = ".sssom.tsv"
 
-_BUILT_IN = {OWL: "owl", RDF: "rdf", RDFS: "rdfs", XSD: "xsd", SKOS: "skos"}
+_BUILT_IN = {space: prefix for prefix, space in PREFIXES.items()}
 _NO_LICENCE = "https://w3id.org/sssom/license/unspecified"
 _IDS = {"subject": "subject_id", "predicate": "predicate_id", "object": "object_id"}
 _COLUMNS = (  # in the standard's order

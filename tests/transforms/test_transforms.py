@@ -7,7 +7,7 @@ import kglink
 from kglink.errors import InputError
 from kglink.pipeline.transforms import read_transformations
 from kglink.read import read_graph
-from kglink.transforms import RULE_COLUMNS, apply_transformations, mine_transformations
+from kglink.transforms import RULE_COLUMNS, Respeller, mine_transformations
 
 RESTAURANTS = Path(__file__).parents[3] / "shared/data/link/fodors-zagats"
 SAME_NAME = pl.DataFrame({"source": ["text"], "target": ["text"]})
@@ -35,7 +35,7 @@ def spellings(rules):
 
 
 def rewrite(texts, *rules):
-    return apply_transformations(pl.Series(texts), pl.DataFrame(rules, ["from", "to"], orient="row")).to_list()
+    return Respeller(pl.DataFrame(rules, ["from", "to"], orient="row"))(pl.Series(texts)).to_list()
 
 
 @pytest.mark.parametrize(

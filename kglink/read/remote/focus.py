@@ -14,12 +14,11 @@ from kglink.sparql.paging import Pager
 from kglink.sparql.selection import LISTED, Selection
 from kglink.sparql.terms import batches, iri, iris_among, split, term_at, values, without
 from kglink.text.normalize import local_names
-from kglink.vocabulary import OWL, RDF, RDFS, SKOS, XSD, terms_with_role
+from kglink.vocabulary import PREFIXES, RDFS, terms_with_role
 
 _SUBCLASS = iri(RDFS + "subClassOf")
 _CLASSES_LISTED = 12
 _DECLARATIONS = re.compile(r"(?:\s*(?:PREFIX\s+[^\s:]*:|BASE)\s*<[^>]*>)*", re.IGNORECASE)
-_USUAL_PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": SKOS}
 
 
 def find_focus(pager: Pager, scopes: list[Scope], options: ReadOptions) -> tuple[pl.Series, pl.Series]:
@@ -51,7 +50,7 @@ def _split_pattern(where: str, flag: str) -> tuple[str, str]:
         raise InputError(
             f"{flag} does not mention ?entity. Give a pattern such as '?entity a <https://schema.org/Book>'."
         )
-    for prefix, namespace in _USUAL_PREFIXES.items():
+    for prefix, namespace in PREFIXES.items():
         if f"{prefix}:" in pattern and not re.search(rf"\s{prefix}:", prologue):
             prologue += f" PREFIX {prefix}: <{namespace}>"
     return prologue, f"{{ {pattern}\n}}"
