@@ -21,15 +21,25 @@ def rules_of(*parts: pl.DataFrame) -> pl.DataFrame:
     return rules.with_columns(side=own).select(*APART).unique()
 
 
+def pair_rules(pairs: Pairs, reason: str) -> pl.DataFrame:
+    """A frame of `APART` that keeps the two ends of each pair apart. The `rule` is the pair's position."""
+    ends = (pl.DataFrame({"entity": end}).with_row_index("rule") for end in (pairs.source, pairs.target))
+    sides = (end.with_columns(side=side, reason=pl.lit(reason)) for side, end in enumerate(ends))
+    return pl.concat(sides).select(*APART).cast(APART)
+
+
 def accepted(links: Pairs, strength: Floats, apart: pl.DataFrame, size: int) -> Flags:
     """The links that Kruskal's algorithm would keep, if it also refused those that break a rule.
 
     Chains that do not touch are independent. All of them try their next links at once: twice as many after a
     success, and half as many after a failure, until a single link fails.
     """
-    is_kept = np.zeros(len(links), bool)
     chain = components(links, size)
+    is_kept: Flags = ~np.isin(chain[links.source], chain[_breaking(apart, chain)])
+    if is_kept.all():
+        return is_kept
     waiting = np.argsort(-strength, kind="stable")
+    waiting = waiting[~is_kept[waiting]]
     waiting = waiting[clashes(links[waiting], np.arange(size), apart)["reason"].is_null().to_numpy()]
     cluster: Ids = np.arange(size)
     step = np.full(size, max(len(links), 1))
@@ -39,9 +49,7 @@ def accepted(links: Pairs, strength: Floats, apart: pl.DataFrame, size: int) -> 
         step, apart = np.minimum(step, counts), apart.filter((counts > 0)[chain[apart["entity"].to_numpy()]])
         ends = Pairs(cluster[links.source[waiting]], cluster[links.target[waiting]])
         is_tried = ranks(owner) < step[owner]
-        broken = apart.with_columns(cluster=components(ends[is_tried], size)[cluster[apart["entity"].to_numpy()]])
-        broken = broken.filter(pl.col("side").n_unique().over("cluster", "rule") > 1)
-        failed = np.bincount(chain[broken["entity"].to_numpy()], minlength=size) > 0
+        failed = np.bincount(chain[_breaking(apart, components(ends[is_tried], size)[cluster])], minlength=size) > 0
         is_good, keys = is_tried & ~failed[owner], pair_keys(ends.source, ends.target)
         is_refused = np.isin(keys, keys[is_tried & failed[owner] & (step[owner] == 1)])
         is_kept[waiting[is_good]] = True
@@ -50,9 +58,15 @@ def accepted(links: Pairs, strength: Floats, apart: pl.DataFrame, size: int) -> 
     return is_kept
 
 
+def _breaking(apart: pl.DataFrame, cluster: Ids) -> Ids:
+    """The entities that share a cluster with one that they must stay apart from."""
+    placed = apart.with_columns(cluster=cluster[apart["entity"].to_numpy()])
+    return placed.filter(pl.col("side").n_unique().over("cluster", "rule") > 1)["entity"].to_numpy()
+
+
 def clashes(pairs: Pairs, cluster: Ids, apart: pl.DataFrame) -> pl.DataFrame:
-    """For each pair, a rule that joining its two clusters would break: its `reason`, and the `first` entity and the
-    `last` that it keeps apart. These are null where there is none.
+    """For each pair, a `rule` that joining its two clusters would break, its `reason`, and the `first` entity and
+    the `last` that it keeps apart. These are null where there is none.
     """
     held = (
         apart.with_columns(cluster=cluster[apart["entity"].to_numpy()])
@@ -66,6 +80,6 @@ def clashes(pairs: Pairs, cluster: Ids, apart: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("side") != pl.col("side_right"))
         .sort("rule")
         .unique("index", keep="first")
-        .select("index", "reason", first="entity", last="entity_right")
+        .select("index", "rule", "reason", first="entity", last="entity_right")
     )
     return asked.select("index").join(found, on="index", how="left", maintain_order="left").drop("index")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kglink.cluster.guard import accepted, clashes, rules_of
+from kglink.cluster.guard import accepted, clashes, pair_rules, rules_of
 from kglink.cluster.partition import best_in_each, components, latest, pair_keys, pairs_within, unordered
 from kglink.model.arrays import Flags, Ids, looked_up
 from kglink.model.pairs import NOTHING_SCORED, Pairs, Scored
@@ -41,7 +41,7 @@ def clustered(pool: Pool, findings: Findings, verdicts: Verdicts) -> Clustering:
     known = Pairs.union(findings.stated, verdicts.same)
     offered = findings.links.with_certain(known)
     every = latest([findings.doubtful, offered])
-    rules = verdicts.rules(), stated_rules(pool, every.pairs, verdicts.confirmed)
+    rules = pair_rules(verdicts.different, "labelled different"), stated_rules(pool, every.pairs, verdicts.confirmed)
     apart = rules_of(*rules, _one_of_each(pool, findings.single, known))
     strength = offered.probability.astype(np.float32)
     for certain in (known, verdicts.same, verdicts.confirmed):

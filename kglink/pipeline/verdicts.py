@@ -41,15 +41,6 @@ class Verdicts:
         same, different = same[~same.within(rejected)], different[group[different.source] != group[different.target]]
         return cls(Pairs.union(same, confirmed), Pairs.union(different, rejected), confirmed)
 
-    def rules(self) -> pl.DataFrame:
-        """The different pairs, as a frame of `APART`."""
-        return pl.concat(
-            pl.DataFrame({"entity": end, "rule": np.arange(len(end))}).with_columns(
-                side=side, reason=pl.lit("labelled different")
-            )
-            for side, end in enumerate((self.different.source, self.different.target))
-        )
-
 
 def _by_label(pairs: pl.DataFrame) -> tuple[Pairs, Pairs]:
     same, different = (pairs.filter(label=label).select("source", "target").to_numpy().T for label in (True, False))

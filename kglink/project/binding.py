@@ -1,6 +1,5 @@
 """What people's decisions make of a run's links, at once and without another run."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -49,7 +48,9 @@ class Binding:
     def links(self, found: pl.DataFrame, taught: pl.DataFrame, predicate: str | None) -> pl.DataFrame:
         """The links that a run `found`, less those that a decision rules out, and with those that one asks for."""
         withdrawn = self.withdrawn(taught)
-        apart = [self.different, *self._apart_in_clusters(found, withdrawn)]
+        apart = self.different.select(PAIR)
+        if self.entities.is_pool:
+            apart = pl.concat([apart, self._apart_in_clusters(found, withdrawn)])
         if "implied" in found.columns:  # in a cluster, these give way before the links that imply them
             found = found.sort("implied", maintain_order=True)
         found = found.select(*LINK_COLUMNS).join(withdrawn, on=PAIR, how="anti", maintain_order="left")
@@ -59,7 +60,7 @@ class Binding:
         for ends in (PAIR, *self.exclusive):
             found = found.join(same, on=ends, how="anti", maintain_order="left")
         links = pl.concat([same.with_columns(probability=1.0).select(*LINK_COLUMNS), found])
-        return self._unchained(links, pl.concat(pairs.select(PAIR) for pairs in apart)).sort(PAIR)
+        return self._unchained(links, apart).sort(PAIR)
 
     def result(self, found: LinkResult, taught: pl.DataFrame, predicate: str | None) -> LinkResult:
         """The same for all that a run gives its caller."""
@@ -76,10 +77,8 @@ class Binding:
         pairs = pairs.join(self.decided, on=PAIR, how="anti", maintain_order="left")
         for side in self.exclusive:
             pairs = pairs.join(self.same, on=side, how="anti", maintain_order="left")
-        groups = self._groups
-        near = self.entities.keyed(pairs).with_row_index().filter(_both_among(groups.names))
-        implied = [row for row, *pair in near.rows() if groups.are_joined(*pair) or groups.clash(*pair)]
-        return pairs.filter(~pl.int_range(pl.len()).is_in(implied))
+        keyed = self.entities.keyed(pairs)
+        return pairs.filter(~self._groups.are_joined(keyed) & self._groups.clashes(keyed).is_null())
 
     def check_same(self, source: str, target: str) -> None:
         """Refuse to call a pair the same if the decisions on other pairs rule that out."""
@@ -91,9 +90,8 @@ class Binding:
                     f"Decision {old['id']} by {old['who']} says that {old['source']} is {old['target']}, and the links "
                     f"are {self.cardinality}. Undo it first; or, if both are right, link with another --cardinality."
                 )
-        if clash := others._groups.clash(*self.entities.keyed(pair).row(0)):
-            is_it = self.entities.keyed(others.different).select(_both_among(list(clash))).to_series()
-            old = others.different.filter(is_it).row(0, named=True)
+        if (clash := others._groups.clashes(self.entities.keyed(pair)).item()) is not None:
+            old = others.different.row(clash, named=True)
             raise DecisionConflict(
                 f"Through a chain, this would make {old['source']} the same as {old['target']}, but decision "
                 f"{old['id']} by {old['who']} says that they differ. Undo it first."
@@ -114,27 +112,20 @@ class Binding:
     def _groups(self) -> Groups:
         """Of what is certain: the inputs' own statements, and people's links."""
         same, rejected = self.entities.keyed(self.same.reverse()), self.entities.keyed(self.different)
-        groups = Groups(rejected)
-        groups.join(reached(pl.concat([self.entities.stated, same]), ends_of(pl.concat([same, rejected]))))
-        return groups
+        return Groups(reached(pl.concat([self.entities.stated, same]), ends_of(pl.concat([same, rejected]))), rejected)
 
-    def _apart_in_clusters(self, found: pl.DataFrame, withdrawn: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    def _apart_in_clusters(self, found: pl.DataFrame, withdrawn: pl.DataFrame) -> pl.DataFrame:
         """Until the next run: what a withdrawn decision had joined, and entities of one input that a new one would."""
-        if not self.entities.is_pool:
-            return
-        pairs = [withdrawn.filter(verdict="same").select(PAIR)]
+        pairs = withdrawn.filter(verdict="same").select(PAIR)
         if "input" in self.entities.sides[0].columns:
             near = reached(pl.concat([found.select(PAIR), self.same.select(PAIR)]), ends_of(self.same))
-            before, after = Groups(near.clear()), Groups(near.clear())
-            before.join(near.join(found, on=PAIR, how="semi"))
-            after.join(near)
+            before, after = Groups(near.join(found, on=PAIR, how="semi"), near.clear()), Groups(near, near.clear())
             names = ends_of(near).unique().sort()
-            members = self.entities.look_up("source", names).select("input", source=names)
-            members = members.with_columns(before=before.firsts(names), after=after.firsts(names))
-            rivals = members.join(members.rename({"source": "target"}), on=["after", "input"])
-            pairs.append(rivals.filter(pl.col("before") < pl.col("before_right")).select(PAIR))
-        for part in pairs:
-            yield part.filter(pl.Series([not self._groups.are_joined(*pair) for pair in part.rows()], dtype=pl.Boolean))
+            members = self.entities.look_up("source", names).select("input", source=names, group=after.of(names))
+            rivals = members.join(members.rename({"source": "target"}), on=["group", "input"]).select(PAIR)
+            rivals = rivals.filter(pl.col("source") < pl.col("target"))
+            pairs = pl.concat([pairs, rivals.filter(~before.are_joined(rivals))])
+        return pairs.filter(~self._groups.are_joined(pairs))
 
     def _unchained(self, links: pl.DataFrame, apart: pl.DataFrame) -> pl.DataFrame:
         """Where a chain would join a pair that must stay `apart`, its weakest link gives way, or the last of equals."""
@@ -142,9 +133,5 @@ class Binding:
         numbered = numbered.with_columns(links["probability"])
         suspects = reached(pl.concat([self.entities.stated, numbered], how="diagonal"), ends_of(rejected))
         suspects = suspects.sort("probability", descending=True, nulls_last=False, maintain_order=True)  # stated first
-        blocked = suspects["index"].filter(~pl.Series(Groups(rejected).join(suspects), dtype=pl.Boolean))
+        blocked = suspects["index"].filter(~Groups(suspects, rejected).is_kept)
         return links.filter(~numbered["index"].is_in(blocked.implode()))
-
-
-def _both_among(names: list[str]) -> pl.Expr:
-    return pl.all_horizontal(pl.col(PAIR).is_in(names))

@@ -1,52 +1,42 @@
-"""What follows from links through chains, since sameness is transitive. Edges have a `source` and a `target`."""
+"""What follows from links through chains, by name. Edges and pairs have a `source` and a `target`."""
 
-from collections import defaultdict
-
+import numpy as np
 import polars as pl
+
+from kglink.cluster.guard import accepted, clashes, pair_rules
+from kglink.cluster.partition import components
+from kglink.model.graph import positions
+from kglink.model.pairs import Pairs
 
 
 class Groups:
-    """Names that are joined into groups, though never so that a group holds a rejected pair."""
+    """The groups that `edges` make when they are joined in turn, though never so that one holds a `rejected` pair."""
 
-    def __init__(self, rejected: pl.DataFrame) -> None:
-        self._groups: dict[str, set[str]] = {}
-        self._rejected: defaultdict[str, set[str]] = defaultdict(set)
-        for one, other in rejected.select("source", "target").rows():
-            self._rejected[one].add(other)
-            self._rejected[other].add(one)
+    def __init__(self, edges: pl.DataFrame, rejected: pl.DataFrame) -> None:
+        self._names = pl.concat([ends_of(edges), ends_of(rejected)]).unique().sort()
+        links, size = self._numbered(edges), len(self._names)
+        self._rules = pair_rules(self._numbered(rejected), "rejected")
+        self.is_kept = accepted(links, -np.arange(len(links), dtype=float), self._rules, size)  # for each edge
+        self._group = components(links[self.is_kept], size)
 
-    @property
-    def names(self) -> list[str]:
-        return list({*self._groups, *self._rejected})
+    def of(self, names: pl.Series) -> pl.Series:
+        """The number of each name's group. A name that is in no edge and no rejected pair has none."""
+        return pl.Series(self._group).gather(self._ids(names))
 
-    def are_joined(self, one: str, other: str) -> bool:
-        return other in self._group(one)
+    def are_joined(self, pairs: pl.DataFrame) -> pl.Series:
+        return (self.of(pairs["source"]) == self.of(pairs["target"])).fill_null(False)
 
-    def firsts(self, names: pl.Series) -> pl.Series:
-        """For each name, the first in its group."""
-        return pl.Series([min(self._group(name)) for name in names], dtype=pl.String)
+    def clashes(self, pairs: pl.DataFrame) -> pl.Series:
+        """For each pair, the position of a rejected pair that joining it would imply, or null."""
+        known = (self._ids(pairs["source"]).is_not_null() & self._ids(pairs["target"]).is_not_null()).arg_true()
+        found = clashes(self._numbered(pairs[known]), self._group, self._rules)["rule"]
+        return pl.repeat(None, len(pairs), dtype=pl.Int64, eager=True).scatter(known, found)
 
-    def clash(self, one: str, other: str) -> tuple[str, str] | None:
-        """A rejected pair that joining these two would imply."""
-        small, large = sorted((self._group(one), self._group(other)), key=len)
-        return next(((name, foe) for name in small for foe in self._rejected.get(name, ()) if foe in large), None)
+    def _ids(self, names: pl.Series) -> pl.Series:
+        return names.to_frame("name").select(positions("name", self._names).cast(pl.Int64)).to_series()
 
-    def join(self, edges: pl.DataFrame) -> list[bool]:
-        """Join each edge in turn, and say which could be."""
-        return [self._join(one, other) for one, other in edges.select("source", "target").rows()]
-
-    def _join(self, one: str, other: str) -> bool:
-        if self.are_joined(one, other):
-            return True
-        if self.clash(one, other):
-            return False
-        small, large = sorted((self._group(one), self._group(other)), key=len)
-        large |= small
-        self._groups.update(dict.fromkeys((*small, one, other), large))
-        return True
-
-    def _group(self, name: str) -> set[str]:
-        return self._groups.get(name) or {name}
+    def _numbered(self, pairs: pl.DataFrame) -> Pairs:
+        return Pairs(self._ids(pairs["source"]).to_numpy(), self._ids(pairs["target"]).to_numpy())
 
 
 def ends_of(edges: pl.DataFrame) -> pl.Series:
