@@ -16,8 +16,9 @@ from duplicate_sets import load
 
 from kglink.pipeline import duplicates
 from kglink.pipeline.cluster_result import Job, read_previous
-from kglink.pipeline.clusters import cluster_graphs
+from kglink.pipeline.clusters import cluster_pool
 from kglink.pipeline.known import Guidance
+from kglink.pipeline.pool import Pool
 from kglink.progress import SILENT
 from kglink.settings import Settings
 
@@ -40,7 +41,8 @@ def pairs_sharing(members: pl.DataFrame, *columns: str) -> int:
 
 def measure(data: Path, name: str) -> str:
     given, started = load(data, name), time.perf_counter()
-    result = cluster_graphs([given.graph], Guidance(), Job(Settings(), read_previous(None), SILENT, datetime.now(UTC)))
+    job = Job(Settings(), read_previous(None), SILENT, datetime.now(UTC))
+    result = cluster_pool(Pool.of([given.graph], job.settings), Guidance(), job)
     seconds = time.perf_counter() - started
     members = given.truth.join(result.clusters.select(node="member", found="cluster"), on="node", how="left")
     found, true, right = (pairs_sharing(members, *by) for by in (["found"], ["cluster"], ["found", "cluster"]))

@@ -1,20 +1,21 @@
 """What the inputs' own OWL statements settle: which things are the same, and which are different."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from kglink.cluster.partition import components
+from kglink.describe import nodes
 from kglink.describe.placeholders import COMMON_FILLERS
 from kglink.model.graph import Graph, positions
 from kglink.model.known import Barriers
 from kglink.model.pairs import Pairs
-from kglink.model.records import Records
 from kglink.schema.closures import equivalents, with_narrower
 from kglink.text.normalize import fold
 from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, RDF, RDFS, SAME_AS, TYPE
 
-Graphs = tuple[Graph, Graph]
+Graphs = Sequence[Graph]
 
 
 def _named(graph: Graph, edges: pl.DataFrame) -> pl.DataFrame:
@@ -22,7 +23,7 @@ def _named(graph: Graph, edges: pl.DataFrame) -> pl.DataFrame:
 
 
 def _stated(graphs: Graphs, *predicates: str) -> pl.DataFrame:
-    """The `subject` and `object` IRIs of either graph's statements with these predicates."""
+    """The `subject` and `object` IRIs of the graphs' statements with these predicates."""
     found = pl.concat(_named(graph, graph.edges(*predicates)) for graph in graphs)
     return found.filter(~pl.any_horizontal(pl.all().str.starts_with("_:"))).unique().sort(pl.all())
 
@@ -44,7 +45,7 @@ def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
 
 
 def stated_same(graphs: Graphs) -> pl.DataFrame:
-    """The `subject` and `object` IRIs that either graph says are the same."""
+    """The `subject` and `object` IRIs that any of the graphs says are the same."""
     return _stated(graphs, SAME_AS, EQUIVALENT_CLASS)
 
 
@@ -64,14 +65,13 @@ def stated_links(graphs: Graphs, source: pl.Series, target: pl.Series) -> pl.Dat
 
 def _keyed_links(graphs: Graphs) -> pl.DataFrame:
     """Entities with the same inverse-functional value or owl:hasKey values, which no third entity has too."""
-    types = _stated(graphs, TYPE)
-    single = types.filter(object=OWL + "InverseFunctionalProperty")["subject"]
-    keys: list[tuple[str | None, list[str]]] = [(None, [name]) for name in single]
+    single = (graph.nodes.filter(nodes.members(graph, [OWL + "InverseFunctionalProperty"])) for graph in graphs)
+    keys: list[tuple[str | None, list[str]]] = [(None, [name]) for names in single for name in names]
     keys += _listed(graphs, OWL + "hasKey").group_by("subject", "list").agg("object").drop("list").rows()
     found = [pl.DataFrame(schema={"source": pl.String, "target": pl.String})]
     if not keys:
         return found[0]
-    twins = _stated(graphs, EQUIVALENT_PROPERTY)
+    types, twins = _stated(graphs, TYPE), _stated(graphs, EQUIVALENT_PROPERTY)
     used = [*(name for _, names in keys for name in names), *twins["subject"], *twins["object"]]
     facts = [graph.statements().filter(pl.col("predicate").is_in(used)) for graph in graphs]
     facts = [
@@ -117,8 +117,8 @@ def disjointness(graphs: Graphs) -> pl.DataFrame:
     return _subclasses(graphs, classes) if len(classes) else classes
 
 
-def barriers(graphs: Graphs, source: Records, target: Records) -> Barriers:
-    """owl:differentFrom, owl:AllDifferent, owl:disjointWith and owl:AllDisjointClasses."""
+def barriers(graphs: Graphs, source: pl.Series, target: pl.Series) -> Barriers:
+    """owl:differentFrom, owl:AllDifferent, owl:disjointWith and owl:AllDisjointClasses, for entities by these names."""
     different = _listed_by(graphs, DIFFERENT_FROM, OWL + "members", OWL + "distinctMembers").with_columns(side="name")
     classes = disjointness(graphs)
     if different.is_empty() and classes.is_empty():
@@ -138,8 +138,8 @@ def barriers(graphs: Graphs, source: Records, target: Records) -> Barriers:
     named = pl.concat([different.select("name", "group"), same, types]).unique()
     groups = rules["group"].unique().sort()
     members = pl.concat(
-        named.select((positions("name", records.entities["node"]) + before).alias("entity"), positions("group", groups))
-        for records, before in ((source, 0), (target, len(source)))
+        named.select((positions("name", names) + before).alias("entity"), positions("group", groups))
+        for names, before in ((source, 0), (target, len(source)))
     )
     rules = rules.select(positions("group", groups), "rule", pl.col("side").rank("dense"))
     found = Barriers(members.drop_nulls().cast(pl.Int64), rules.cast(pl.Int64), len(source))

@@ -57,10 +57,7 @@ def read_previous(data: object) -> pl.DataFrame:
     return table.select(*_PREVIOUS).with_columns(pl.col("input").fill_null("1"))
 
 
-def result_of(
-    job: Job, pool: Pool, names: list[str], clustering: Clustering, verdicts: Verdicts, rounds: int
-) -> ClusterResult:
-    """`names` are those of the inputs."""
+def result_of(job: Job, pool: Pool, clustering: Clustering, verdicts: Verdicts, rounds: int) -> ClusterResult:
     settings, graph, links, cluster = job.settings, pool.graph, clustering.links, clustering.cluster
     members = pool.members.with_columns(
         cluster=cluster[pool.members["entity"].to_numpy()], table=pl.col("input") * pl.col("is_row")
@@ -98,7 +95,7 @@ def result_of(
         origin=Origin(graph, graph, settings, job.started),
         clusters=members.select(as_id, "input", "member", "label").sort("cluster", "input", "member"),
         implied=pl.Series("implied", clustering.implied),
-        inputs=dict(enumerate(zip(names, sizes, strict=True), 1)),
+        inputs=dict(enumerate(zip((one.name for one in pool.inputs), sizes, strict=True), 1)),
     )
 
 

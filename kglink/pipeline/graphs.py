@@ -11,6 +11,7 @@ from kglink.match.matching import Matching
 from kglink.model.graph import Graph
 from kglink.model.links import Links, link_table
 from kglink.model.pairs import Scored
+from kglink.model.records import Records
 from kglink.model.report import Report
 from kglink.model.state import RunState
 from kglink.pipeline.decision import Decision, decide, why_empty
@@ -34,15 +35,31 @@ def link_graphs(
     guidance: Guidance | None = None,
     progress: Progress = SILENT,
     classifier: Classifier | None = None,
+    *,
+    records: tuple[Records, Records] | None = None,
 ) -> LinkResult:
+    """`records` are from `records_to_link`, for a caller that needed them first."""
+    graphs = source_graph, target_graph
+    guidance = (guidance or Guidance()).with_row_ids(graphs, settings)
     with running(settings):
-        return _link((source_graph, target_graph), settings, guidance or Guidance(), progress, classifier or shipped())
+        return _link(graphs, records, settings, guidance, progress, classifier or shipped())
+
+
+def records_to_link(
+    graphs: tuple[Graph, Graph], settings: Settings, guidance: Guidance, progress: Progress
+) -> tuple[Records, Records]:
+    return described(graphs, settings, progress, keep_counters=guidance.properties is not None)
 
 
 def _link(
-    graphs: tuple[Graph, Graph], settings: Settings, guidance: Guidance, progress: Progress, classifier: Classifier
+    graphs: tuple[Graph, Graph],
+    records: tuple[Records, Records] | None,
+    settings: Settings,
+    guidance: Guidance,
+    progress: Progress,
+    classifier: Classifier,
 ) -> LinkResult:
-    source, target = described(graphs, settings, progress, keep_counters=guidance.properties is not None)
+    source, target = records or records_to_link(graphs, settings, guidance, progress)
     known = find_known(graphs, source, target, guidance, progress)
     correspondences = premises = None
     if (eager := settings.eager if guidance.eager is None else guidance.eager) is not None:
@@ -66,12 +83,11 @@ def _link(
         progress.note(f"Withheld {left} = {right}: with other links, it would join things stated to be different.")
     links, asked = decision.links, None
     if guidance.pairs is not None:
-        links, scored = (
-            links[links.pairs.within(known.asked)],
-            matching.scored[matching.scored.pairs.within(known.asked)],
+        links, scored, found = (
+            part[part.pairs.within(known.asked)] for part in (links, matching.scored, decision.found)
         )
         asked = named(scored).with_columns(match=scored.pairs.within(links.pairs).astype(np.int8))
-        decision = replace(decision, links=links, found=decision.found[decision.found.pairs.within(known.asked)])
+        decision = replace(decision, links=links, found=found)
     named_links = Links.between(*graphs, named(links), settings)
     classes, pairs = (settings.source_class, settings.target_class), outcomes(matching, decision)
     state = RunState(graphs, classes, matching.cardinality, decision.threshold, pairs, correspondences, premises)

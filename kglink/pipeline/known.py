@@ -1,6 +1,7 @@
 """Gathers what is certain before matching: the user's pairs, shared IRIs, and what the inputs state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,9 @@ from kglink.model.pairs import NO_PAIRS, Pairs
 from kglink.model.records import Records
 from kglink.model.state import RunState
 from kglink.pipeline.axioms import barriers, stated_links
+from kglink.pipeline.row_ids import with_row_ids
 from kglink.progress import SILENT, Progress
+from kglink.settings import RdfSettings
 
 Nodes = tuple[pl.Series, pl.Series]
 
@@ -29,6 +32,10 @@ class Guidance:
     eager: object = None  # a scikit-learn classifier for EAGER
     decisions: pl.DataFrame | None = None  # as `labels`, but they overrule all else and may name entities that are gone
     previous: RunState | None = None  # an earlier run on nearly the same inputs, to start from
+
+    def with_row_ids(self, graphs: tuple[Graph, Graph], settings: RdfSettings) -> Self:
+        given = {name: pairs for name in ("seeds", "labels", "pairs") if (pairs := getattr(self, name)) is not None}
+        return replace(self, **{name: with_row_ids(pairs, graphs, settings) for name, pairs in given.items()})
 
 
 def find_known(
@@ -51,7 +58,7 @@ def find_known(
         names = f"'{nodes[0][int(both.source[0])]}' and '{nodes[1][int(both.target[0])]}'"
         raise InputError(f"{names} are given both as a match and as no match. Remove the row that is wrong.")
 
-    apart, shared = barriers(graphs, source, target), NO_PAIRS
+    apart, shared = barriers(graphs, *nodes), NO_PAIRS
     if not any(graph.is_table for graph in graphs):  # a row's id means nothing outside its table
         shared = _pairs(nodes[0].to_frame("source").with_columns(target="source"), nodes)
         stated = _pairs(stated_links(graphs, *nodes), nodes)

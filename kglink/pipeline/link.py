@@ -1,15 +1,11 @@
 """The main job: read two inputs and link them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, TypeVar
 
-import polars as pl
-
-from kglink.model.graph import Graph
-from kglink.model.links import Links
 from kglink.pipeline.graphs import link_graphs
 from kglink.pipeline.known import Guidance
 from kglink.pipeline.matchers import check_choices
@@ -20,6 +16,8 @@ from kglink.read import read_graph, read_pairs
 from kglink.read.pairs import read_labels
 from kglink.settings import Settings
 from kglink.sparql.terms import iri
+
+Result = TypeVar("Result", bound=LinkResult)
 
 
 def link(
@@ -36,31 +34,31 @@ def link(
     progress: Progress = SILENT,
     **options: Any,
 ) -> LinkResult:
-    """Link the entities of `source` to those of `target` that are the same.
-
-    An input is a path, a URL, a `SPARQLWrapper`, a `pyoxigraph.Store`, an `rdflib.Graph` or a data frame.
-    `seeds` are known links, `labels` are pairs marked 1 or 0, and `pairs` are the only pairs to report on: each a
-    file, a frame or a list. `properties` and `transforms` are tables that replace the ones that kglink would find.
-    `publish` is a store to publish to, in the graph `graph=`.
-    `options` are the fields of `Settings`, and override those in the TOML file `config`. `eager=` also
-    takes a scikit-learn classifier.
-    """
+    """`kglink.link` without a project."""
     classifier = None if isinstance(options.get("eager"), str) else options.pop("eager", None)
     settings = Settings.load(config, **options)
     guidance = replace(read_guidance(seeds, labels, pairs, properties, transforms, progress), eager=classifier)
-    store = settings.publish if publish is None else publish
-    if store is None:
-        return find_links(source, target, guidance, settings, progress)
+    return and_publish(lambda: find_links(source, target, guidance, settings, progress), publish, settings, progress)
 
-    from kglink.pipeline import publish as publishing  # only now, since it loads the HTTP client
 
-    publishing.check_store(store, settings)
-    result = find_links(source, target, guidance, settings, progress)
-    return replace(result, published=publishing.publish(result, store, settings, progress))
+def and_publish(job: Callable[[], Result], store: object, settings: Settings, progress: Progress) -> Result:
+    """Run the `job`, and publish its links to any `store`, or else to that of the settings, which is tried first."""
+    if (store := settings.publish if store is None else store) is None:
+        return job()
+    from kglink.pipeline.publish import check_store, publish  # only now, since it loads the HTTP client
+
+    check_store(store, settings)
+    result = job()
+    return replace(result, published=publish(result, store, settings, progress))
 
 
 def read_guidance(
-    seeds: object, labels: object, pairs: object, properties: object, transforms: object, progress: Progress = SILENT
+    seeds: object = None,
+    labels: object = None,
+    pairs: object = None,
+    properties: object = None,
+    transforms: object = None,
+    progress: Progress = SILENT,
 ) -> Guidance:
     return Guidance(
         seeds=None if seeds is None else read_pairs(seeds, progress=progress),
@@ -69,18 +67,6 @@ def read_guidance(
         properties=properties,
         transforms=transforms,
     )
-
-
-def with_row_ids(guidance: Guidance, graphs: tuple[Graph, Graph], settings: Settings) -> Guidance:
-    """RDF, SSSOM and alignments name the rows of a table by the IRIs that kglink minted for them."""
-    minted = Links.between(*graphs, pl.DataFrame(), settings)
-    frames = {name: frame for name in ("seeds", "labels", "pairs") if (frame := getattr(guidance, name)) is not None}
-    for side, graph, base in zip(("source", "target"), graphs, (minted.source_base, minted.target_base), strict=True):
-        for name, frame in frames.items() if base else ():
-            iris = frame[side].filter(frame[side].str.starts_with(base) & ~frame[side].is_in(graph.nodes.implode()))
-            ids = {minted_iri: unquote(minted_iri.removeprefix(base)) for minted_iri in iris}
-            frames[name] = frame.with_columns(pl.col(side).replace(ids))
-    return replace(guidance, **frames)
 
 
 def check_job(settings: Settings, guidance: Guidance) -> None:
@@ -98,6 +84,5 @@ def find_links(
     check_job(settings, guidance)
     source_graph = read_graph(source, settings.reading("source"), progress)
     target_graph = read_graph(target, settings.reading("target"), progress)
-    guidance = with_row_ids(guidance, (source_graph, target_graph), settings)
     result = link_graphs(source_graph, target_graph, settings, guidance, progress)
     return replace(result, origin=Origin(source_graph, target_graph, settings, started))

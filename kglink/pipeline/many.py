@@ -1,13 +1,11 @@
 """Links each two of several inputs."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from kglink.cluster.partition import latest, scored_pairs, strongest
-from kglink.model.graph import Graph
 from kglink.model.pairs import Scored
 from kglink.pipeline.clustering import Findings
 from kglink.pipeline.graphs import link_graphs
@@ -18,13 +16,11 @@ from kglink.progress import Progress
 from kglink.settings import EXCLUSIVE, Settings
 
 
-def link_each_pair(
-    graphs: Sequence[Graph], pool: Pool, verdicts: Verdicts, settings: Settings, progress: Progress
-) -> Findings:
+def link_each_pair(pool: Pool, verdicts: Verdicts, settings: Settings, progress: Progress) -> Findings:
     """An input is `single` unless some other input was found to have several partners in it."""
     links, stated, doubtful = list[Scored](), list[Scored](), list[Scored]()
-    rounds, single = 0, set(range(1, len(graphs) + 1))
-    for (one, source), (other, target) in combinations(enumerate(graphs, 1), 2):
+    rounds, single = 0, set(range(1, len(pool.inputs) + 1))
+    for (one, source), (other, target) in combinations(enumerate(pool.inputs, 1), 2):
         own = settings if one == 1 else settings.model_copy(update={"source_class": settings.target_class})
         guidance = Guidance(decisions=_decided(pool, verdicts, one, other))
         result = link_graphs(source, target, own, guidance, _OfPair(progress, f"Inputs {one} and {other}"))

@@ -6,19 +6,22 @@ from typing import Self
 
 import polars as pl
 
+from kglink.describe import describe
 from kglink.errors import InputError
 from kglink.model.arrays import Ids
 from kglink.model.graph import BLANK_PREFIX, Graph, positions
 from kglink.model.links import Links
 from kglink.model.records import Records
-from kglink.progress import Progress
-from kglink.settings import RdfSettings
+from kglink.pipeline.one_input import described_alone
+from kglink.progress import SILENT, Progress
+from kglink.settings import RdfSettings, Settings
 from kglink.vocabulary import KGLINK, SAME_AS
 from kglink.write import link_triples
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
+    inputs: Sequence[Graph]
     graph: Graph  # all the inputs as one. An entity is one of its nodes
     records: Sequence[Records]  # of each input
     # The linkable entities of each input: entity, input (from 1), member (its name there), label, is_class, is_row,
@@ -26,24 +29,25 @@ class Pool:
     members: pl.DataFrame
 
     @classmethod
-    def of_one(cls, graph: Graph, records: Records) -> Self:
-        return cls(graph, [records], _members(graph, [graph], [records], [graph.nodes]))
-
-    @classmethod
-    def of_many(cls, graphs: Sequence[Graph], records: Sequence[Records], settings: RdfSettings) -> Self:
-        """Tables may use the same row ids, so here a row goes by its IRI."""
+    def of(cls, graphs: Sequence[Graph], settings: Settings, progress: Progress = SILENT) -> Self:
+        """Tables may use the same row ids, so among several inputs a row goes by its IRI."""
+        progress.step("Describing the entities")
+        if len(graphs) == 1:
+            records = [described_alone(graphs[0], settings, progress)]
+            return cls(graphs, graphs[0], records, _members(graphs[0], graphs, records, [graphs[0].nodes]))
+        records = [describe(graph, settings.reading_at(n)) for n, graph in enumerate(graphs)]
         names = [_global_names(graph, number, settings) for number, graph in enumerate(graphs, 1)]
         statements = pl.concat(
             replace(graph, nodes=nodes).statements() for graph, nodes in zip(graphs, names, strict=True)
         )
         pooled = Graph.from_statements(", ".join(graph.name for graph in graphs), statements, rows=pl.concat(names))
         pooled = replace(pooled, is_table=False)
-        return cls(pooled, records, _members(pooled, graphs, records, names))
+        return cls(graphs, pooled, records, _members(pooled, graphs, records, names))
 
     def __len__(self) -> int:
         return len(self.graph.nodes)
 
-    def entities(self, names: pl.Series, number: int = 1) -> Ids:
+    def entities(self, names: pl.Series, number: int) -> Ids:
         """Of names in the input with this number."""
         own = self.members.filter(input=number)
         return names.replace_strict(own["member"], own["entity"], return_dtype=pl.Int64).to_numpy()

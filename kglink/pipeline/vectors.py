@@ -53,7 +53,7 @@ def embed_entities(
         read_graph(target, settings.reading("target"), progress),
     )
     ours, theirs = described(graphs, settings, progress)
-    known = find_known(graphs, ours, theirs, Guidance(seeds=pairs), progress)
+    known = find_known(graphs, ours, theirs, Guidance(seeds=pairs).with_row_ids(graphs, settings), progress)
     progress.step(f"Training the {embedder} model")
     from kglink.embed.trained import train  # only now, since it loads torch
 

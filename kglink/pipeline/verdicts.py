@@ -1,6 +1,6 @@
 """What the user and the inputs have settled about the entities of a pool."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -49,8 +49,7 @@ def _by_label(pairs: pl.DataFrame) -> tuple[Pairs, Pairs]:
 
 def stated_rules(pool: Pool, linked: Pairs, confirmed: Pairs) -> pl.DataFrame:
     """What OWL statements keep apart, as a frame of `APART`. What is `confirmed` against a rule gets its own side."""
-    everything = replace(pool.records[0], entities=pool.graph.nodes.to_frame())
-    stated = barriers((pool.graph, pool.graph), everything, replace(everything, entities=everything.entities.clear()))
+    stated = barriers([pool.graph], pool.graph.nodes, pool.graph.nodes.clear())
     concerned = pl.Series(np.concatenate([linked.source, linked.target]))
     members = stated.members.filter(pl.col("entity").is_in(concerned.implode()))
     rules = members.join(stated.rules, on="group")

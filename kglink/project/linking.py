@@ -12,11 +12,12 @@ import polars as pl
 
 from kglink.model.graph import Graph
 from kglink.model.links import Links
+from kglink.model.records import Records
 from kglink.pipeline.cluster_result import ClusterResult, Job, read_previous
-from kglink.pipeline.clusters import cluster_graphs
-from kglink.pipeline.graphs import link_graphs
+from kglink.pipeline.clusters import cluster_pool
+from kglink.pipeline.graphs import link_graphs, records_to_link
 from kglink.pipeline.known import Guidance
-from kglink.pipeline.link import with_row_ids
+from kglink.pipeline.pool import Pool
 from kglink.pipeline.result import LinkResult
 from kglink.progress import Progress
 from kglink.project import digests
@@ -30,7 +31,7 @@ from kglink.project.errors import ProjectError
 from kglink.project.fingerprint import bearing, differing, fingerprint
 from kglink.project.guards import check_rows
 from kglink.project.inputs import Input
-from kglink.project.listing import list_entities
+from kglink.project.listing import list_pool, list_sides
 from kglink.project.recipe import GUIDANCE
 from kglink.project.runs import Run, save_files
 from kglink.publish.origin import Origin
@@ -102,26 +103,29 @@ class Linking:
                 return Snapshot(links, taught, last.entities(self.project), state)
         return None
 
+    @cached_property
+    def _records(self) -> tuple[Records, Records]:
+        return records_to_link((self.graphs[0], self.graphs[1]), self.settings, self.guidance, self.progress)
+
+    @cached_property
+    def _pool(self) -> Pool:
+        return Pool.of(self.graphs, self.settings, self.progress)
+
     def _entities(self, changed: set[str]) -> Entities:
-        known = {}
-        if self._old and not changed & {"settings", "version"}:
-            if "inputs" not in changed:
-                return self._old.entities
-            before = zip(self._old.state.graphs, self.graphs, strict=False)
-            known = {n: self._old.entities.sides[n] for n, (old, new) in enumerate(before) if old is new}
-        self.progress.step("Listing the entities")
-        return list_entities(self.graphs, self.settings, known)
+        if self._old and not changed & {"inputs", "settings", "version"}:
+            return self._old.entities
+        return list_sides(self.graphs, self._records) if len(self.graphs) == 2 else list_pool(self._pool)
 
     def _linked(self, guidance: Guidance, changed: set[str]) -> LinkResult:
         if self._old and not self.fresh and not changed & {"settings", "properties", "transforms"}:
             guidance = replace(guidance, previous=self._old.state)
-        graphs = self.graphs[0], self.graphs[1]
-        return link_graphs(*graphs, self.settings, with_row_ids(guidance, graphs, self.settings), self.progress)
+        source, target = self.graphs
+        return link_graphs(source, target, self.settings, guidance, self.progress, records=self._records)
 
     def _clustered(self, guidance: Guidance) -> LinkResult:
         previous = read_previous(self.last.table(self.project, "clusters") if self.last else None)
         job = Job(self.settings, previous, self.progress, datetime.fromisoformat(self.started))
-        return cluster_graphs(self.graphs, guidance, job)
+        return cluster_pool(self._pool, guidance, job)
 
     def _reused(self, last: Run, old: Snapshot) -> LinkResult:
         links = Links.between(*old.state.graphs, old.links, self.settings)
