@@ -68,15 +68,22 @@ class ReadOptions(_BothInputs, EngineSettings):
     entity_class: str | None = None
     id_column: str | None = None
     input_format: str | None = None
+    sheet: str | None = None
+    base: str | None = None  # for relative IRIs
     graphs: Names = ()
     where: str | None = None
+
+    @property
+    def stand_in_base(self) -> str:
+        """A file's address would put a local path into the links, and one base for both sides would equate `<#1>`."""
+        return f"https://{self.side}.invalid/"
 
 
 class InputSettings(_BothInputs):
     """Reading"""
 
     source_class: str | None = Field(
-        default=None, description="Link only the source's entities of this class (an IRI)."
+        default=None, description="Link only the source's entities of this class: its IRI or local name."
     )
     target_class: str | None = Field(default=None, description="The same for the target.")
     source_graph: Names = Field(default=(), description="Read only this named graph of the source. Can be repeated.")
@@ -91,6 +98,8 @@ class InputSettings(_BothInputs):
         default=None, description="Format of the source, such as ttl, if not its extension."
     )
     target_format: str | None = Field(default=None, description="The same for the target.")
+    source_sheet: str | None = Field(default=None, description="Name of the sheet to read in a source workbook.")
+    target_sheet: str | None = Field(default=None, description="The same for the target.")
 
 
 class MatchSettings(_Strict):
@@ -123,7 +132,7 @@ class RdfSettings(_Strict):
     """Links as RDF"""
 
     predicate: str | None = Field(default=None, description="IRI to link with, in place of owl:sameAs.")
-    source_base: str | None = Field(default=None, description="IRI under which the rows of a source table are named.")
+    source_base: str | None = Field(default=None, description="IRI under which the source's rows or relative IRIs go.")
     target_base: str | None = Field(default=None, description="The same for the target.")
 
 
@@ -176,7 +185,9 @@ class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, Inpu
 
     def reading_at(self, position: int) -> ReadOptions:
         """The source's settings apply to the first input, and the target's to all the others."""
-        return self.reading("target" if position else "source")
+        options = self.reading("target" if position else "source")
+        own_base = f"{options.base or options.stand_in_base}{position + 1}/"  # or later inputs would share their IRIs
+        return options if position < 2 else options.model_copy(update={"base": own_base})
 
     def reading(self, side: Side) -> ReadOptions:
         return ReadOptions(
@@ -184,6 +195,8 @@ class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, Inpu
             entity_class=getattr(self, f"{side}_class"),
             id_column=getattr(self, f"{side}_id"),
             input_format=getattr(self, f"{side}_format"),
+            sheet=getattr(self, f"{side}_sheet"),
+            base=getattr(self, f"{side}_base"),
             graphs=getattr(self, f"{side}_graph"),
             where=getattr(self, f"{side}_where"),
             **self.model_dump(include={*_BothInputs.model_fields, *EngineSettings.model_fields}),

@@ -11,10 +11,8 @@ from kglink.sparql.kinds import is_store, is_url
 
 __all__ = ["read_graph", "read_pairs"]
 
-_DEFAULTS = ReadOptions()
 
-
-def read_graph(data: object, options: ReadOptions = _DEFAULTS, progress: Progress = SILENT) -> Graph:
+def read_graph(data: object, options: ReadOptions = ReadOptions(), progress: Progress = SILENT) -> Graph:
     """Read a file, a URL, a `SPARQLWrapper`, an Oxigraph store or its folder, an `rdflib.Graph` or a data frame."""
     with running(options):
         return _read(data, options, progress)

@@ -12,7 +12,7 @@ from kglink.errors import InputError
 from kglink.progress import Progress
 from kglink.read.files import File
 from kglink.read.sssom import EQUIVALENCES
-from kglink.read.verdicts import Wanted
+from kglink.read.verdicts import Wanted, selected
 from kglink.read.xml import checked_xml
 from kglink.vocabulary import DIFFERENT_FROM, KGLINK, RDF
 
@@ -20,7 +20,7 @@ _MARKS = (
     re.compile(rb"knowledgeweb\.semanticweb\.org/heterogeneity/alignment"),
     re.compile(rb"<(\w+:)?(Alignment|entity1)\b"),
 )
-_RELATIONS = {"matches": ["=", *EQUIVALENCES], "rejected": ["%", DIFFERENT_FROM]}
+_LABELS = dict.fromkeys(["=", *EQUIVALENCES], True) | dict.fromkeys(["%", DIFFERENT_FROM], False)
 _CHOSEN = f"{{{KGLINK}}}linkPredicate"  # as `kglink.write.alignment` states it
 _BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
@@ -31,19 +31,17 @@ def is_alignment(file: File) -> bool:
 
 
 def read_alignment(file: File, wanted: Wanted, progress: Progress) -> pl.DataFrame:
-    """`source`, `target` and `probability` of the `wanted` cells, and the `predicate` if kglink wrote a chosen one."""
+    """The `wanted` cells with their `probability` and `label`, and the `predicate` if kglink wrote a chosen one."""
     columns = dict.fromkeys(("source", "target", "relation", "measure", "predicate"), pl.String)
     cells = pl.DataFrame(list(_cells(file)), columns, orient="row")
     cells = cells.with_columns(probability=pl.col("measure").cast(pl.Float64, strict=False))
     if len(odd := cells.filter(pl.col("probability").fill_nan(None).is_null())):
         raise InputError(f"{file.name}: the measure '{odd['measure'][0]}' is no number. Write one from 0 to 1.")
-    named, relation = cells.drop_nulls(["source", "target"]), pl.col("relation")
-    if wanted != "all":
-        named = named.filter(relation.is_in(_RELATIONS[wanted]), pl.col("probability") > 0)
-    if wanted == "matches" and len(named) < len(cells):
-        skipped = len(cells) - len(named)
-        progress.note(f"{skipped:,} of {len(cells):,} cells of {file.name} do not equate two named entities.")
-    return named.select("source", "target", "probability", *(["predicate"] if named["predicate"].count() else []))
+    ends = ["source", "target"]
+    counts = pl.all_horizontal(pl.col(ends).is_not_null(), pl.col("probability") > 0)
+    label = pl.when(counts).then(pl.col("relation").replace_strict(_LABELS, default=None, return_dtype=pl.Boolean))
+    cells = selected(file.name, cells.with_columns(label=label), wanted, progress).drop_nulls(ends)
+    return cells.select(*ends, "probability", "label", *(["predicate"] if cells["predicate"].count() else []))
 
 
 def _cells(file: File) -> Iterator[tuple[str | None, str | None, str, str, str | None]]:

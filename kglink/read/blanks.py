@@ -18,6 +18,16 @@ def scope_blanks(statements: pl.DataFrame, file_number: int) -> pl.DataFrame:
     )
 
 
+def torn_blank(files: list[pl.DataFrame]) -> str | None:
+    """A blank label that one file only points to and another describes, as when a dump was cut into pieces."""
+    described = [file.filter(_SUBJECT_IS_BLANK)["subject"] for file in files]
+    bare = pl.concat(
+        file.filter(_OBJECT_IS_BLANK, ~pl.col("object").is_in(own.implode()))["object"]
+        for file, own in zip(files, described, strict=True)
+    )
+    return next(iter(bare.filter(bare.is_in(pl.concat(described).implode()))), None)
+
+
 def name_blanks(statements: pl.DataFrame, prefix: str) -> pl.DataFrame:
     """Number blank nodes by a hash of their surroundings. Those alike for `_HOPS` hops go by order of appearance."""
     is_touched = statements.select(_SUBJECT_IS_BLANK | _OBJECT_IS_BLANK).to_series()

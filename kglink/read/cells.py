@@ -12,9 +12,14 @@ from kglink.errors import InputError
 from kglink.progress import Progress
 from kglink.read.delimited import read_delimited
 from kglink.read.files import File
+from kglink.read.limits import check_expansion
+from kglink.read.values import ROUNDED
 from kglink.read.workbook import read_sheets
 
+TITLE_ROWS = 30  # how far down a header may stand
+
 _PADDING = " \t\r\n"  # not all of Unicode's spaces, since an IRI may end in one
+_TEXT_FORMULA = r'^="([^"]+)"$'  # how exports keep a spreadsheet from dropping leading zeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,34 +45,52 @@ class Cells:
     def row(self, index: int) -> list[str]:
         return [cell if isinstance(cell := column[index], str) else "" for column in self.columns]
 
+    def top(self) -> list[list[str]]:
+        """The rows among which a header may stand."""
+        return [self.row(index) for index in range(min(len(self), TITLE_ROWS))]
+
     def take(self, rows: slice | pl.Series) -> Self:
         return replace(self, columns=[column[rows] for column in self.columns], row_numbers=self.row_numbers[rows])
 
     def below(self, header_index: int) -> Self:
         return replace(self.take(slice(header_index + 1, None)), header=self.row(header_index))
 
-    def check_spelling(self, ids: pl.Series) -> None:
-        """A wrong guess at the encoding would write links between ids that do not exist."""
+    def check_width(self) -> None:
+        """Cells past the header's end mean that the others may stand under the wrong names."""
+        named = [position for position, name in enumerate(self.header or []) if name]
+        for column in self.columns[named[-1] + 1 :] if named else ():
+            if column.count():
+                row = self.row_numbers.filter(column.is_not_null())[0]
+                advice = "Quote a cell that holds the separator, or name every column, even one of R's row names."
+                raise InputError(f"{self.name}, row {row} has more cells than the header. {advice}")
+
+    def check_ids(self, ids: pl.Series) -> None:
+        """Damaged ids would give links between entities that do not exist."""
+        if len(rounded := ids.filter(ids.str.contains(ROUNDED))):
+            advice = "Export the table again with that column as text."
+            raise InputError(f"{self.name} has the id '{rounded[0]}', a number that a spreadsheet rounded. {advice}")
         if self.guessed_encoding and len(doubtful := ids.filter(ids.str.contains(r"[^\x00-\x7F]"))):
             problem = f"is not in UTF-8, so an id such as '{doubtful[0]}' may be misread"
             raise InputError(f"{self.name} {problem}. Save it as 'CSV UTF-8', or as .xlsx.")
 
 
-def read_cells(file: File, progress: Progress) -> Iterator[Cells]:
-    """One table for each visible sheet of a workbook, or the only table of another format."""
+def read_cells(file: File, progress: Progress, sheet: str | None = None) -> Iterator[Cells]:
+    """The named `sheet` of a workbook or else each visible one, or the only table of another format."""
     data = file.stream.read()
     if file.format == "xlsx":
-        for sheet, rows in read_sheets(file.name, data):
-            yield Cells.of(f"{file.name}, sheet '{sheet}'", None, rows)
+        for title, rows in read_sheets(file.name, data, sheet, progress):
+            yield Cells.of(f"{file.name}, sheet '{title}'", None, rows)
     elif file.format == "parquet":
         try:
-            yield frame_cells(file.name, pl.read_parquet(data))
+            table = pl.scan_parquet(data)
+            check_expansion(file.name, len(data), table.select(pl.len()).collect().item() * len(table.collect_schema()))
+            yield frame_cells(file.name, table.collect())
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise InputError(f"{file.name} is not a whole Parquet file ({error}). Export it again.") from None
     else:
-        table = read_delimited(file.name, data, file.format, progress)
-        cells = Cells.of(file.name, None, table.rows)
-        yield replace(cells, guessed_encoding=table.guessed_encoding, comments=table.comments)
+        text = read_delimited(file.name, data, file.format, progress)
+        cells = Cells.of(file.name, None, text.rows.with_columns(pl.all().str.replace(_TEXT_FORMULA, "$1")))
+        yield replace(cells, guessed_encoding=text.guessed_encoding, comments=text.comments)
 
 
 def as_frame(data: object) -> pl.DataFrame | None:

@@ -15,7 +15,7 @@ from typing import IO
 
 from kglink.errors import InputError
 from kglink.progress import Progress
-from kglink.read.formats import RDF_FORMATS, TABLE_FORMATS, format_of, is_surely_data, named_format
+from kglink.read.formats import RDF_FORMATS, TABLE_FORMATS, check_readable, format_of, is_surely_data, named_format
 from kglink.read.limits import check_expansion
 from kglink.read.streams import chunks_of, explained, stream_of, unpacked
 
@@ -106,8 +106,7 @@ class Finder:
                     yield File(inner, self._format(inner), self._stream(inner, opened, raw.tell, size), own_name)
 
     def _format(self, name: str) -> str:
-        if ".tar" in PurePath(name.lower()).suffixes or name.lower().endswith(".tgz"):
-            raise InputError(f"{name} is a tar archive. Unpack it and give the folder.")
+        check_readable(name)
         if format := named_format(self.format) if self.format else format_of(name) or self.default_format:
             return format
         known = ", ".join(RDF_FORMATS + TABLE_FORMATS)

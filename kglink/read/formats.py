@@ -14,8 +14,12 @@ _ALIASES = {
     "xml": "rdf",
     "json": "jsonld",
     "tab": "tsv",
-    "txt": "csv",
+    "txt": "tsv",
     "xlsm": "xlsx",
+}
+_TO_CONVERT = {
+    **dict.fromkeys(("tar", "tgz"), "is a tar archive. Unpack it and give the folder."),
+    **dict.fromkeys(("xls", "xlsb", "ods", "numbers"), "is a kind of workbook that is not read. Save it as .xlsx."),
 }
 _WRAPPERS = ("gz", "bz2", "xz", "zst", "zstd", "zip")
 _AMBIGUOUS = ("xml", "json", "txt")  # among the parts of a dump, these are more often notes and catalogues
@@ -33,6 +37,11 @@ def named_format(name: str) -> str:
     if format := format_of(name.replace("-", "").replace("/", "")):
         return format
     raise InputError(f"Unknown input format '{name}'. Try one of: {', '.join(RDF_FORMATS + TABLE_FORMATS)}.")
+
+
+def check_readable(file_name: str) -> None:
+    if problem := _TO_CONVERT.get(_extension(file_name) if "." in file_name else ""):
+        raise InputError(f"{file_name} {problem}")
 
 
 def is_surely_data(file_name: str) -> bool:

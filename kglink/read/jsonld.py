@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kglink.errors import InputError
+from kglink.progress import Progress
 from kglink.read.files import File
 from kglink.read.limits import NESTING, too_deep
 from kglink.read.streams import explained
@@ -15,14 +16,18 @@ _BAD_IRI = re.compile(r"""[\x00-\x20<>"{}|\\^`]""")
 _BAD_LANGUAGE = re.compile(r"[^A-Za-z0-9-]")
 
 
-def self_contained(file: File, context_path: Path | None) -> bytes:
+def self_contained(file: File, context_path: Path | None, progress: Progress) -> bytes:
     context = None if context_path is None else _read_context(context_path)
     document = _load(file.name, file.stream.read(), context)
     if context is not None:
         for node in _listed(document):
             if isinstance(node, dict):
                 node.setdefault("@context", context)
-    _check_names(file.name, document)
+    objects = _objects(file.name, document)
+    _check_names(file.name, objects)
+    if ignored := _unmapped_keys(objects):
+        advice = "To read them, add them to the context."
+        progress.note(f"Ignored keys of {file.name} that no context maps: {', '.join(ignored[:5])}. {advice}")
     return json.dumps(document).encode()
 
 
@@ -50,21 +55,30 @@ def _load(name: str, text: bytes, context: list[Any] | None) -> Any:
         return node
 
     try:
-        document = json.loads(text, object_hook=resolve)
+        return json.loads(text, object_hook=resolve)
     except RecursionError:
         raise too_deep(name) from None
     except ValueError as error:
         raise InputError(f"{name} is not valid JSON: {error}. Check that it is whole, and in UTF-8.") from None
-    return document
 
 
-def _check_names(name: str, document: Any) -> None:
-    objects = _objects(name, document)
+def _check_names(name: str, objects: list[dict[str, Any]]) -> None:
     id_keys = {"@id"} | {key for node in objects for key, value in node.items() if value == "@id" and key[:1] != "@"}
     for key, flaw in [*((key, _BAD_IRI) for key in id_keys), ("@language", _BAD_LANGUAGE)]:
         for node in objects:
             if isinstance(value := node.get(key), str) and flaw.search(value):
                 raise InputError(f"{name}: {value[:200]!r} is not a valid {key}, and its data would be lost. Mend it.")
+
+
+def _unmapped_keys(objects: list[dict[str, Any]]) -> list[str]:
+    contexts = [entry for node in objects for entry in node.get("@context", ()) if isinstance(entry, dict)]
+    terms = {term: meaning for context in contexts for term, meaning in context.items()}
+    if "@vocab" in terms:
+        return []
+    maps = {term for term, meaning in terms.items() if isinstance(meaning, dict) and "@container" in meaning}
+    indexes = {id(node[term]) for node in objects for term in maps.intersection(node)}  # keyed by language, say
+    keys = {key for node in objects if id(node) not in indexes for key in node}
+    return sorted(key for key in keys - terms.keys() if key[:1] != "@" and ":" not in key)
 
 
 def _objects(name: str, document: Any) -> list[dict[str, Any]]:

@@ -21,6 +21,10 @@ def too_deep(where: str) -> InputError:
     return InputError(f"{where} is nested deeper than the limit of {NESTING} levels. Export it in a flatter form.")
 
 
+def too_sparse(where: str) -> InputError:
+    return InputError(f"{where} spans more than the limit of {SHEET_CELLS:,} cells. Delete any stray cells.")
+
+
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
     if unpacked > COMPRESSION_ALLOWANCE + COMPRESSION_RATIO * packed:
         limit = f"the limit of {COMPRESSION_RATIO} times its size"

@@ -1,5 +1,6 @@
 """Read N-Triples and N-Quads, where each line stands alone and so a bad one can be skipped."""
 
+import codecs
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -104,11 +105,11 @@ def _line_by_line(file: File, block: _Block, skipped: list[int] | None) -> Itera
     for number, line in enumerate(block.text.splitlines(keepends=True), block.first_line):
         where = f"{file.name}, line {number}"
         try:
-            yield from list(ox.parse(line, _SYNTAX[file.format]))
+            yield from list(ox.parse(line.removeprefix(codecs.BOM_UTF8), _SYNTAX[file.format]))  # of joined files
         except MemoryError:
             raise too_long(where) from None
         except SyntaxError as error:
-            if not line.endswith((b"\n", b"\r", b".")):
+            if not line.endswith((b"\n", b"\r", b" .")):
                 raise InputError(f"{where}: the file is cut short inside a statement. Download it again.") from None
             if skipped is None:
                 advice = "Mend the line, or pass --skip-bad-lines. The file must be in UTF-8."

@@ -8,26 +8,20 @@ import polars as pl
 from kglink.errors import InputError
 from kglink.model.graph import Graph
 from kglink.progress import SILENT, Progress
-from kglink.read.blanks import name_blanks, scope_blanks
+from kglink.read.blanks import name_blanks, scope_blanks, torn_blank
 from kglink.read.cells import Cells, as_frame, frame_cells, read_cells
 from kglink.read.files import STANDARD_INPUT, File, Finder
 from kglink.read.formats import TABLE_FORMATS
 from kglink.read.rdf import from_rdflib, is_rdflib, read_rdf
 from kglink.read.tables import entity_table, table_graph
 from kglink.settings import ReadOptions
+from kglink.sparql.terms import iri
 
-_DEFAULTS = ReadOptions()
 
-
-def read_local(
-    data: object, options: ReadOptions = _DEFAULTS, progress: Progress = SILENT, *, base: str | None = None
-) -> Graph:
-    """Read a file, a folder, a glob, standard input ("-"), an rdflib graph or dataset, or a data frame.
-
-    `base` resolves relative IRIs in files that state no base of their own.
-    """
+def read_local(data: object, options: ReadOptions = ReadOptions(), progress: Progress = SILENT) -> Graph:
+    """Read a file, a folder, a glob, standard input ("-"), an rdflib graph or dataset, or a data frame."""
     if isinstance(data, str | os.PathLike):
-        return _read_files(os.fsdecode(data), options, progress, base)
+        return _read_files(os.fsdecode(data), options, progress)
     if is_rdflib(data):
         return _rdf_graph(f"the {options.side} graph", [from_rdflib(data)], options)
     if (frame := as_frame(data)) is not None:
@@ -37,28 +31,34 @@ def read_local(
     raise InputError(f"Cannot read a {type(data).__name__} as the {options.side}. {advice}")
 
 
-def _read_files(location: str, options: ReadOptions, progress: Progress, base: str | None) -> Graph:
+def _read_files(location: str, options: ReadOptions, progress: Progress) -> Graph:
     name = STANDARD_INPUT if location == "-" else location
     finder = Finder(progress, f"Name it with --{options.side}-format.", options.input_format, context=options.context)
     tables: list[Cells] = []
     parts: list[pl.DataFrame] = []
     for file in finder.files(location):
         if file.format in TABLE_FORMATS:
-            tables.append(entity_table(read_cells(file, progress), file.name, options, progress))
+            tables.append(entity_table(read_cells(file, progress, options.sheet), file.name, options, progress))
         else:
-            parts.append(_read_part(file, options, progress, base))
+            parts.append(_read_part(file, options, progress))
         if tables and parts:
             raise InputError(f"{name} holds both tables and RDF. Pick one kind with --{options.side}-format.")
-    return table_graph(name, tables, options, progress) if tables else _rdf_graph(name, parts, options)
+    if tables:
+        return table_graph(name, tables, options, progress)
+    if len(parts) > 1 and (label := torn_blank(parts)):
+        advice = "A blank node belongs to its file, so if these are pieces of one file, join them first."
+        progress.note(f"One file of {name} uses {label}, which only another describes. {advice}")
+    return _rdf_graph(name, parts, options)
 
 
-def _read_part(file: File, options: ReadOptions, progress: Progress, base: str | None) -> pl.DataFrame:
-    # A file's own address would put a local path into the links. One base for both sides would make `<#1>` one thing.
-    stand_in = f"https://{options.side}.invalid/"
-    statements = read_rdf(file, base or stand_in + quote(file.part), options, progress)
-    if any(statements[end].str.starts_with(stand_in).any() for end in ("subject", "object")):
-        advice = "For links that others can use, state the base in the file (@base, or xml:base)."
-        progress.note(f"{file.name} has relative IRIs and no base, so they were placed under {stand_in}. {advice}")
+def _read_part(file: File, options: ReadOptions, progress: Progress) -> pl.DataFrame:
+    base = options.base or options.stand_in_base
+    if not base.startswith(options.stand_in_base):
+        return read_rdf(file, iri(base, f"--{options.side}-base")[1:-1], options, progress)
+    statements = read_rdf(file, base + quote(file.part), options, progress)
+    if any(statements[end].str.starts_with(base).any() for end in ("subject", "object")):
+        advice = f"For links that others can use, give --{options.side}-base."
+        progress.note(f"{file.name} has relative IRIs and no base, so they were placed under {base}. {advice}")
     return statements
 
 

@@ -1,15 +1,17 @@
 """Find the pairs in a table, with or without a header, and leave out those that it marks as no match."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
 from kglink.errors import InputError
+from kglink.progress import Progress
 from kglink.read.cells import Cells
 from kglink.read.sssom import EQUIVALENCES, expanded, mappings
-from kglink.read.tables import TITLE_ROWS
-from kglink.read.verdicts import VERDICT_NAMES, Wanted, is_verdict, standing_rows
+from kglink.read.verdicts import VERDICT_NAMES, Wanted, is_verdict, label_from, selected
 from kglink.vocabulary import DIFFERENT_FROM, OWL, PREFIXES, SAME_AS, SKOS
 
 # Column names, in lower case and without spaces or punctuation. The first pair that a header holds is used.
@@ -22,50 +24,70 @@ _PAIR_NAMES += [("id1", "id2"), ("entity1", "entity2"), ("uri1", "uri2"), ("ida"
 _PROBABILITY_NAMES = ("probability", "confidence", "score")
 _PREDICATE_NAMES = ("predicate", "predicateid", "relation")
 _IRI_OR_NUMBER = r"^<?\w+:\S|^[0-9]+([.,][0-9]+)?$"
+_IRI, _IN_BRACKETS = r"^\w+:\S", r"^<(\w+:[^<> ]+)>$"
 _ID_NAME = r"^(id|ID)[A-Z _][A-Za-z _]+$|^[A-Za-z]+[ _](?i:id)$"
 DEFUSED = r"""(^|[;\t\r\n])'('*[ "]*[=+\-@])"""  # the inverse of `kglink.write.tables`
 
 
-def pairs_in(cells: Cells, *, is_text: bool, wanted: Wanted) -> pl.DataFrame:
-    """`source`, `target`, and any `probability` and `predicate`. `is_text` says that the table was CSV or TSV."""
+def pairs_in(cells: Cells, wanted: Wanted, progress: Progress, *, is_text: bool = False) -> pl.DataFrame:
+    """`source`, `target`, `label`, and any `probability` and `predicate`. `is_text` says that it was CSV or TSV."""
     if cells.header is None:
         cells = _with_header(cells)
+    cells.check_width()
     names = [_key(name) for name in cells.header or [""] * len(cells.columns)]
-    kept = [n for n, column in enumerate(cells.columns) if column.dtype == pl.String and (names[n] or column.count())]
-    source, target = _pair_positions(cells, names, kept)
-    others = {names[n] or f"column {n + 1}": cells.columns[n] for n in kept if n not in (source, target)}
-    pairs = pl.DataFrame({"source": cells.columns[source], "target": cells.columns[target], "row": cells.row_numbers})
-    if cells.header is None and others:
-        others = _named_by_content(others)
-    if (scores := _first(others, _PROBABILITY_NAMES)) is not None:
-        pairs = pairs.with_columns(probability=_numbers(scores))
-    if (predicates := _first(others, _PREDICATE_NAMES)) is not None:
-        pairs = pairs.with_columns(predicate=expanded(predicates, PREFIXES))
-    if {"subjectid", "predicateid"} <= set(names):
-        pairs = pairs.with_columns(modifier=others.get("predicatemodifier", pl.lit(None, pl.String)))
-        pairs = mappings(cells.name, pairs, cells.comments, wanted)
-        conditions = _asserts_link(pairs, any_predicate=True) if wanted == "matches" else [True]
-        return _complete(cells, pairs.filter(*conditions))
     is_ours = names[:3] == ["source", "target", "probability"]
+    pairs, others = _split(cells if is_ours else _without_brackets(cells), names)
+    scores = _first(others, _PROBABILITY_NAMES)
+    if scores is not None:
+        pairs = pairs.with_columns(probability=_numbers(scores))
+    predicates = _first(others, _PREDICATE_NAMES, _is_predicate)
+    if predicates is not None:
+        pairs = pairs.with_columns(predicate=expanded(predicates, PREFIXES))
+    is_possible = pl.lit(True) if scores is None else pl.col("probability").ne_missing(0)
+    if {"subjectid", "predicateid"} <= set(names):
+        modifier = others.get("predicatemodifier", pl.lit(None, pl.String))
+        pairs = pairs.with_columns(modifier=modifier, is_possible=is_possible)
+        return _complete(cells, mappings(cells.name, pairs, cells.comments, wanted, progress).drop("is_possible"))
     if is_ours and "cluster" in others:
         pairs = pairs.with_columns(cluster=others["cluster"])
     verdicts = {name: column for name, column in others.items() if name not in _PROBABILITY_NAMES}
-    pairs = pairs.filter(*standing_rows(cells.name, verdicts, wanted))
-    if wanted == "matches":
-        pairs = pairs.filter(*_asserts_link(pairs, is_ours))
-    pairs = _complete(cells, pairs)
-    ids = pl.col("source", "target")
-    if is_ours:
-        return pairs.with_columns(ids.str.replace_all(DEFUSED, "$1$2")) if is_text else pairs
-    return pairs.with_columns(ids.str.replace(r"^<(\w+:[^<> ]+)>$", "$1"))
+    label, is_link = label_from(cells.name, verdicts, wanted), is_possible & (predicates is None or _is_link(is_ours))
+    pairs = pairs.with_columns(label=pl.when(~label | is_link).then(label))
+    pairs = _complete(cells, selected(cells.name, pairs, wanted, progress))
+    if is_ours and is_text:
+        return pairs.with_columns(pl.col("source", "target").str.replace_all(DEFUSED, "$1$2"))
+    return pairs
+
+
+def _without_brackets(cells: Cells) -> Cells:
+    bare = [column.str.replace(_IN_BRACKETS, "$1") if column.dtype == pl.String else column for column in cells.columns]
+    return replace(cells, columns=bare)
+
+
+def _split(cells: Cells, names: list[str]) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+    """The `source`, `target` and `row` of each pair, and the other columns by name."""
+    kept = [n for n, column in enumerate(cells.columns) if column.dtype == pl.String and (names[n] or column.count())]
+    source, target = _pair_positions(cells, names, kept)
+    pairs = pl.DataFrame({"source": cells.columns[source], "target": cells.columns[target], "row": cells.row_numbers})
+    others = {names[n] or f"column {n + 1}": cells.columns[n] for n in kept if n not in (source, target)}
+    if cells.header is not None:
+        return pairs, others
+    others = _named_by_content(others)
+    are_iris = all(pairs[end].str.contains(_IRI).all() for end in ("source", "target"))
+    if not are_iris and any(name.startswith("column") for name in others):  # the first may count the rows
+        raise _unclear_columns(cells)
+    return pairs, others
 
 
 def _key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def _first(columns: dict[str, pl.Series], names: tuple[str, ...]) -> pl.Series | None:
-    return next((columns[name] for name in names if name in columns), None)
+def _first(
+    columns: dict[str, pl.Series], names: tuple[str, ...], fits: Callable[[pl.Series], bool] = lambda column: False
+) -> pl.Series | None:
+    """The column with the first of these `names`, or else the first that `fits`."""
+    return next(chain((columns[name] for name in names if name in columns), filter(fits, columns.values())), None)
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
@@ -78,7 +100,7 @@ def _named_pair(names: list[str]) -> tuple[int, int] | None:
 
 
 def _with_header(cells: Cells) -> Cells:
-    rows = [cells.row(index) for index in range(min(len(cells), TITLE_ROWS))]
+    rows = cells.top()
     for index, row in enumerate(rows):
         if _named_pair([_key(cell) for cell in row]):
             return cells.below(index)
@@ -105,10 +127,16 @@ def _pair_positions(cells: Cells, names: list[str], kept: list[int]) -> tuple[in
         return named
     extras = _PROBABILITY_NAMES + _PREDICATE_NAMES + VERDICT_NAMES
     candidates = [n for n in kept if names[n] not in extras and not _is_predicate(cells.columns[n])]
+    if cells.header:
+        candidates = [n for n in candidates if cells.header[n]]  # pandas and R write row numbers under no name
     if len(candidates) < 2 or (cells.header and len(candidates) > 2):
-        advice = "Name the two columns of ids 'source' and 'target'."
-        raise InputError(f"Cannot tell which columns of {cells.name} hold the pairs. {advice}")
+        raise _unclear_columns(cells)
     return candidates[0], candidates[1]
+
+
+def _unclear_columns(cells: Cells) -> InputError:
+    advice = "In its first row, name the two columns of ids 'source' and 'target'."
+    return InputError(f"Cannot tell which columns of {cells.name} hold the pairs. {advice}")
 
 
 def _is_predicate(column: pl.Series) -> bool:
@@ -130,13 +158,10 @@ def _named_by_content(others: dict[str, pl.Series]) -> dict[str, pl.Series]:
     return named
 
 
-def _asserts_link(pairs: pl.DataFrame, any_predicate: bool) -> Iterator[pl.Expr]:
+def _is_link(is_ours: bool) -> pl.Expr:
     """kglink's own tables may hold any predicate that the user chose; elsewhere `skos:broadMatch` is no link."""
-    yield pl.col("probability").ne_missing(0) if "probability" in pairs.columns else pl.lit(True)
-    if "predicate" in pairs.columns:
-        predicate = pl.col("predicate").fill_null(SAME_AS)
-        is_equivalence = predicate.is_in([*EQUIVALENCES, "=", "sameAs", "exactMatch"])
-        yield predicate != DIFFERENT_FROM if any_predicate else is_equivalence
+    predicate = pl.col("predicate").fill_null(SAME_AS)
+    return predicate != DIFFERENT_FROM if is_ours else predicate.is_in([*EQUIVALENCES, "=", "sameAs", "exactMatch"])
 
 
 def _complete(cells: Cells, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -145,5 +170,5 @@ def _complete(cells: Cells, pairs: pl.DataFrame) -> pl.DataFrame:
         raise InputError(
             f"{cells.name}, row {halves['row'][0]} lacks one of its two ids. Fill it in or remove the row."
         )
-    cells.check_spelling(pl.concat([pairs["source"], pairs["target"]]))
+    cells.check_ids(pl.concat([pairs["source"], pairs["target"]]))
     return pairs.drop("row")

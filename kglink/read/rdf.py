@@ -26,7 +26,8 @@ from kglink.vocabulary import STRING
 if TYPE_CHECKING:
     import rdflib
 
-_TURTLE_START = re.compile(rb"\s*(#|@prefix|@base|prefix\s|base\s|<\w+://)", re.IGNORECASE)
+_XML_START = re.compile(rb"\s*<([?!]|[\w:.-]+\s)|\xff\xfe|\xfe\xff")
+_OWL_ONLY_SYNTAX = re.compile(rb"^(Prefix|Ontology)[(:]", re.MULTILINE)
 _HAS_PREFIXES = re.compile(rb"^@?prefix\s", re.IGNORECASE | re.MULTILINE)
 _TRIPLE_TERM_MARK = re.compile(rb"<<\(|\)>>|\s\.\s*\n")
 
@@ -34,15 +35,15 @@ _TRIPLE_TERM_MARK = re.compile(rb"<<\(|\)>>|\s\.\s*\n")
 def read_rdf(file: File, base: str | None, options: ReadOptions, progress: Progress) -> pl.DataFrame:
     """The statements of all the file's graphs. Without a `base`, a relative IRI is an error."""
     head = file.stream.peek()[:1000]
-    if head.startswith(codecs.BOM_UTF8):
-        file.stream.read(len(codecs.BOM_UTF8))
-    if file.format == "owl":  # ontology editors give this extension to every syntax
-        file = replace(file, format="ttl" if _TURTLE_START.match(head.removeprefix(codecs.BOM_UTF8)) else "rdf")
+    if file.format == "owl":
+        file = replace(file, format=_ontology_syntax(file.name, head.removeprefix(codecs.BOM_UTF8)))
     if file.format == "trix":
         return _read_trix(file, base)
     if file.format not in ("rdf", "jsonld"):
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise InputError(f"{file.name} is in UTF-16, but its syntax allows only UTF-8. Save it as UTF-8.")
+        if head.startswith(codecs.BOM_UTF8):
+            file.stream.read(len(codecs.BOM_UTF8))
         file = replace(file, stream=stream_of(_shallow_triple_terms(file)))
     if file.format in ("nt", "nq"):
         return read_lines(file, options.skip_bad_lines, progress)
@@ -50,7 +51,7 @@ def read_rdf(file: File, base: str | None, options: ReadOptions, progress: Progr
     if file.format == "ttl" and not _HAS_PREFIXES.search(head):
         leading, file = read_leading_lines(file)
     try:
-        return pl.concat([leading, from_quads(_parse(file, base, options))])
+        return pl.concat([leading, from_quads(_parse(file, base, options, progress))])
     except MemoryError as error:
         if "buffer" not in str(error):
             raise
@@ -59,6 +60,8 @@ def read_rdf(file: File, base: str | None, options: ReadOptions, progress: Progr
         has_position = error.lineno and file.format != "jsonld"  # that parser sees a rewritten document
         where = f"{file.name}, line {error.lineno}" if has_position else file.name
         advice = "Mend it there, and check that the file is whole and in the format that its name says."
+        if options.skip_bad_lines and file.format == "ttl":
+            advice = f"To skip bad lines in a file of one triple a line, add --{options.side}-format nt."
         raise InputError(f"{where}: {parser_reason(error)}. {advice}") from None
 
 
@@ -84,11 +87,22 @@ def from_rdflib(graph: "rdflib.Graph") -> pl.DataFrame:
     return pl.DataFrame([row(*statement) for statement in statements], schema=STATEMENTS, orient="row")
 
 
-def _parse(file: File, base: str | None, options: ReadOptions) -> Iterator[ox.Quad]:
+def _ontology_syntax(name: str, head: bytes) -> str:
+    """Ontology editors give the extension .owl to every syntax."""
+    if _XML_START.match(head):
+        return "rdf"
+    if _OWL_ONLY_SYNTAX.search(head):
+        raise InputError(f"{name} is in OWL's functional or Manchester syntax. Export it as RDF/XML or Turtle.")
+    return "ttl"
+
+
+def _parse(file: File, base: str | None, options: ReadOptions, progress: Progress) -> Iterator[ox.Quad]:
     if file.format == "rdf":
-        return ox.parse(stream_of(checked_xml(file)), ox.RdfFormat.RDF_XML, base_iri=base)
+        # XML may say that text has no language, which the parser takes for a bad one.
+        chunks = (chunk.replace(b' xml:lang=""', b' xml:lang="und"') for chunk in checked_xml(file))
+        return ox.parse(stream_of(chunks), ox.RdfFormat.RDF_XML, base_iri=base)
     if file.format == "jsonld":
-        return ox.parse(self_contained(file, options.context), ox.RdfFormat.JSON_LD, base_iri=base)
+        return ox.parse(self_contained(file, options.context, progress), ox.RdfFormat.JSON_LD, base_iri=base)
     quads = ox.parse(file.stream, ox.RdfFormat.from_extension(file.format), base_iri=base)
     if file.format == "n3":  # what stands inside a formula is quoted, not asserted
         return (quad for quad in quads if isinstance(quad.graph_name, ox.DefaultGraph))
@@ -96,14 +110,16 @@ def _parse(file: File, base: str | None, options: ReadOptions) -> Iterator[ox.Qu
 
 
 def _read_trix(file: File, base: str | None) -> pl.DataFrame:
-    from rdflib import Dataset
-    from rdflib.exceptions import ParserError
+    import rdflib
 
-    document, dataset = b"".join(checked_xml(file)), Dataset()
+    document, dataset = b"".join(checked_xml(file)), rdflib.Dataset()
+    normalizes, rdflib.NORMALIZE_LITERALS = rdflib.NORMALIZE_LITERALS, False  # or the integer "007" would become "7"
     try:
         dataset.parse(data=document, format="trix", publicID=base)
-    except (ParserError, ValueError, AssertionError) as error:
+    except (rdflib.exceptions.ParserError, ValueError, AssertionError) as error:
         raise InputError(f"{file.name} is not valid TriX: {error}. Export it again, or as N-Quads.") from None
+    finally:
+        rdflib.NORMALIZE_LITERALS = normalizes
     return from_rdflib(dataset)
 
 

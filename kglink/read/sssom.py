@@ -1,62 +1,38 @@
 """What SSSOM adds to a table of pairs: ids abbreviated by the prefixes in its metadata, and denials."""
 
-import io
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from kglink.errors import InputError
-from kglink.read.files import File
-from kglink.read.verdicts import Wanted
-from kglink.vocabulary import (
-    DIFFERENT_FROM,
-    EQUIVALENT_CLASS,
-    EQUIVALENT_PROPERTY,
-    PREFIXES,
-    SAME_AS,
-    SKOS,
-)
+from kglink.progress import Progress
+from kglink.read.verdicts import Wanted, selected
+from kglink.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, PREFIXES, SAME_AS, SKOS
 
 EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, SKOS + "exactMatch"]
 
 _NO_PARTNER = "sssom:NoTermFound"
-# A spreadsheet pads these lines with separators, and puts quotes around some.
-_ABOVE_THE_HEADER = re.compile(
-    rb'(?:\xef\xbb\xbf)?((?:(?:"?#[^\r\n]*|[\t,; ]*)(?:\r\n|\r(?!\n)|\n))*)(?=[^\r\n]*\bpredicate_id\b)'
-)
 
 
-def split_metadata(file: File) -> tuple[str, File]:
-    """The lines above an SSSOM table's header, and the file with them blanked. Other tables have none."""
-    data = file.stream.read()
-    above = _ABOVE_THE_HEADER.match(data)
-    lines = above[1].splitlines() if above else []
-    rest = b"\n" * len(lines) + data[above.end() :] if above else data
-    return b"\n".join(lines).decode(errors="replace"), replace(file, stream=io.BufferedReader(io.BytesIO(rest)))
-
-
-def mappings(name: str, rows: pl.DataFrame, metadata: str, wanted: Wanted) -> pl.DataFrame:
-    """The `wanted` ones of `rows`, with whole IRIs. They have `source`, `target`, `predicate` and `modifier`."""
+def mappings(name: str, rows: pl.DataFrame, metadata: str, wanted: Wanted, progress: Progress) -> pl.DataFrame:
+    """The `wanted` ones of `rows`, with whole IRIs. They also have `predicate`, `modifier` and `is_possible`."""
     if len(odd := rows.filter(pl.col("modifier").str.to_lowercase() != "not")):
         problem = f"the predicate_modifier '{odd['modifier'][0]}' is unknown"
         raise InputError(f"{name}, row {odd['row'][0]}: {problem}. Write Not, or leave it empty.")
     stated = _metadata(name, metadata)
     prefixes = _declared(stated.get("curie_map")) | PREFIXES
-    chosen = re.findall(r"link predicate: <([^>]+)>", str(stated.get("comment")))  # as `kglink.write.sssom` states it
+    comment = stated.get("comment")  # `kglink.write.sssom` states a chosen predicate there
+    chosen = re.findall(r"link predicate: <([^>]+)>", comment) if isinstance(comment, str) else []
     linking = [*EQUIVALENCES, *(set(chosen) - {DIFFERENT_FROM})]
     rows = rows.with_columns(predicate=expanded(rows["predicate"], prefixes))
     predicate, is_denied = pl.col("predicate"), pl.col("modifier").is_not_null()
-    is_match = ~is_denied & predicate.is_in(linking)
+    is_match = ~is_denied & predicate.is_in(linking) & pl.col("is_possible")
     is_rejected = pl.when(is_denied).then(predicate.is_in([*linking, SKOS + "closeMatch"]))
-    is_wanted = {
-        "matches": is_match,
-        "rejected": is_rejected.otherwise(predicate == DIFFERENT_FROM),
-        "all": pl.lit(True),
-    }
-    rows = rows.filter(is_wanted[wanted], *(pl.col(side).ne_missing(_NO_PARTNER) for side in ("source", "target")))
+    label = pl.when(is_match).then(True).when(is_rejected.otherwise(predicate == DIFFERENT_FROM)).then(False)
+    rows = rows.filter(*(pl.col(side).ne_missing(_NO_PARTNER) for side in ("source", "target")))
+    rows = selected(name, rows.with_columns(label=label), wanted, progress)
     for side in ("source", "target"):
         prefix = pl.col(side).str.extract(r"^([^:]+):(?:[^/]|/[^/]|$)")  # a whole IRI is wrong here, but clear
         if len(unknown := rows.filter(~prefix.is_in([*prefixes, "urn"]))):

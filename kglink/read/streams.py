@@ -24,6 +24,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": zstd.open,
+    b"\x50\x2a\x4d\x18": zstd.open,  # pzstd starts with a frame of its own
     **{b"BZh%d" % level: bz2.open for level in range(1, 10)},
 }
 

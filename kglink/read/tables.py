@@ -8,30 +8,40 @@ import polars as pl
 from kglink.errors import InputError
 from kglink.model.graph import STATEMENTS, Graph
 from kglink.progress import Progress
+from kglink.read.cells import TITLE_ROWS as TITLE_ROWS
 from kglink.read.cells import Cells
 from kglink.read.values import plain_values
 from kglink.settings import ReadOptions
 from kglink.vocabulary import STRING
 
-TITLE_ROWS = 30  # how far down a header may stand
-
 
 def entity_table(sheets: Iterable[Cells], name: str, options: ReadOptions, progress: Progress) -> Cells:
-    """The first of a file's tables that has the id column, with that column moved to the front."""
-    sheets = [sheet for sheet in sheets if len(sheet)]
+    """The one table of a file that has the id column, with that column moved to the front."""
+    wanted = (options.id_column or "id").strip()
+    table, *others = find_tables(sheets, name, wanted)
+    header = table.header or []
+    if not _positions(header, wanted):
+        names = ", ".join(f"'{cell[:40]}'" for cell in _column_names(header)[:20])
+        advice = f"Name the column that tells the rows apart with --{options.side}-id."
+        raise InputError(f"{table.name} has no column '{wanted}'; it has {names}. {advice}")
+    if others:
+        advice = f"Choose one with --{options.side}-sheet."
+        raise InputError(f"Both {table.name} and {others[0].name} have a column '{wanted}'. {advice}")
+    return _checked(_id_first(table, wanted), options, progress)
+
+
+def find_tables(sheets: Iterable[Cells], name: str, column: str = "id") -> list[Cells]:
+    """The sheets of a file that have this `column`, or else all that are no mere notes, each with its header found."""
+    sheets = [sheet for sheet in sheets if len(sheet) or sheet.header]
     if not sheets:
         raise InputError(f"{name} has no rows. Check that the export worked.")
-    wanted = (options.id_column or "id").strip()
-    found = [table for sheet in sheets if (table := _with_header(sheet, wanted)) is not None]
-    if not found:
-        widest = max(sheets, key=lambda sheet: len(sheet.columns))
-        header = widest.header or max((widest.row(n) for n in range(min(len(widest), TITLE_ROWS))), key=_filled)
-        names = ", ".join(f"'{cell[:40]}'" for cell in header[:20] if cell)
-        advice = f"Name the column that tells the rows apart with --{options.side}-id."
-        raise InputError(f"{name} has no column '{wanted}'; it has {names}. {advice}")
-    if len(found) > 1:
-        progress.note(f"Read only {found[0].name}. For another sheet, move it to the front.")
-    return _checked(_id_first(found[0], wanted), options, progress)
+    found = [table for sheet in sheets if (table := _with_header(sheet, column)) is not None]
+    return found or [_below_titles(sheet) for sheet in without_notes(sheets)]
+
+
+def without_notes(sheets: list[Cells]) -> list[Cells]:
+    """Beside wider sheets, one of a single column is a cover or a note."""
+    return [sheet for sheet in sheets if len(sheet.columns) > 1] or sheets
 
 
 def table_graph(name: str, tables: Sequence[Cells], options: ReadOptions, progress: Progress) -> Graph:
@@ -60,7 +70,7 @@ def _statements(name: str, column: str, values: pl.DataFrame, progress: Progress
     text = plain_values(
         column,
         values["object"],
-        lambda doubt: progress.note(f"{name}, column '{column}' is compared as text: {doubt}."),
+        lambda doubt: progress.note(f"{name}, column '{column}': {doubt}."),
     )
     return values.select("subject", predicate=pl.lit(column), object=text, datatype=pl.lit(STRING), language=pl.lit(""))
 
@@ -69,13 +79,24 @@ def _with_header(sheet: Cells, wanted: str) -> Cells | None:
     if sheet.header is not None:
         return sheet if _positions(sheet.header, wanted) else None
     widest_above = 0
-    for index in range(min(len(sheet), TITLE_ROWS)):
-        row = sheet.row(index)
+    for index, row in enumerate(sheet.top()):
         # A title has fewer cells than the header, so Idaho's "ID" among the data is never taken for one.
         if _positions(row, wanted) and (_filled(row) > widest_above or widest_above == 1):
             return _without_repeats(sheet.below(index))
         widest_above = max(widest_above, _filled(row))
     return None
+
+
+def _below_titles(sheet: Cells) -> Cells:
+    """The header is the first row that reaches the table's last column, or has most of its cells."""
+    if sheet.header is not None:
+        return sheet
+    rows = sheet.top()
+    widest = max(rows, key=_filled)
+    last = max(position for position, cell in enumerate(widest) if cell)
+    return _without_repeats(
+        sheet.below(next(n for n, row in enumerate(rows) if row[last] or 3 * _filled(row) > 2 * _filled(widest)))
+    )
 
 
 def _without_repeats(table: Cells) -> Cells:
@@ -88,9 +109,14 @@ def _filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
+def _column_names(header: list[str]) -> list[str]:
+    return [name or f"column {number}" for number, name in enumerate(header, 1)]
+
+
 def _positions(header: list[str], wanted: str) -> list[int]:
-    exact = [position for position, cell in enumerate(header) if cell == wanted]
-    return exact or [position for position, cell in enumerate(header) if cell.casefold() == wanted.casefold()]
+    names = _column_names(header)
+    exact = [position for position, name in enumerate(names) if name == wanted]
+    return exact or [position for position, name in enumerate(names) if name.casefold() == wanted.casefold()]
 
 
 def _id_first(table: Cells, wanted: str) -> Cells:
@@ -98,21 +124,16 @@ def _id_first(table: Cells, wanted: str) -> Cells:
     position, *others = _positions(header, wanted)
     if others or table.columns[position].dtype != pl.String:
         raise InputError(f"{table.name} has more than one '{wanted}' for each row. Keep one, or rename the others.")
-    named = max(n for n, column in enumerate(header) if column)
-    for column in table.columns[named + 1 :]:
-        if column.count():
-            row = table.row_numbers.filter(column.is_not_null())[0]
-            advice = "Put quotes around a cell that holds the separator, or give the column a name."
-            raise InputError(f"{table.name}, row {row} has more cells than the header. {advice}")
-    values = [n for n in range(named + 1) if n != position and (header[n] or not _counts_rows(table.columns[n]))]
-    order = [position, *values]
-    return replace(
-        table, header=[header[n] or f"column {n + 1}" for n in order], columns=[table.columns[n] for n in order]
-    )
+    table.check_width()
+    named = [n for n, name in enumerate(header) if name and n != position]
+    values = [n for n, column in enumerate(table.columns) if header[n] or column.count()]
+    values = [n for n in values if n != position and not (n < min(named, default=0) and _counts_rows(table.columns[n]))]
+    order, names = [position, *values], _column_names(header)
+    return replace(table, header=[names[n] for n in order], columns=[table.columns[n] for n in order])
 
 
 def _counts_rows(column: pl.Series) -> bool:
-    """pandas and R write row numbers under no name. As values they would link the rows by their position."""
+    """pandas and R write row numbers first, under no name. As values they would link the rows by their position."""
     return column.dtype == pl.String and column.str.contains("^[0-9]+$").all()
 
 
@@ -121,7 +142,7 @@ def _checked(table: Cells, options: ReadOptions, progress: Progress) -> Cells:
     if ids.null_count():
         advice = f"Fill it in, remove the row, or name another column with --{options.side}-id."
         raise InputError(f"{table.name}, row {table.row_numbers.filter(ids.is_null())[0]} has no id. {advice}")
-    table.check_spelling(ids)
+    table.check_ids(ids)
     if len(table) and _is_total(table.row(len(table) - 1)):
         progress.note(f"{table.name}: left out the row of totals, row {table.row_numbers[-1]}.")
         table = table.take(slice(-1))

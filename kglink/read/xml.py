@@ -50,6 +50,8 @@ def _utf8_chunks(file: File) -> Iterator[bytes]:
 def _declared_encoding(head: bytes) -> str:
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "UTF-16"
+    if head.startswith(codecs.BOM_UTF8):  # an editor that adds the mark leaves the old declaration
+        return "UTF-8-sig"
     declared: list[str | None] = [None]
     parser = expat.ParserCreate("ISO-8859-1")
     parser.XmlDeclHandler = lambda version, encoding, standalone: declared.append(encoding)

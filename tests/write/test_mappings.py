@@ -148,7 +148,7 @@ def test_alignments_as_other_tools_write_them(tmp_path):
     (path := tmp_path / "a.xml").write_text(ALIGNMENT.format("".join(map(CELL.format, "1234", cells))), "utf-16")
     progress = Mock()
     assert read_pairs(path, progress=progress).rows() == [("a:1", "b:1", 0.5), ("a:2", "b:2", 1.0)]
-    assert "2 of 4 cells" in progress.note.call_args.args[0]
+    assert "2 of 4 pairs" in progress.note.call_args.args[0]
     assert read_labels(path).filter(label=False).rows() == [("a:4", "b:4", False)]
     path.write_text('<!DOCTYPE x [<!ENTITY e SYSTEM "other.txt">]>' + ALIGNMENT.format(CELL.format("1", "&e;")))
     with pytest.raises(InputError, match="never opens"):

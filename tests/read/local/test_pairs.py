@@ -1,3 +1,6 @@
+import io
+import sys
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -5,7 +8,7 @@ import pytest
 import rdflib
 
 from kglink.errors import InputError
-from kglink.read.pairs import read_pairs
+from kglink.read.pairs import read_labels, read_pairs
 from kglink.vocabulary import OWL
 
 PAIRS = [("007", "NA"), ("a2", "b2")]
@@ -31,6 +34,9 @@ def pairs(data):
         ("a.tsv", "007\towl:sameAs\tNA\nx\towl:differentFrom\ty\na2\towl:sameAs\tb2\n"),
         ("a.csv", "_id,ltable_id,rtable_id,label\n0,007,NA,1.0\n1,x,y,0.0\n2,a2,b2,1.0\n"),
         ("a.csv", "source,target,Is match\n007,NA,yes\nx,y,No\nv,w,\nu,u,unsure\na2,b2,Y\n"),
+        ("a.csv", ",idAbt,idBuy\n0,007,NA\n1,a2,b2\n"),
+        ("a.tsv", f"?source\t?p\t?target\n007\t<{OWL}sameAs>\tNA\nx\t<{OWL}differentFrom>\ty\na2\t<{OWL}sameAs>\tb2\n"),
+        ("a.csv", "source,target,match\n007,NA,x\nx,y,\na2,b2,X\n"),
         ("a.csv", "ours,theirs,match\n007,NA,1\nx,y,0\na2,b2,1\n"),
     ],
 )
@@ -58,6 +64,7 @@ def test_python_objects_and_binary_tables(tmp_path):
 
 
 def test_iris_keep_their_commas_and_lose_their_brackets(save):
+    assert pairs(save("a.txt", "a:x,_y\tb:x,_y\n" * 3)) == [("a:x,_y", "b:x,_y")]
     assert pairs(save("a.tsv", "mine\tyours\n<http://a/x,_y>\thttp://b/x,_y\n")) == [("http://a/x,_y", "http://b/x,_y")]
 
 
@@ -68,7 +75,20 @@ def test_rdf_gives_only_its_equivalences(save):
     assert pairs(save("a.ttl", text)) == pairs(rdflib.Graph().parse(data=text)) == expected
 
 
-def test_sssom_is_expanded_and_its_denials_left_out(save):
+def test_labels_come_from_a_pipe_rdf_or_a_list(save, notes, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a:1,b:1,1\na:2,b:2,0\na:3,b:3,?\n")))
+    rdf = save("a.ttl", PREFIXES + "<a:1> owl:sameAs <b:1> . <a:2> owl:differentFrom <b:2> .")
+    expected = [("a:1", "b:1", True), ("a:2", "b:2", False)]
+    for data in ("-", rdf, expected):
+        assert read_labels(data, notes).rows() == expected
+    assert notes == ["Left out 1 of 3 pairs in standard input, which say neither yes nor no."]
+    for data in (PAIRS, save("a.csv", "source,target\na,b\n")):
+        with pytest.raises(InputError, match="label"):
+            read_labels(data)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_sssom_is_expanded_and_its_denials_left_out(save, encoding):
     text = """#curie_map:
 #  a: https://a.example/
 #  b: "https://b.example/"
@@ -79,7 +99,7 @@ a:2|skos:exactMatch|Not|b:2|1
 a:3|skos:broadMatch||b:3|1
 a:4|skos:exactMatch||sssom:NoTermFound|1
 """
-    found = read_pairs(save("a.sssom.tsv", text.replace("|", "\t")))
+    found = read_pairs(save("a.sssom.tsv", text.replace("|", "\t").encode(encoding)))
     assert found.drop("predicate").rows() == [("https://a.example/1", "https://b.example/1", 0.75)]
 
 
@@ -104,7 +124,11 @@ def test_empty_inputs_give_no_pairs(save):
         ("a.csv", "source,target,ok?\na,b,yes\nc,d,no\n", "says no to some rows"),
         ("a.csv", "source,target,match\na,b,ja\nc,d,nein\n", "'ja'"),
         ("a.csv", "source,target,label\na,b,ja\nc,d,nein\ne,f,ja\ng,h,ja\n", "'ja'"),
-        ("a.tsv", "a\tb\t0\nc\td\t2\ne\tf\t1\n", "says no to some rows"),
+        ("a.tsv", "a\tb\t0\nc\td\t2\ne\tf\t1\n", "which columns"),
+        ("a.csv", "0,7,8\n1,9,10\n", "which columns"),
+        ("a.tsv", '"source"\t"target"\n"1"\t7\t8\n', "more cells than the header"),
+        ("a.csv", "source,target,status\n1,2,good\n3,4,good\n5,6,rejected\n", "says no to some rows"),
+        ("a.csv", "source,target,checked\n1,2,x\n3,4,\n", "says no to some rows"),
         ("a.ttl", PREFIXES + "<a:1> owl:differentFrom <b:1> .", "differentFrom"),
     ],
 )

@@ -14,9 +14,11 @@ import pytest
 import rdflib
 
 from kglink.errors import InputError
+from kglink.read import read_graph
 from kglink.read.lines import _PLAIN_LINE
 from kglink.read.statements import from_lines, from_quads
 from kglink.read.streams import zstd
+from kglink.settings import Settings
 from kglink.vocabulary import RDF, STRING, XSD
 
 E = "http://example.org/"
@@ -60,6 +62,7 @@ PACKERS = {
     "bz2": bz2.compress,
     "xz": lzma.compress,
     "zst": zstd.compress,
+    "zstd": lambda data: b"\x50\x2a\x4d\x18\4\0\0\0\0\0\0\0" + zstd.compress(data),  # as pzstd writes it
     "zip": lambda data: zipped(dump_ttl=data),
 }
 
@@ -85,7 +88,7 @@ def test_compressed_files(read, save, extension):
         read(save(f"cut.ttl.{extension}", packed[:-5]))
 
 
-@pytest.mark.parametrize("syntax", ["rdf", "ttl"])
+@pytest.mark.parametrize("syntax", ["rdf", "ttl", "nt"])
 def test_owl_files_may_hold_either_syntax(read, save, syntax):
     assert read(save("a.owl", written(syntax))) == EXPECTED
 
@@ -95,6 +98,13 @@ def test_trix_and_rdflib_datasets_keep_their_named_graphs(read, save):
     dataset.graph(rdflib.URIRef(E + "graph")).parse(data=TURTLE)
     assert read(dataset) == read(rdflib.Graph().parse(data=TURTLE)) == EXPECTED
     assert read(save("a.trix", dataset.serialize(format="trix"))) == EXPECTED
+
+
+def test_trix_keeps_the_spelling_of_numbers(read, save):
+    triple = f'<uri>a:s</uri><uri>a:p</uri><typedLiteral datatype="{XSD}integer">007</typedLiteral>'
+    text = f'<TriX xmlns="http://www.w3.org/2004/03/trix/trix-1/"><graph><triple>{triple}</triple></graph></TriX>'
+    assert read(save("a.trix", text)) == {("a:s", "a:p", "007", XSD + "integer", "")}
+    assert rdflib.NORMALIZE_LITERALS
 
 
 def test_standard_input_needs_a_format(read, monkeypatch):
@@ -112,6 +122,12 @@ def test_parts_keep_their_blank_nodes_apart(read, save, notes, tmp_path):
     assert len({subject for subject, predicate, *_ in rows if predicate == E + "city"}) == 2
     assert "README.txt" in notes[0]
     assert read(tmp_path / "dump/*.ttl") == read(save("dump.zip", zipped(**parts, LICENCE="Free"))) == rows
+
+
+def test_a_blank_node_torn_between_parts_is_reported(read, save, notes, tmp_path):
+    save("1.nt", f"<{E}a> <{E}at> _:b7 .\n"), save("2.nt", f'_:b7 <{E}city> "Riga" .\n')
+    read(tmp_path)
+    assert "_:b7" in notes[0]
 
 
 def test_the_two_sides_share_no_blank_node(read, save):
@@ -135,6 +151,21 @@ def test_relative_iris_do_not_depend_on_the_folder(read, save, notes):
     assert rows == read(save("there/b.ttl", text)) == {("https://source.invalid/#1", E + "name", "Oslo", STRING, "")}
     assert "relative IRIs" in notes[0]
     assert rows.isdisjoint(read(save("a.ttl", text), side="target"))
+
+
+@pytest.mark.parametrize("bases", [{}, {"source_base": E + "a/", "target_base": E + "b/"}])
+def test_relative_iris_go_under_each_inputs_own_base(save, bases):
+    path, settings = save("a.ttl", f'<1> <{E}name> "Oslo" .'), Settings(**bases)
+    names = [read_graph(path, settings.reading_at(position)).nodes.item() for position in range(4)]
+    assert len(set(names)) == 4
+    assert not bases or names[:3] == [E + "a/1", E + "b/1", E + "b/3/1"]
+
+
+def test_a_base_must_be_an_iri_and_yields_to_the_files_own(read, save):
+    path = save("a.ttl", f"@base <{E}> . <a> <p> <b> .")
+    assert read(path, base="https://other.example/") == {(E + "a", E + "p", E + "b", None, None)}
+    with pytest.raises(InputError, match="--source-base"):
+        read(path, base="no base")
 
 
 def test_triple_terms_and_formulas_are_not_asserted(read, save):
@@ -168,6 +199,13 @@ def test_a_bad_line_is_named_or_skipped_with_no_good_line_lost(read, save, notes
     assert notes == [f"Skipped 1 bad line(s) in {path}: line 50."]
 
 
+def test_skipping_keeps_the_lines_of_joined_files_and_hides_no_cut(read, save, notes):
+    joined = b"".join(b"\xef\xbb\xbf" + line for line in numbered_lines(3))
+    assert (len(read(save("a.nt", joined), skip_bad_lines=True)), notes) == (3, [])
+    with pytest.raises(InputError, match="cut short"):
+        read(save("a.nt", joined + b"<http://example."), skip_bad_lines=True)
+
+
 def test_lines_that_skip_the_parser_are_read_as_it_would_read_them():
     rng = random.Random(0)
     lines = [f'<{E}a?b#c> <urn:x:p> "é\\u00e9\\n"@en-GB .', f'_:a <{E}p> "1"^^<{E}t> .', f"<{E}%41> <{E}p> <{E}é> ."]
@@ -185,6 +223,18 @@ def test_rdf_xml_is_read_in_the_encoding_that_it_declares(read, save, encoding, 
     prolog = f"<?xml version='1.0' encoding='{encoding}'?>\n<!DOCTYPE rdf:RDF [{entities}]>"
     document = xml(f'<rdf:Description rdf:about="&a;"><name>{text}</name></rdf:Description>', prolog)
     assert read(save("a.rdf", document.encode(encoding))) == {(E + "a", E + "name", text, STRING, "")}
+
+
+def test_rdf_xml_as_editors_save_it(read, save):
+    body = '<rdf:Description rdf:about="a:s" xml:lang="de"><name xml:lang=""><![CDATA[é]]></name></rdf:Description>'
+    document = xml(body, '<?xml version="1.0" encoding="ISO-8859-1"?>').encode("utf-8-sig")
+    assert read(save("a.owl", document)) == {("a:s", E + "name", "é", RDF + "langString", "und")}
+
+
+def test_json_ld_keys_that_are_ignored_are_named(read, save, notes):
+    context = {"name": {"@id": E + "name", "@container": "@language"}}
+    assert len(read(save("a.jsonld", json.dumps({"@context": context, "name": {"en": "Oslo"}, "born": 1})))) == 1
+    assert "maps: born." in notes[0]
 
 
 def test_json_ld_takes_its_context_from_the_user(read, save):
@@ -223,6 +273,8 @@ def test_a_file_cannot_have_another_file_or_a_url_opened(read, save):
         ("a.rdf", xml("<a>é</a>").encode("latin-1"), "encoding"),
         ("a.rdf", "<html><body>Not found</body></html>", "<html>, not RDF/XML"),
         ("a.owl", f'<Ontology xmlns="http://www.w3.org/2002/07/owl#" xmlns:rdf="{RDF}"/>', "OWL/XML"),
+        ("a.owl", f"Prefix(:=<{E}>)", "functional"),
+        ("a.ods", "x", "Save it as .xlsx"),
         ("a.n3", "?x <a:p> <a:o> .", "a.n3"),
         ("a.trix", "<TriX><graph><triple/></graph></TriX>", "a.trix"),
         ("a.jsonld", '{"a":\n', "line 2"),

@@ -8,6 +8,7 @@ import xlsxwriter
 
 from kglink.errors import InputError
 from kglink.read.local import read_local
+from kglink.settings import Settings
 from kglink.vocabulary import STRING
 
 CLEAN = 'id,name,born,height\n007,"Böhm, Karl",1894-08-28,1234.5\nNA,NA,1901-02-03,\n'
@@ -35,7 +36,10 @@ TYPED = {
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r"),
         CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-le"),
         CLEAN.encode("cp1252"),
+        CLEAN.replace("007", '="007"'),
+        CLEAN.replace("1894-08-28", "28. August 1894").replace("1901-02-03", "3rd Feb 1901"),
         CLEAN.replace("id,", "ID ,").rstrip(),
         CLEAN.replace("\n", ",\n") + "\n,,,,\n",
         "Conductors,,,\n\n" + CLEAN,
@@ -79,6 +83,59 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_ids(read, tmp_path):
     }
 
 
+@pytest.fixture
+def workbook(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        for title in ("Old", "People", "Places"):
+            sheet = book.add_worksheet(title)
+            sheet.write_column("A1", ["id", title])
+            sheet.write_column("B1", ["name", "x"])
+        sheet.activate()
+        book.get_worksheet_by_name("Old").hide()
+    return tmp_path / "a.xlsx"
+
+
+def test_among_several_sheets_the_user_chooses(read, workbook):
+    with pytest.raises(InputError, match=r"'People' and .*'Places'.*--source-sheet"):
+        read(workbook)
+    with pytest.raises(InputError, match="Old, People, Places"):
+        read(workbook, sheet="Things")
+    for title in ("Places", "Old"):
+        assert read_local(workbook, Settings(target_sheet=title.lower()).reading("target")).nodes.to_list() == [title]
+
+
+def test_digits_that_a_workbook_has_lost_are_reported(read, notes, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["id", 1234567890123456789])
+        sheet.write("A3", 7, book.add_format({"num_format": "000"}))
+    read(tmp_path / "a.xlsx")
+    assert len(notes) == 2
+    assert "15 digits" in notes[0]
+    assert "leading zeros" in notes[1]
+
+
+def test_columns_with_no_name(read, save):
+    merged = read(save("a.csv", ",id,life,,name\n0,a,1894,1981,x\n"))
+    assert {row[1:3] for row in merged} == {("life", "1894"), ("column 4", "1981"), ("name", "x")}
+    assert read(save("r.csv", '"","n"\n"TP53","x"\n'), id_column="column 1") == {("TP53", "n", "x", STRING, "")}
+
+
+def test_quotes_in_tsv(read, save, notes):
+    text = 'id\tname\r\n1\t"Weird Al" Y.\r\n2\t5" disk\r\n3\t"two\r\n""lines"" here"\r\n'
+    assert [row[2] for row in sorted(read(save("a.tsv", text)))] == ['"Weird Al" Y.', '5" disk', 'two\n"lines" here']
+    assert notes == []
+    read(save("b.tsv", 'id\tname\n1\t"Heroes\n2\t12"\n'))
+    assert "row 2: a quoted cell takes in lines" in notes[0]
+
+
+@pytest.mark.parametrize("title", ["", "People\n", "Exported,today\n\n", "sep=,\n"])
+@pytest.mark.parametrize("table", ["name,born,city\na,b,c\n", ",name,born\n0,a,b\n"])
+def test_the_header_of_a_table_with_no_ids_is_found(read, save, title, table):
+    with pytest.raises(InputError, match=r"no column 'id'; it has .*'name', 'born'"):
+        read(save("a.csv", title + table))
+
+
 def test_frames_may_hold_lists_structs_and_gaps(read):
     frame = pl.DataFrame({"id": [1, 2], "tags": [["a", "b"], []], "at": [{"lat": 1.5}, None], "n": [float("nan"), 3.0]})
     assert {row[:3] for row in read(frame)} == {
@@ -104,6 +161,8 @@ def test_a_row_with_no_values_is_still_an_entity_and_parts_add_up(save, tmp_path
     ("typed", "expected"),
     [
         ("12,5|1,234|n/a", "12.5|1.234|n/a"),
+        ("NA|NA|NA|1,5", "NA|NA|NA|1.5"),
+        ("Sept. 3, 1901|28. 8. 1894", "1901-09-03|1894-08-28"),
         ("1,234,567|1,234", "1234567|1234"),
         ("1.234.567|12.345", "1234567|12345"),
         ("1.234|007", "1.234|007"),
@@ -125,9 +184,11 @@ def test_numbers_and_dates_get_one_spelling(read, notes, typed, expected):
 
 
 @pytest.mark.parametrize(
-    "cells", [["1,234", "5"], ["01/02/2024", "03/04/2024"], ["13/01/2024", "01/13/2024", "1/2/2024"]]
+    "typed",
+    ["1,234|5", "1.234|567", "01/02/2024|03/04/2024", "13/01/2024|01/13/2024|1/2/2024", "8/28/94", "9.78045E+12"],
 )
-def test_a_column_with_two_readings_stays_as_typed_and_is_named(read, notes, cells):
+def test_a_column_with_two_readings_stays_as_typed_and_is_named(read, notes, typed):
+    cells = typed.split("|")
     assert [row[2] for row in sorted(read(pl.DataFrame({"id": range(len(cells)), "value": cells})))] == cells
     assert "column 'value'" in notes[0]
 
@@ -145,6 +206,7 @@ def test_a_guessed_encoding_is_reported(read, save, notes):
         ("key,state\n1,OR\n2,ID\n3,WA\n", "no column 'id'; it has 'key', 'state'.*--source-id"),
         ("id,name\n1,a\n\n1,b\n", "'1' is used twice.*row 2.*row 4"),
         ("id,name\n1,a\n,b\n", "row 3 has no id"),
+        ("id,name\n1.23457E+17,a\n", "spreadsheet rounded"),
         ("id,id\n1,2\n", "more than one 'id'"),
         ("id,name\n1,a\n2,Smith, J.\n", "row 3 has more cells"),
         ('id,name\n1,"open\n2,b\n', "quoted cell"),

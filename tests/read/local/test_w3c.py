@@ -9,6 +9,7 @@ import pytest
 
 from kglink.errors import InputError
 from kglink.read.local import read_local
+from kglink.settings import ReadOptions
 from kglink.vocabulary import RDF
 
 ARCHIVE = Path(__file__).parents[4] / "shared/data/specs/w3c-rdf-tests.tar.gz"
@@ -52,7 +53,7 @@ def term(text, datatype=None, language=None):
 def passes(folder, case):
     path, is_negative = folder / case["action"], "Negative" in case["type"]
     try:
-        rows = read_local(path, base=BASE + case["action"]).statements().rows()
+        rows = read_local(path, ReadOptions(base=BASE + case["action"])).statements().rows()
     except InputError as error:
         if "holds no triples" not in str(error):
             return is_negative and str(path) in str(error) and (path.suffix == ".rdf" or ", line " in str(error))
