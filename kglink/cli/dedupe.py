@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 from pydantic import create_model
 
-from kglink.cli.clusters import ClusterFiles, Clusters, Previous
-from kglink.cli.in_project import in_project, make_clusters
+from kglink.cli.job import Clusters, Job, Labels, Previous, count_inputs
 from kglink.cli.options import with_settings
+from kglink.cli.outputs import Outputs
 from kglink.cli.projects import Forget, Fresh, OptionalProject
 from kglink.settings import TWO_INPUTS_ONLY, Settings
 
@@ -25,7 +25,7 @@ def run(
     seeds: Annotated[
         Path | None, typer.Option(help="Known duplicates: a table of pairs, or RDF with owl:sameAs.")
     ] = None,
-    labels: Annotated[Path | None, typer.Option(help="Table of pairs, each marked 1 (same) or 0 (different).")] = None,
+    labels: Labels = None,
     withheld: Annotated[
         Path | None, typer.Option(help="Table for the doubtful pairs, and those refused for their chains.")
     ] = None,
@@ -36,9 +36,8 @@ def run(
     settings: Settings,
 ) -> None:
     """Find the duplicates within SOURCE. With no -o, --clusters, --publish or --project, Turtle is printed."""
-    kept, files = in_project(project, forget, fresh), ClusterFiles(output or [], clusters, withheld)
-    if source is None and not (kept and kept.inputs() == 1):
+    inputs = [] if source is None else [source]
+    if count_inputs(inputs, project) != 1:
         raise typer.BadParameter("Give a SOURCE, or a --project of duplicates that remembers it.")
-    make_clusters(
-        [] if source is None else [source], files, settings, previous, kept, {"seeds": seeds, "labels": labels}
-    )
+    guidance = {"seeds": seeds, "labels": labels, "pairs": None, "properties": None, "transforms": None}
+    Job(inputs, guidance, settings, Outputs(output or [], clusters, withheld), previous).run(project, forget, fresh)

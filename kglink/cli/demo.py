@@ -6,7 +6,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from kglink.cli.display import ProgressBars, summarize
+from kglink.cli.display import ProgressBars
+from kglink.cli.summary import summarize
 
 _LINKS_SHOWN = 8
 

@@ -1,4 +1,4 @@
-"""What commands show on standard error: progress while they run, and a summary after."""
+"""What commands show on standard error: progress while they run, and messages."""
 
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     import polars as pl
 
     from kglink.model.links import Links
-    from kglink.pipeline.result import LinkResult
 
 # Messages quote users' data, which must not be read as markup.
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -59,37 +58,6 @@ class ProgressBars(Progress):
         say(f"Note: {message}")
 
 
-def summarize(result: "LinkResult") -> None:
-    report = result.report
-    say(
-        f"{_count(len(result), 'link')} between {report.source_entities:,} source "
-        f"and {report.target_entities:,} target entities."
-    )
-    if report.why_empty:
-        say(report.why_empty)
-    if len(result):
-        estimate = (
-            "" if report.estimated_precision is None else f", estimated precision {report.estimated_precision:.3f}"
-        )
-        rounds = _count(report.rounds, "round")
-        say(f"Matched {report.cardinality} in {rounds}: probability at least {report.threshold:.2f}{estimate}.")
-    counts = {
-        "Known links": report.known_links,
-        "IRIs that both inputs use, which need no link": report.shared_iris,
-        "Pairs withheld as tied or doubtful (--withheld FILE lists them)": len(result.withheld),
-        "Values that could not be read as their datatype": report.unreadable_values,
-    }
-    for what, count in counts.items():
-        if count:
-            say(f"{what}: {count:,}.")
-    say_placeholders(report.placeholders)
-
-
-def say_placeholders(placeholders: tuple[str, ...]) -> None:
-    if placeholders:
-        say(f"Ignored as placeholders: {', '.join(repr(text) for text in placeholders[:10])}.")
-
-
 def count_changes(changes: "pl.DataFrame") -> str:
     counts = changes["change"].value_counts().sort("change").rows()
     return ", ".join(f"{count:,} {kind}" for kind, count in counts) or "no change"
@@ -101,7 +69,3 @@ def say_effect(before: "Links", after: "Links") -> None:
     for what, ours, theirs in (("Removed", old, new), ("Added", new, old)):
         for source, target in ours.join(theirs, ours.columns, "anti").rows():
             say(f"{what} the link {source} = {target}.")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

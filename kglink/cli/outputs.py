@@ -1,12 +1,67 @@
-"""Checks on a command's output files, made before the long work starts."""
+"""A command's output files, which are checked before the long work starts."""
 
 import glob
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
+from kglink.cli.display import say
+from kglink.cli.summary import summarize
 from kglink.errors import OutputError
+from kglink.progress import Progress
 from kglink.sparql.kinds import as_path, is_url
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from kglink.pipeline.cluster_result import ClusterResult
+    from kglink.pipeline.result import LinkResult
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The files that `kglink link` or `kglink dedupe` is asked to write."""
+
+    links: Sequence[Path]
+    clusters: Path | None
+    withheld: Path | None
+    report: Path | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for file in (*self.links, self.clusters, self.withheld, self.report) if file]
+
+    def check(self, inputs: Iterable[str | Path | None], previous: Path | None) -> None:
+        """The clusters may replace the `previous` ones, which is how a weekly job keeps its ids."""
+        from kglink.write import check_destination
+
+        refuse_overwriting(self.files, inputs)
+        refuse_overwriting([file for file in self.files if file != self.clusters], [previous])
+        for file in self.links:
+            check_destination(file)
+        for file in filter(None, (self.clusters, self.withheld)):
+            check_destination(file, table_only=True)  # RDF would assert the doubtful pairs
+        if self.report:
+            from kglink.project.report import check_report
+
+            check_report(self.report)
+
+    def deliver(self, result: "LinkResult", progress: Progress, decisions: "pl.DataFrame | None" = None) -> None:
+        summarize(result)
+        progress.step("Writing")
+        result.write(*self.links, progress=progress)
+        if self.clusters:
+            cast("ClusterResult", result).write_clusters(self.clusters)
+        if self.withheld:
+            result.write_withheld(self.withheld)
+        if self.report:
+            from kglink.project.report import write_report
+
+            write_report(result, self.report, decisions, progress)
+        for file in self.files:
+            say(f"Wrote {file}.")
 
 
 def refuse_overwriting(outputs: Sequence[Path], inputs: Iterable[str | Path | None]) -> None:
