@@ -32,7 +32,7 @@ def is_fault(response: httpx.Response) -> bool:
     return not response.is_success or _is_partial(response)
 
 
-def fault(response: httpx.Response, excerpt: str, name: str, login_advice: str) -> ServerError:
+def fault(response: httpx.Response, excerpt: str, name: str, login_advice: str, *, writes: bool) -> ServerError:
     """The error for an answer that `is_fault`. `excerpt` is the start of its body, without secrets."""
     status = response.status_code
     said = f"{name} answered {status} {response.reason_phrase}" + (f" ({excerpt})." if excerpt else ".")
@@ -41,6 +41,8 @@ def fault(response: httpx.Response, excerpt: str, name: str, login_advice: str) 
         return Incomplete(f"{name} ran out of time and gave a partial answer.")
     if status in (401, 403) or (status == 500 and ("SR186" in excerpt or "SR619" in excerpt)):  # Virtuoso's 403
         return Refused(f"{said} {login_advice}")
+    if writes and status in (400, 404, 405, 415):
+        return Refused(f"{said} Check that this URL takes updates: most stores have another for queries.")
     if status in (400, 501) or "QuadsOperationInTriplesMode" in response.text:  # Blazegraph without named graphs
         return NotUnderstood(f"{said} Check the URL, and any pattern that you gave.")
     if status in (408, 500, 504) or (status == 429 and not retry_after and "timed out" in excerpt):  # QLever's timeout

@@ -118,7 +118,7 @@ class Connection:
                 if is_fault(response):
                     response.read()
                     text = "" if media_type(response) == "text/html" else response.text
-                    raise fault(response, self.excerpt(text), self.name, self._login_advice)
+                    raise fault(response, self.excerpt(text), self.name, self._login_advice, writes=writes)
                 yield response
         except httpx.ReadTimeout:
             raise Incomplete(f"{self.name} did not finish within --timeout {self._settings.timeout:g} s.") from None

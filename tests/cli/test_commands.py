@@ -141,6 +141,12 @@ def test_an_update_url_that_answers_no_queries_is_explained(run, proxy, oxigraph
     assert "1 added" in run(*command, "--query-url", oxigraph.query_url)[2]
 
 
+def test_a_query_url_given_for_updates_is_explained(run, oxigraph):
+    Path("links.tsv").write_text(f"source\ttarget\n{EX}a\t{EX}b\n")
+    status, _, err = run("publish", "links.tsv", oxigraph.query_url, "--graph", EX + "links")
+    assert status == 1 and "takes updates" in err
+
+
 def test_a_changed_value_in_an_endpoint_moves_the_link(run, oxigraph):
     oxigraph.load(LIBRARY.read_bytes())
     record = "<https://library.example/record/"
