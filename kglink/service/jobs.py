@@ -10,18 +10,18 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import filelock
 
 from kglink.errors import OutputError
 from kglink.service.errors import Conflict, NotFound
 from kglink.service.options import TOKEN_VARIABLE
+from kglink.sparql.credentials import Role
 from kglink.write.atomic import replace_text
 
 Kind = Literal["link", "publish", "preview"]
@@ -29,7 +29,6 @@ State = Literal["running", "done", "failed", "cancelled"]
 
 KEPT = 50
 RECORD, LOCK, LOG, _CANCELLED = "job.json", "job.lock", "log.txt", "cancelled"
-_ROLES = ("source", "target", "store")
 _LEFT_BEHIND = {
     "link": "The last finished run and all decisions stand.",
     "publish": "The store holds the old links, the new ones or both. Publish again to finish.",
@@ -83,9 +82,8 @@ class Jobs:
             for job in self.all():
                 if job.state == "running" and (job.kind == "link") == (order.kind == "link"):
                     raise Conflict(f"Job {job.id} ({job.kind}) is still running. Wait for it, or cancel it.")
-            number = 1 + max(
-                (int(folder.name) for folder in self._folder.glob("*") if folder.name.isdecimal()), default=0
-            )
+            taken = [int(folder.name) for folder in self._folder.glob("*") if folder.name.isdecimal()]
+            number = 1 + max(taken, default=0)
             job = Job(number, order.kind, datetime.now(UTC).isoformat(timespec="seconds"), files=order.files)
             try:
                 self._spawn(job, order)
@@ -111,8 +109,11 @@ class Jobs:
             job = Job.read(folder)
             if job.state != "running" or number in self._children:
                 return job
-            with _unless_held(folder / LOCK) as is_free:
-                return _closed(folder) if is_free else job
+            try:
+                with filelock.FileLock(folder / LOCK, blocking=False):
+                    return _closed(folder)
+            except filelock.Timeout:  # its process lives
+                return job
 
     def cancel(self, number: int) -> Job:
         """The project and the publishing are safe to kill at any moment."""
@@ -135,7 +136,7 @@ class Jobs:
         folder = self._folder / str(job.id)
         folder.mkdir(parents=True)
         job.write(folder)
-        withheld = (TOKEN_VARIABLE, *(f"KGLINK_{role.upper()}_" for role in _ROLES if role not in order.roles))
+        withheld = (TOKEN_VARIABLE, *(f"KGLINK_{role.upper()}_" for role in get_args(Role) if role not in order.roles))
         environment = {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
         with (folder / LOG).open("wb") as log:
             child = self._children[job.id] = subprocess.Popen(
@@ -159,20 +160,13 @@ def _closed(folder: Path) -> Job:
     """The record of a job whose process is gone."""
     job = Job.read(folder)
     if job.state == "running":
-        cause = f"The job's process was killed or ran out of memory; see {folder / LOG}. " * (not is_cancelled(folder))
-        job.state, job.message = "failed" if cause else "cancelled", cause + _LEFT_BEHIND[job.kind]
+        job.state, job.message = "cancelled", _LEFT_BEHIND[job.kind]
+        if not is_cancelled(folder):
+            job.state = "failed"
+            job.message = f"The job's process was killed or ran out of memory; see {folder / LOG}. {job.message}"
         with suppress(OutputError):  # on a full disk
             job.write(folder)
     return job
-
-
-@contextmanager
-def _unless_held(path: Path) -> Iterator[bool]:
-    with ExitStack() as stack:
-        lock = filelock.FileLock(path)
-        with suppress(filelock.Timeout):
-            stack.enter_context(lock.acquire(blocking=False))
-        yield lock.is_locked
 
 
 def _kill(pid: int) -> None:

@@ -27,7 +27,7 @@ class Latest:
     def __init__(self, project: Project) -> None:
         self._project, self._changed = project, threading.Condition()
         self.loaded: Loaded | None = None
-        self.problem: str | None = None  # why the latest run did not load
+        self._problem: str | None = None  # why the latest run did not load
         self.tried: str | None = None  # the folder of the last run that loaded or failed to
 
     @contextmanager
@@ -55,7 +55,7 @@ class Latest:
                 self._changed.wait_for(lambda: self.tried, patience)
         if loaded := self.loaded:
             return loaded
-        raise Conflict(self.problem) if self.problem else NotReady("The run is still loading. Try again in a moment.")
+        raise Conflict(self._problem) if self._problem else NotReady("The run is still loading. Try again shortly.")
 
     def _load(self, run: Run) -> None:
         loaded, problem = None, None
@@ -75,5 +75,5 @@ class Latest:
             logging.getLogger(__name__).exception("Run %d did not load", run.number)
             problem = f"Run {run.number} did not load ({type(error).__name__}). Link again, or restart the service."
         with self._changed:
-            self.loaded, self.problem, self.tried = loaded, problem, run.folder
+            self.loaded, self._problem, self.tried = loaded, problem, run.folder
             self._changed.notify_all()

@@ -25,9 +25,7 @@ class Options:
     origins: tuple[str, ...] = ()  # whose pages may call /reconcile
     allowed: tuple[str, ...] = ()  # the URLs, files and folders that jobs may read
     credentials: Path | None = None
-    publishing: dict[str, str] = field(
-        default_factory=dict, repr=False
-    )  # `publish`, `graph` and the store's other URLs
+    publishing: dict[str, str] = field(default_factory=dict, repr=False)  # `publish`, `graph` and `query_url`
     max_upload: int = 1024 * MEGABYTE
 
     def __post_init__(self) -> None:

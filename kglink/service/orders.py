@@ -82,8 +82,7 @@ class Orders:
                 f"Upload a copy, or start the service with --allow {file}"
             )
         if new := urls - own_urls - requested:
-            listed = json.dumps(sorted(requested | new))
-            replace_text(self._requested_file, listed)
+            replace_text(self._requested_file, json.dumps(sorted(requested | new)))
         # A side's login in the environment is for the server that the operator named for that side.
         own = {(side, data) for side, data in zip(SIDES, before, strict=False) if data in own_urls}
         strangers = {side for side, data in set(zip(SIDES, inputs, strict=False)) - own if is_url(data)}

@@ -65,9 +65,8 @@ def main(project: Path, folder: Path) -> None:
 def _work(project: Project, order: Order, progress: Progress) -> dict[str, Any]:
     Connection.only_servers = order.servers
     if order.kind != "link":
-        return asdict(project.publish(*order.inputs, progress=progress, **order.options)) | {
-            "run": order.options["run"]
-        }
+        outcome = project.publish(*order.inputs, progress=progress, **order.options)
+        return asdict(outcome) | {"run": order.options["run"]}
     if hasattr(os, "nice"):
         os.nice(10)  # people are waiting for the service's answers
     result = project.link(*order.inputs, progress=progress, **order.options)

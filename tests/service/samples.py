@@ -20,5 +20,7 @@ b:3 a p:Place ; rdfs:label "Neustadt" . b:4 a p:Place ; rdfs:label "Neustadt" .
 b:5 a p:Person ; rdfs:label "{MARKUP}" ; p:born "1912-05-06"^^xsd:date ; p:id "0444" ; p:place b:10 .
 b:6 a p:Person ; rdfs:label "Jon Berg" ; p:born "1902-11-23"^^xsd:date ; p:id "0555" ; p:place b:10 .
 b:7 rdfs:label "!!!" . b:x8 rdfs:label "Suite (\\"No. 2" .
+p:Person rdfs:subClassOf p:Agent . p:Agent rdfs:subClassOf p:Being , [ p:on p:born ] .
+p:Being rdfs:subClassOf p:Agent .
 <{ODD_IRI}> a p:Person ; rdfs:label "Hashim Noor" .
 """

@@ -19,6 +19,12 @@ def decide(client, source, target, verdict, status=201):
     return answer(client.post("/api/decisions", json=decision), status)
 
 
+def in_own_store(project):
+    store = ox.Store.read_only(str(project.folder / "store"))
+    quads = store.quads_for_pattern(None, None, None, ox.NamedNode("urn:kglink:links"))
+    return [(quad.subject.value, quad.object.value) for quad in quads]
+
+
 def test_a_new_project_says_what_is_missing(empty, client_of):
     client = client_of(empty, matching=True)
     assert answer(client.get("/api/health")) == {"status": "ok"}
@@ -69,9 +75,10 @@ def test_deciding_and_undoing(project, client_of):
     assert "by kim" in decide(client, "3", "3", "same", 409)["detail"]
     assert "no entity" in decide(client, "3", "nobody", "same", 400)["detail"]
     after = answer(client.get("/api/overview"))
-    assert after["links"] == before["links"] + 1 == after["thresholds"][0]["links"] and after["decisions"] == {
-        "same": 1
-    }
+    assert after["links"] == before["links"] + 1 and after["decisions"] == {"same": 1}
+    kept = answer(client.get("/api/threshold?at=0.5"))
+    assert kept["links"] == after["links"]
+    assert kept["precision"] == pytest.approx(project.run().report.estimated_precision, abs=1e-4)  # as if undecided
     assert ("3", "4") in pairs(answer(client.get("/api/diff")))
     assert f"<{A}3> owl:sameAs <{B}4> ." in client.get("/api/downloads/links.ttl").text
     assert "ManualMappingCuration" in client.get("/api/downloads/decisions.sssom.tsv").text
@@ -83,19 +90,19 @@ def test_deciding_and_undoing(project, client_of):
 def test_with_no_store_given_the_links_go_to_one_in_the_project(project, client_of):
     client = client_of(project)
     job = ended(client, answer(client.post("/api/publish", json={}), 202))
-    store = ox.Store.read_only(str(project.folder / "store"))
-    published = list(store.quads_for_pattern(None, None, None, ox.NamedNode("urn:kglink:links")))
-    assert job["result"]["added"] == len(published) == len(project.links())
+    assert job["result"]["added"] == len(in_own_store(project)) == len(project.links())
     assert answer(client.get("/api/project"))["destination"]["is_own"]
 
 
-def test_a_project_of_duplicates_can_be_reviewed_but_not_explained(empty, client_of, tmp_path):
+def test_a_project_of_duplicates_can_be_reviewed_and_published_but_not_explained(empty, client_of, tmp_path):
     empty.link(write_inputs(tmp_path, SOURCE + person("a:8", *KIM) + person("a:9", *KIM), "")[0], fast=True)
     client = client_of(empty, matching=True)
     assert "clusters" in answer(client.get("/api/explain", params={"source": A + "8"}), 409)["detail"]
     answer(client.post("/api/decisions", json={"source": A + "9", "target": A + "8", "verdict": "same"}), 201)
     assert answer(client.get("/api/links?search=Kim+Ito"))["total"] == 1
     assert all(answer(client.get(f"/api/{path}")) for path in ("project", "queue", "overview", "diff"))
+    assert ended(client, answer(client.post("/api/publish", json={}), 202))["state"] == "done"
+    assert (A + "8", A + "9") in {tuple(sorted(link)) for link in in_own_store(empty)}
 
 
 def test_the_last_run_answers_until_a_new_one_has_loaded(project, client_of, monkeypatch):

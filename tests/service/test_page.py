@@ -10,7 +10,7 @@ from kglink import Project
 from kglink.vocabulary import SAME_AS
 from tests.linking.people import A, B, write_inputs
 from tests.remote.proxy import Reply
-from tests.service.running import answer, serving
+from tests.service.running import serving
 from tests.service.samples import MARKUP, SOURCE, TARGET
 
 GRAPH = "https://links.example/graph"
@@ -96,10 +96,10 @@ def test_from_upload_to_a_link_in_the_store(page, oxigraph, tmp_path):
 
         page.get_by_role("link", name="Overview").click()
         page.get_by_role("slider").fill("100")
-        sure = answer(client.get("/api/links?min_probability=1"))["total"]
-        expect(page.locator("output")).to_contain_text(f"At 100%: {sure} link")
-
         project = Project(tmp_path / "new")
+        sure = project.links().table.filter(probability=1)
+        expect(page.locator("output")).to_contain_text(f"At 100%: {len(sure)} link")
+
         page.get_by_role("link", name="Publish", exact=True).click()
         expect(page.locator("#publishing")).to_contain_text(f"To add{len(project.links())}")
         assert not oxigraph.triples(GRAPH)
@@ -113,6 +113,17 @@ def test_from_upload_to_a_link_in_the_store(page, oxigraph, tmp_path):
     assert (A + "4", SAME_AS, B + "5") not in published
     assert len(download.value.path().read_text().splitlines()) == len(published)
     assert project.decisions().select("verdict", "who").rows() == [("same", "Kim"), ("different", "Kim")]
+
+
+def test_a_project_of_duplicates_asks_for_no_target(page, empty):
+    empty.link(write_inputs(empty.folder, SOURCE, "")[0], fast=True)
+    with serving(empty.folder) as client:
+        page.goto(f"{client.base_url}/#data")
+        expect(page.get_by_role("button", name="Link again", exact=True)).to_be_enabled()
+        expect(page.get_by_role("group", name="target")).to_be_hidden()
+        page.get_by_role("link", name="Overview").click()
+        expect(page.locator("#overview")).to_contain_text("Clusters in")
+        expect(page.locator("#overview")).not_to_contain_text("OpenRefine")
 
 
 def test_the_token_and_other_origins_in_a_browser(page, project, proxy):

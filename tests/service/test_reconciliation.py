@@ -112,6 +112,16 @@ def test_types_and_limits_hold_for_each_query(reader):
     assert found[3] == []
 
 
+def test_a_type_takes_in_its_subclasses(reader):
+    people, beings = reconcile(reader, *({"query": "Ines Varga", "type": P + kind} for kind in ("Person", "Being")))
+    assert beings == people and best([beings]) == [("1", True)]
+    assert "Neustadt" not in json.dumps(reconcile(reader, {"query": "Neustadt", "type": P + "Being"}))
+    offered = ids_in(suggest(reader, "type"))
+    assert P + "Agent" in offered and not any(kind.startswith("_:") for kind in offered)
+    assert P + "born" in reader.get("/reconcile/properties", params={"type": P + "Being"}).text
+    assert P + "born" not in reader.get("/reconcile/properties", params={"type": P + "Place"}).text
+
+
 def test_data_is_not_read_as_query_syntax(reader):
     texts = ['Suite ("No. 2', "a:b AND [c TO *]", "' OR 1=1 --", "} } DROP ALL #", "\\", "^(.*", "\0", "%s {0}", "~~"]
     found = reconcile(reader, *texts, "Ines Varga")

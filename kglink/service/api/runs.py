@@ -9,7 +9,9 @@ import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
 from kglink.project import Run
+from kglink.project.decisions import PAIR
 from kglink.project.recipe import GUIDANCE
+from kglink.project.scores import by_threshold
 from kglink.service.api.jobs import shown
 from kglink.service.api.paging import Page, Window
 from kglink.service.context import Service, TheService
@@ -41,7 +43,6 @@ def project(request: Request, service: TheService) -> dict[str, Any]:
         "name": opened.folder.name,
         "run": _described(service, runs[-1]) if runs else None,
         "is_loading": bool(runs) and service.latest.tried != runs[-1].folder,
-        "problem": service.latest.problem,
         "jobs": jobs,
         "inputs": [orders.shown(place) for place in remembered.get("inputs", ())],
         "guidance": {name: orders.shown(remembered[name]) for name in GUIDANCE if name in remembered},
@@ -62,17 +63,23 @@ def runs(service: TheService) -> list[dict[str, Any]]:
 
 @router.get("/overview")
 def overview(service: TheService) -> dict[str, Any]:
-    """Counts, the histogram, and for each threshold the links that would stay and their estimated precision."""
+    """Counts, and the histogram of the probabilities."""
     view = service.project.view()
-    probability, levels = view.links["probability"].sort(), [level / 100 for level in range(1, 101)]
-    kept = dict(zip(levels, map(probability.slice, probability.search_sorted(pl.Series(levels), "left")), strict=True))
     return {
         "links": len(view.links),
         "queue": len(view.queue),
         "decisions": dict(view.binding.decided["verdict"].value_counts().rows()),
         "histogram": service.project.histogram().to_dicts(),
-        "thresholds": [{"threshold": at, "links": len(part), "precision": part.mean()} for at, part in kept.items()],
     }
+
+
+@router.get("/threshold")
+def threshold(service: TheService, at: Annotated[float, Query(gt=0, le=1)]) -> dict[str, Any]:
+    """How many links are at least this probable, and the estimated precision of those that no person gave."""
+    view = service.project.view()
+    undecided = view.links.join(view.binding.decided, on=PAIR, how="anti")
+    estimates = by_threshold(view.latest.run.bulk(service.project.folder, "pairs"), undecided, at)
+    return {"links": (view.links["probability"] >= at).sum(), "precision": estimates["precision"][0]}
 
 
 @router.get("/links")
@@ -81,11 +88,10 @@ def links(
     window: Window,
     run: int | None = None,
     search: Annotated[str, Query(max_length=500, description="A part of a name or an id.")] = "",
-    min_probability: float = 0,
     order: Literal["source", "probability"] = "source",
 ) -> Page:
     """The links of the latest run or an earlier one, as the decisions have them."""
-    table = service.project.links(run).table.filter(pl.col("probability") >= min_probability)
+    table = service.project.links(run).table
     if search:
         table = table.filter(pl.any_horizontal(pl.col(_SEARCHED).str.contains("(?i)" + pl.escape_regex(search))))
     return window.of(table if order == "source" else table.sort(order, maintain_order=True))

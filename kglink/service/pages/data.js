@@ -2,7 +2,7 @@
 import { upload } from "./api.js";
 import { byId, fill, h } from "./dom.js";
 import { jobPanel } from "./job.js";
-import { isRunning, onChange, project, startJob } from "./project.js";
+import { hasClusters, isRunning, onChange, project, startJob } from "./project.js";
 import { sideBox } from "./side.js";
 
 const form = byId("link-form"),
@@ -23,6 +23,8 @@ function draw() {
   panel.show(job, project.is_loading && "Loading the run");
   byId("may-leave").hidden = !isRunning(job);
   form.hidden = isRunning(job) || project.is_loading;
+  byId("data-title").textContent = hasClusters() ? "Find the clusters again" : "Link two datasets";
+  byId("data-lead").hidden = hasClusters();
   byId("start").disabled = missing.length > 0;
   byId("start").textContent = project.run ? "Link again" : "Find links";
   const hint = project.run ? "The new run keeps all decisions, and learns from them." : "";

@@ -1,7 +1,7 @@
 // The latest run in figures, the decisions and the earlier runs.
 import { get, post, signed } from "./api.js";
 import { button, byId, figures, fill, h, nameOf, number, pairLink, percent, table, tag, when } from "./dom.js";
-import { project } from "./project.js";
+import { hasClusters, project } from "./project.js";
 import { thresholdCard } from "./threshold.js";
 
 const RECENT = 10;
@@ -16,10 +16,18 @@ export async function enter() {
   const [run] = runs,
     job = project.jobs.link,
     notes = job?.result?.run === run.number ? job.notes : [];
+  const inputs = new Intl.ListFormat("en-GB").format(run.inputs.map(({ name }) => name));
+  const ofRun = hasClusters()
+    ? [["Entities", number(run.source_entities)]]
+    : [
+        ["Estimated precision", percent(run.estimated_precision, 1)],
+        ["Source entities", number(run.source_entities)],
+        ["Target entities", number(run.target_entities)],
+      ];
   fill(
     byId("overview"),
     h("h1", {}, `Run ${run.number}`),
-    h("p", { class: "lead" }, `${run.inputs.map(({ name }) => name).join(" and ")}, matched ${run.cardinality}`),
+    h("p", { class: "lead" }, hasClusters() ? `Clusters in ${inputs}` : `${inputs}, matched ${run.cardinality}`),
     run.why_empty && h("p", { class: "notice" }, run.why_empty),
     h(
       "ul",
@@ -31,9 +39,7 @@ export async function enter() {
       { class: "card" },
       figures([
         ["Links", number(overview.links)],
-        ["Estimated precision", percent(run.estimated_precision, 1)],
-        ["Source entities", number(run.source_entities)],
-        ["Target entities", number(run.target_entities)],
+        ...ofRun,
         ["Decisions", number(decisions.total)],
         ["To review", number(overview.queue)],
       ]),
@@ -58,7 +64,7 @@ export async function enter() {
           runs.slice(0, RECENT).map((each) => [each.number, when(each.finished), number(each.links)]),
         ),
       ),
-      reconciliation(project.reconciliation),
+      !hasClusters() && reconciliation(project.reconciliation),
     ),
   );
 }

@@ -11,6 +11,7 @@ let timer,
 
 export let project = null;
 export const onChange = (listener) => listeners.push(listener);
+export const hasClusters = () => Boolean(project.run) && project.run.inputs.length !== 2;
 export const isRunning = (job) => job?.state === "running";
 
 export function complain(message) {

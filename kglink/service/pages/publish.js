@@ -46,9 +46,9 @@ export function update() {
   const job = Object.values(project.jobs).find(({ id }) => id === followed);
   const { store, graph, is_own } = project.destination,
     last = project.publications.at(-1);
-  const unnamed = ["source", "target"].filter(
-    (side, place) => project.run.inputs[place]?.is_table && !project.settings[`${side}_base`],
-  );
+  const [first, ...others] = project.run.inputs;
+  const isTable = { source: first.is_table, target: others.some((input) => input.is_table) };
+  const unnamed = Object.keys(isTable).filter((side) => isTable[side] && !project.settings[`${side}_base`]);
   fill(
     where,
     h(

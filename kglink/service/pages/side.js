@@ -66,11 +66,13 @@ export function sideBox(side, position, onChange) {
   };
 
   const given = () => url.value.trim() || sent?.id;
-  const isReady = () => Boolean(given() || (!sent && project.inputs[position]));
+  const isNeeded = () => position < (project.run?.inputs.length ?? 2); // a project of duplicates has no target
+  const isReady = () => !isNeeded() || Boolean(given() || (!sent && project.inputs[position]));
 
   function draw() {
     const last = project.inputs[position],
       file = url.value ? null : sent;
+    element.hidden = !isNeeded();
     urlField.hidden = !project.allowed_urls.length;
     url.placeholder = project.allowed_urls[0] ?? "";
     title.textContent = file?.name ?? (url.value ? null : last) ?? "Choose a file, or drop it here";

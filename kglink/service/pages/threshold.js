@@ -1,4 +1,5 @@
 // The histogram of probabilities, with a slider that tries other thresholds.
+import { get } from "./api.js";
 import { button, count, fill, h, number, percent, svg } from "./dom.js";
 import { isRunning, project, startJob } from "./project.js";
 
@@ -6,7 +7,7 @@ const WIDTH = 1000,
   HEIGHT = 170,
   TOP = 18;
 
-export function thresholdCard({ histogram, thresholds, links }) {
+export function thresholdCard({ histogram, links }) {
   const own = Math.max(1, Math.round(100 * project.run.threshold)),
     width = WIDTH / histogram.length;
   // By the square root, or the sure links would flatten every other bar.
@@ -46,24 +47,19 @@ export function thresholdCard({ histogram, thresholds, links }) {
   });
 
   slider.oninput = () => {
-    const at = (slider.value = Math.max(1, slider.value)),
-      kept = thresholds[at - 1];
+    const at = (slider.value = Math.max(1, slider.value));
     shade.setAttribute("width", (at * WIDTH) / 100);
     line.setAttribute("d", `M${(at * WIDTH) / 100} 0V${HEIGHT}`);
     apply.disabled = at === own || isRunning(project.jobs.link);
-    const more = histogram
-      .filter((bin) => 100 * bin.from + 100 / histogram.length > at + 0.5)
-      .reduce((sum, bin) => sum + bin.unlinked, 0);
-    const dropped = kept.links < links ? `, ${number(links - kept.links)} fewer than now` : "";
-    fill(
-      outcome,
-      h("strong", {}, `At ${at}%: `),
-      at < own
-        ? `up to ${count(more, "more link")}, each less probable than those now kept.`
-        : `${count(kept.links, "link")}${dropped}. Estimated precision ${percent(kept.precision, 1)}.`,
-    );
+    fill(outcome, h("strong", {}, `At ${at}%: `));
+  };
+  slider.onchange = async () => {
+    const at = slider.valueAsNumber,
+      text = at < own ? gained(histogram, at) : await kept(links, at);
+    if (at === slider.valueAsNumber) fill(outcome, outcome.firstChild, text);
   };
   slider.oninput();
+  slider.onchange();
 
   return h(
     "section",
@@ -96,4 +92,16 @@ export function thresholdCard({ histogram, thresholds, links }) {
     ),
     h("p", { class: "row spread" }, outcome, apply),
   );
+}
+
+function gained(histogram, at) {
+  const reached = histogram.filter((bin) => 100 * bin.from + 100 / histogram.length > at + 0.5);
+  const more = reached.reduce((sum, bin) => sum + bin.unlinked, 0);
+  return `up to ${count(more, "more link")}, each less probable than those now kept.`;
+}
+
+async function kept(now, at) {
+  const { links, precision } = await get("threshold", { at: at / 100 });
+  const dropped = links < now ? `, ${number(now - links)} fewer than now` : "";
+  return `${count(links, "link")}${dropped}. Estimated precision ${percent(precision, 1)}.`;
 }

@@ -11,10 +11,11 @@ from kglink.describe.names import ALIAS
 from kglink.matcher import Matcher
 from kglink.model.graph import BLANK_PREFIX
 from kglink.model.records import PATH_STEP
+from kglink.schema.closures import with_narrower
 from kglink.service.names import readable
 from kglink.service.reconcile.ids import Ids
 from kglink.text.normalize import MAX_TEXT_LENGTH, fold
-from kglink.vocabulary import OWL
+from kglink.vocabulary import OWL, RDFS
 
 ANY_TYPE = {"id": OWL + "Thing", "name": "Any type"}
 
@@ -32,8 +33,11 @@ class Catalogue:
         self._paths = self._values_of_helpers()
         self._typed = records.types.filter(pl.lit(records.entities["linkable"]).gather("entity"))
         self._cards, self._names = self._new_cards(), self._new_names()
-        commonest = self._typed["type"].value_counts().sort("count", "type", descending=[True, False])["type"]
-        self.types = {node: label or readable(node) for node, label, *_ in self._cards[commonest].rows()}
+        self._classes = self._new_classes()
+        sizes = self._classes.group_by("class").agg(pl.col("members").sum())
+        commonest = sizes.sort("members", "class", descending=[True, False])["class"]
+        labels = dict(self._cards.select("node", "label").filter(pl.col("node").is_in(commonest.implode())).rows())
+        self.types = {node: labels.get(node) or readable(node) for node in commonest}
         self.properties = {name: readable(name) for name in self._used_properties()}
         self.relations = set(graph.predicates.gather(graph.relations["predicate"].unique()))
 
@@ -45,10 +49,15 @@ class Catalogue:
                 "id": self.ids.id(node),
                 "name": (label or node)[:_NAME_LENGTH],
                 "description": description or "",
-                "type": [{"id": kind, "name": self.types.get(kind, kind)} for kind in kinds or ()] or [ANY_TYPE],
+                "type": [{"id": kind, "name": self.types[kind]} for kind in kinds or () if kind in self.types]
+                or [ANY_TYPE],
             }
             for node, label, description, kinds in self._cards[places[places >= 0]].rows()
         }
+
+    def stated_classes(self, wanted: Sequence[str]) -> frozenset[str]:
+        """Those that entities are stated to have, and that are among the `wanted` or below one of them."""
+        return frozenset(self._classes.filter(pl.col("class").is_in(wanted))["stated"])
 
     def offered(self, nodes: Sequence[str], types: frozenset[str] = frozenset()) -> set[str]:
         """Those `nodes` that can be linked, and have one of the `types` if there are any."""
@@ -88,10 +97,21 @@ class Catalogue:
         """Of entities of this type, or of any where it is unknown, the commonest first."""
         if kind not in self.types:
             return list(self.properties)
-        members = self._typed.filter(type=self._entities.id(kind))["entity"]
+        stated = self._entities.ids(list(self.stated_classes([kind])))
+        members = self._typed.filter(pl.col("type").is_in(stated.tolist()))["entity"]
         sample = self._entities.nodes.gather(members.gather_every(len(members) // _SAMPLE + 1))
         counts = self.facts(sample.to_list()).group_by("predicate").agg(pl.col("subject").n_unique())
         return counts.sort("subject", "predicate", descending=[True, False])["predicate"].to_list()
+
+    def _new_classes(self) -> pl.DataFrame:
+        """Each class that is `stated` of entities, how many `members` it has, and each `class` at or above it."""
+        stated = self._entities.nodes.gather(self._typed["type"]).alias("stated").value_counts(name="members")
+        upwards = self._graph.edges(RDFS + "subClassOf").select(
+            pl.lit(self._graph.nodes).gather(end).alias(end) for end in ("object", "subject")
+        )
+        classes = with_narrower(stated.with_columns(pl.col("stated").alias("class")), "class", upwards)
+        is_restriction = pl.col("class").str.starts_with(BLANK_PREFIX)
+        return classes.filter(~is_restriction, pl.col("class") != ANY_TYPE["id"])
 
     def _used_properties(self) -> pl.Series:
         """Those that `facts` can give: not the single steps of a path through a helper node."""

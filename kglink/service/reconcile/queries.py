@@ -27,7 +27,7 @@ class _Search:
     namesakes: list[str]  # the entities with this very name
     record: Record
     limit: int
-    types: frozenset[str]
+    types: frozenset[str] | None  # None allows any
     is_bare: bool  # a name, and nothing else
     found: list[_Candidate] = field(default_factory=list)
 
@@ -41,8 +41,9 @@ def answer(batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Ca
     # A call of the matcher costs much the same for one query or many. Its limit sways the scores, so there are two.
     groups = defaultdict(list)
     for search in searches.values():
-        if search.record != Record() and (not search.types or not search.types.isdisjoint(catalogue.types)):
-            groups[search.types, DEFAULT_LIMIT if search.limit <= DEFAULT_LIMIT else MAX_LIMIT].append(search)
+        if search.record != Record() and (search.types is None or search.types):
+            limit = DEFAULT_LIMIT if search.limit <= DEFAULT_LIMIT else MAX_LIMIT
+            groups[search.types or frozenset(), limit].append(search)
     for (types, limit), group in groups.items():
         _fill(group, types, limit, matcher, catalogue)
     cards = catalogue.cards([found.node for search in searches.values() for found in search.found])
@@ -62,7 +63,8 @@ def _search(query: Query, matcher: Matcher, catalogue: Catalogue, named: dict[st
     is_bare = record == Record()
     if name:
         record = replace(record, values=(Value(matcher.counterparts.name, name), *record.values))
-    types = frozenset(() if ANY_TYPE["id"] in query.type else query.type)
+    is_typed = query.type and ANY_TYPE["id"] not in query.type
+    types = catalogue.stated_classes(query.type) if is_typed else None
     return _Search(name, named[name], record, min(int(query.limit or DEFAULT_LIMIT), MAX_LIMIT), types, is_bare)
 
 
@@ -101,9 +103,8 @@ def _fill(searches: list[_Search], types: frozenset[str], limit: int, matcher: M
     offered = catalogue.offered([*by_ids, *(node for search in searches for node in search.namesakes)], types)
     for search, by_id in zip(searches, by_ids, strict=True):
         namesakes = [node for node in search.namesakes if node in offered]
-        search.found = _with_exact(search, namesakes, by_id if search.name and by_id in offered else None)[
-            : search.limit
-        ]
+        candidates = _with_exact(search, namesakes, by_id if search.name and by_id in offered else None)
+        search.found = candidates[: search.limit]
 
 
 def _with_exact(search: _Search, namesakes: list[str], by_id: str | None) -> list[_Candidate]:
