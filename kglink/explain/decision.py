@@ -108,7 +108,7 @@ class Case:
         if why := why_unlinkable(matcher, "source", self._source) or why_unlinkable(matcher, "target", self._target):
             return False, "not_linkable", why
         if row["given"] is False:
-            return False, "given", "It was given as no match, in the labels."
+            return False, "given", "It was given as no match: by a label, or by a decision that was undone since."
         if matcher.are_kept_apart(self._source, self._target):
             if classes := disjoint_classes(matcher, self._source, self._target):
                 return False, "disjoint", "The inputs state that the classes {} and {} are disjoint.".format(*classes)

@@ -1,7 +1,7 @@
 """Explains the decisions of a finished run."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import astuple, fields, replace
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from functools import lru_cache
 
 import polars as pl
@@ -15,10 +15,10 @@ from kglink.explain.pairing import labels_of
 from kglink.explain.search import ROUNDS, Search, check_search, counterfactual
 from kglink.explain.spellings import Spellings
 from kglink.matcher import Matcher
+from kglink.matcher.entities import Entities
 from kglink.model.state import Correspondences
 from kglink.settings import Side
 
-_DECIDED = pl.Schema({field.name: pl.String for field in fields(Decided)})
 _NO_CANDIDATE = "It had no candidate: nothing was found in the other input that resembles it."
 
 
@@ -26,7 +26,7 @@ def explain(
     matcher: Matcher,
     source: str | None,
     target: str | None = None,
-    decided: pl.DataFrame | Iterable[Decided] | None = None,
+    decided: pl.DataFrame | None = None,
     *,
     links: pl.DataFrame | None = None,
     search: Search = "greedy",
@@ -35,32 +35,38 @@ def explain(
     """Why the run linked two entities or did not, and the smallest edit found that would turn that.
 
     With one id, it explains that entity's link, or else its best pair. A lone `source` that only the target has is
-    taken as the target's. In a project, `decided` are the reviewers' standing decisions, or at least those that touch
-    either entity, and `links` is the table of the links that stand now. More `rounds` can find a smaller edit.
+    taken as the target's. In a project, `decided` is the table of the reviewers' standing decisions, and `links` that
+    of the links that stand now. More `rounds` can find a smaller edit.
     """
     check_search(search, rounds)
-    if not isinstance(decided, pl.DataFrame):
-        decided = pl.DataFrame([astuple(review) for review in decided or ()], _DECIDED, orient="row")
     if source is not None and target is None and source not in matcher.source and source in matcher.target:
         source, target = None, source
     if source is None or target is None:
         side: Side = "source" if target is None else "target"
         if (node := source if target is None else target) is None:
             raise InputError("There is nothing to explain. Name a source entity, a target entity or both.")
-        if not (pair := _best_pair(matcher, side, node, _reviews(decided, source, target))):
+        if not (pair := _best_pair(matcher, side, node, _reviews(matcher, decided, source, target))):
             why = why_unlinkable(matcher, side, node)
             decision = Decision(False, "not_linkable" if why else "never_candidate", why or _NO_CANDIDATE)
             return _labelled(matcher, Explanation(source=source, target=target, probability=0.0, decision=decision))
         source, target = pair
-    case = Case(matcher, source, target, _reviews(decided, source, target), links)
+    case = Case(matcher, source, target, _reviews(matcher, decided, source, target), links)
     explanation = _examined(matcher, Inquiry(matcher, source, target), case.decide(), search, rounds)
     probability = explanation.probability if case.probability is None else round(case.probability, 4)
     return _labelled(matcher, replace(explanation, source=source, target=target, probability=probability))
 
 
-def _reviews(decided: pl.DataFrame, source: str | None, target: str | None) -> list[Decided]:
+def _reviews(matcher: Matcher, decided: pl.DataFrame | None, source: str | None, target: str | None) -> list[Decided]:
+    """The decisions on either entity. One on an entity that is gone or deprecated has no say in this run."""
+    if decided is None:
+        return []
+
+    def can_link(entities: Entities, node: str) -> bool:
+        return node in entities and entities.is_linkable(node)
+
     touching = decided.filter(pl.col("source").eq_missing(source) | pl.col("target").eq_missing(target))
-    return [Decided(*row) for row in touching.select(*_DECIDED).rows()]
+    reviews = (Decided(*row) for row in touching.select(field.name for field in fields(Decided)).rows())
+    return [one for one in reviews if can_link(matcher.source, one.source) and can_link(matcher.target, one.target)]
 
 
 def _best_pair(matcher: Matcher, side: Side, node: str, reviews: Sequence[Decided]) -> tuple[str, str] | None:

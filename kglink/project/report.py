@@ -49,7 +49,7 @@ def write_report(
         thresholds=_table(["Probability at least", "Links", "Estimated precision"], thresholds),
         properties=_table(["Source", "Target", "Probability", "Inverse"], properties, "probability"),
         transformations=_table(["Property", "From", "To", "Score", "Seen"], rules, "score"),
-        explanations=_explanations(result, decisions) if found else "<p>A run with EAGER has none.</p>",
+        explanations=_explanations(result, decisions) if found else "<p>Clusters and runs with EAGER have none.</p>",
     )
     replace_text(Path(path), page)
 

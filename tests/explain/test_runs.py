@@ -8,7 +8,7 @@ import pytest
 from rich.console import Console
 
 import kglink
-from kglink.explain import Decided, Edit, apply_edits, explain
+from kglink.explain import Edit, apply_edits, explain
 from kglink.explain.inquiry import Inquiry
 from kglink.explain.terminal import show
 from tests.explain.samples import LABEL, SOURCE, TARGET, TERMS
@@ -20,6 +20,10 @@ def matcher(tmp_path_factory):
     rules = pl.DataFrame({"from": ["bill"], "to": ["william"]})
     labels = pl.DataFrame({"source": [A + "5", A + "8"], "target": [B + "5", B + "8"], "label": [1, 0]})
     return kglink.Matcher(link(tmp_path_factory.mktemp("run"), SOURCE, TARGET, labels=labels, transforms=rules).state)
+
+
+def review(source, target, verdict, who):
+    return pl.DataFrame({"source": A + source, "target": B + target, "verdict": verdict, "who": who, "at": "noon"})
 
 
 @pytest.mark.parametrize("search", ["greedy", "binary"])
@@ -78,13 +82,18 @@ def test_a_pair_that_was_not_asked_for_says_so(tmp_path):
 
 def test_a_reviewer_outranks_the_run(matcher):
     def after(verdict, target):
-        return explain(matcher, A + "w24", B + "w24", [Decided(A + "w24", B + target, verdict, "ada", "noon")])
+        return explain(matcher, A + "w24", B + "w24", review("w24", target, verdict, "ada"))
 
     rejected, taken = after("different", "w24"), after("same", "w25")
     assert not rejected.linked and "ada rejected this pair at noon" in rejected.decision.summary
     assert not taken.linked and taken.decision.reason == "reviewer" and B + "w25" in taken.decision.summary
     assert rejected.counterfactual is None
     assert after("unsure", "w24").decision.reason == after("different", "w25").decision.reason == "threshold"
+
+
+def test_a_decision_on_an_entity_that_is_gone_has_no_say(matcher):
+    found = explain(matcher, A + "w3", None, review("w3", "gone", "same", "ada"))
+    assert (found.target, found.linked, found.decision.reason) == (B + "w3", True, "threshold")
 
 
 def test_one_id_is_explained_by_its_best_pair(matcher):
@@ -140,7 +149,8 @@ def test_a_name_is_set_beside_the_name_that_the_entity_has(tmp_path):
 
 
 def test_users_text_stays_text(matcher):
-    found = explain(matcher, A + "7", B + "7", [Decided(A + "7", B + "1", "different", "<b>", "")])
+    assert "reviewer &lt;b&gt;" in explain(matcher, A + "7", B + "7", review("7", "7", "same", "<b>")).to_html()
+    found = explain(matcher, A + "7", B + "7")
     hostile = Edit(property="<i>", before="a <u> b", after="a [red]\x1b[1A b")
     found = replace(found, counterfactual=replace(found.counterfactual, edits=(hostile,)))
     page, screen = found.to_html(), io.StringIO()
