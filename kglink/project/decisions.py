@@ -40,9 +40,10 @@ def history(connection: sqlite3.Connection) -> pl.DataFrame:
     return pl.DataFrame([tuple(row) for row in rows], _COLUMNS, orient="row")
 
 
-def standing(decisions: pl.DataFrame) -> pl.DataFrame:
-    """For each pair, the latest decision that is not undone."""
-    return decisions.filter(pl.col("undone_at").is_null()).unique(PAIR, keep="last", maintain_order=True)
+def standing(decisions: pl.DataFrame, *, either_way: bool = False) -> pl.DataFrame:
+    """For each pair, the latest decision that is not undone. With `either_way`, a pair has no direction."""
+    pair = pl.struct(low=pl.min_horizontal(PAIR), high=pl.max_horizontal(PAIR)) if either_way else pl.struct(PAIR)
+    return decisions.filter(pl.col("undone_at").is_null()).filter(pair.is_last_distinct())
 
 
 def revision(connection: sqlite3.Connection) -> tuple[int, int]:

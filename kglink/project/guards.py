@@ -1,4 +1,4 @@
-"""Jobs that a project refuses, since they would read its own files or turn its decisions against other entities."""
+"""Jobs that a project refuses, since they would read its own files or lose or misapply its decisions."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from kglink.model.graph import Graph
+from kglink.project.chains import ends_of
 from kglink.project.decisions import PAIR
 from kglink.project.entities import Entities
 from kglink.project.errors import ProjectError
@@ -16,7 +17,7 @@ from kglink.project.inputs import Input
 from kglink.project.recipe import BASES
 from kglink.project.runs import Run
 from kglink.sparql.kinds import as_path, is_url
-from kglink.text.normalize import fold
+from kglink.text.normalize import fold, local_names
 
 _KINDS = {1: "duplicates within one input", 2: "links between two inputs", 3: "clusters of three or more inputs"}
 _FEW = 3  # fewer changed names are an edit, and no sign of renumbering
@@ -95,6 +96,19 @@ def check_rows(decided: pl.DataFrame, old: Entities, new: Entities, inputs: Sequ
                 f"'{name}' was '{was}' and is '{now}'. Check that the ids last from one export to the next. "
                 "If they are still the same things, link once with --fresh."
             )
+
+
+def check_iris(decided: pl.DataFrame, old: Entities, new: Entities) -> None:
+    """Under another base or namespace, a pair that was rejected would be linked again."""
+    before, after = (pl.concat(side.select("node", "label") for side in entities.sides) for entities in (old, new))
+    gone = before.filter(pl.col("node").is_in(ends_of(decided).implode())).join(after, on="node", how="anti")
+    come = after.join(gone, on="label", how="semi").join(before, on="node", how="anti")
+    gone, come = (part.with_columns(end=local_names(part["node"])) for part in (gone, come))
+    if len(moved := gone.join(come, on=["end", "label"]).sort("node", "node_right")):
+        raise ProjectError(
+            f"{moved['node'][0]} has a decision, and seems to be {moved['node_right'][0]} now, to which that would not "
+            "apply. Give the input with its old IRIs or base. To go on without such decisions, link once with --fresh."
+        )
 
 
 def _rows(entities: Entities, side: str, inputs: Sequence[Input]) -> pl.DataFrame:

@@ -29,7 +29,7 @@ from kglink.project.drift import drifted
 from kglink.project.entities import Entities
 from kglink.project.errors import ProjectError
 from kglink.project.fingerprint import bearing, differing, fingerprint
-from kglink.project.guards import check_rows
+from kglink.project.guards import check_iris, check_rows
 from kglink.project.inputs import Input
 from kglink.project.listing import list_pool, list_sides
 from kglink.project.recipe import GUIDANCE
@@ -60,7 +60,8 @@ class Linking:
         entities = self._entities(differing(went_in, last.digests if last else {}))
         taught = standing(entities.oriented(self.history)).filter(pl.col("verdict") != "unsure")
         taught = taught.select(*PAIR, "verdict").sort(PAIR)
-        if last and old and last.has_rows and len(taught) and not self.fresh:
+        if old and len(taught) and not self.fresh:
+            check_iris(taught, old.entities, entities)
             check_rows(taught, old.entities, entities, self.inputs)
         went_in["decisions"] = digests.of_frames(taught)
         changed = differing(went_in, last.digests if last else {})

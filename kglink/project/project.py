@@ -141,8 +141,9 @@ class Project:
     def decisions(self, *, history: bool = False) -> pl.DataFrame:
         """The decisions that stand, or with `history` all that were ever made, with the fields of `Decision`."""
         with self.database.reading() as connection:
-            made = decisions.history(connection)
-        return made if history else decisions.standing(made)
+            made, last = decisions.history(connection), read_runs(connection, last=1)
+        # Inputs of IRIs may have changed places between two decisions on one pair.
+        return made if history else decisions.standing(made, either_way=not any(run.has_rows for run in last))
 
     def export_decisions(self, path: str | Path, progress: Progress = SILENT) -> None:
         """Write the decisions that stand as SSSOM, which has no term for those that are unsure."""

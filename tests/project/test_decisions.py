@@ -39,7 +39,7 @@ def test_a_rejected_pair_is_never_asked_again_or_published(project, tmp_path):
 
 def test_same_displaces_its_rivals_and_undoing_brings_them_back(project):
     made = decide(project, "1", "2", "same")
-    assert (made.who, made.source_label, made.at[:2]) == ("tester", "Ines Varga", "20")
+    assert (made.who, made.source_label, made.run) == ("tester", "Ines Varga", 1)
     assert linked(project) == {("1", "2")}
     assert not special(project.queue()) & {*BOTH, ("1", "2")}
     assert project.undo(who="tester").id == made.id
@@ -86,6 +86,17 @@ def test_decisions_hold_when_the_inputs_change_places(project, tmp_path):
     assert B + "2" in project.links().table["source"]
     decide(project, "1", "2", "same")
     assert linked(project, run=1) == {("1", "2")}
+    decide(project, "1", "1", "unsure")
+    assert project.decisions()["verdict"].to_list() == ["same", "unsure"]
+
+
+def test_a_rejection_is_not_lost_to_a_new_namespace(project, tmp_path):
+    decide(project, "1", "1", "different")
+    source, target = write_inputs(tmp_path, SOURCE, TARGET)
+    target.write_text(target.read_text().replace(B, "https://moved.example/"))
+    with pytest.raises(ProjectError, match=r"seems to be https://moved\.example/1 now"):
+        project.link(source, target)
+    assert len(project.link(source, target, fresh=True)) == 42
 
 
 def test_no_chain_joins_a_rejected_pair(tmp_path):
