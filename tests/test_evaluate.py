@@ -19,3 +19,14 @@ def test_the_pairs_of_clusters_have_no_direction(tmp_path):
     links = tmp_path / "links.tsv"
     links.write_text("source\ttarget\tprobability\tcluster\nx\ty\t0.9\tc1\nx\tz\t0.9\tc1\n")
     assert evaluate(links, [("y", "x"), ("x", "z"), ("z", "x")]) == Scores(2, 2, 2, 1, 1, 1)
+
+
+def test_pairs_of_iris_have_no_direction():
+    assert evaluate([("urn:a:1", "urn:a:2")], [("urn:a:2", "urn:a:1")]).f1 == 1
+
+
+@pytest.mark.parametrize(("other", "correct"), [("target", 1), ("source", 2)], ids=["two tables", "duplicates"])
+def test_rows_in_rdf_are_scored_against_their_ids(tmp_path, other, correct):
+    line = "<urn:kglink:source:{}> <http://www.w3.org/2002/07/owl#sameAs> <urn:kglink:" + other + ":{}> .\n"
+    (tmp_path / "links.nt").write_text(line.format("a%20b", "c") + line.format("1", "2"))
+    assert evaluate(tmp_path / "links.nt", [("a b", "c"), ("2", "1")]).correct == correct
