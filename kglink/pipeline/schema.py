@@ -11,14 +11,15 @@ import polars as pl
 
 from kglink.errors import InputError, OutputError
 from kglink.model.graph import Graph
-from kglink.model.links import Links
+from kglink.model.links import LINK_COLUMNS, Links
+from kglink.pipeline.row_ids import with_row_ids
 from kglink.pipeline.tables import edited_numbers, read_any, read_edited, refuse_rows
 from kglink.progress import SILENT, Progress
 from kglink.read import read_pairs
 from kglink.schema import PROPERTY_COLUMNS, align_classes, align_properties, plot
 from kglink.schema.encoder import ColumnEncoder
 from kglink.schema.ontology import EQUIVALENT, INVERSE_OF, declared_properties
-from kglink.settings import Settings
+from kglink.settings import MatchSettings, Settings
 from kglink.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY
 from kglink.write import write_links, write_table
 from kglink.write.atomic import check_replaceable, replace_files
@@ -96,26 +97,32 @@ def find_schema(
 ) -> SchemaResult:
     encoder = ColumnEncoder.load(weights)
     known = None if links is None else read_pairs(links)
-    one, other = (
-        read_any(source, settings.reading("source"), progress),
-        read_any(target, settings.reading("target"), progress),
-    )
-    if known is None:
-        known = pl.DataFrame(schema={"source": pl.String, "target": pl.String})
-        # Tables are matched well by the rows that share rare values; relations and classes need real links.
-        if not (one.is_table and other.is_table):
-            from kglink.pipeline.graphs import link_graphs
-
-            known = link_graphs(one, other, settings.model_copy(update={"fast": True}), None, progress).links.table
-    elif (
-        len(known)
-        and not (known["source"].is_in(one.nodes.implode()) & known["target"].is_in(other.nodes.implode())).any()
-    ):
-        advice = "Check the order of the two, and for tables --source-id and --target-id."
-        raise InputError(f"None of the links joins an entity of {one.name} to one of {other.name}. {advice}")
+    one = read_any(source, settings.reading("source"), progress)
+    other = read_any(target, settings.reading("target"), progress)
+    known = _found_links(one, other, settings, progress) if known is None else _given_links(known, one, other, settings)
     progress.step("Matching the properties")
     properties = align_properties(one, other, known, min_probability=_LISTED, encoder=encoder)
     return SchemaResult(properties, align_classes(one, other, known), one, other, settings, encoder)
+
+
+def _found_links(one: Graph, other: Graph, settings: Settings, progress: Progress) -> pl.DataFrame:
+    """Tables are matched well by the rows that share rare values; relations and classes need real links."""
+    if one.is_table and other.is_table:
+        return LINK_COLUMNS.to_frame()
+    from kglink.pipeline.graphs import link_graphs
+
+    # A settings file that is shared with `kglink link` may ask for models, which would be wasted here.
+    plain = Settings(fast=True, **settings.model_dump(exclude=set(MatchSettings.model_fields)))
+    return link_graphs(one, other, plain, None, progress).links.table
+
+
+def _given_links(links: pl.DataFrame, one: Graph, other: Graph, settings: Settings) -> pl.DataFrame:
+    links = with_row_ids(links, (one, other), settings)
+    fits = links["source"].is_in(one.nodes.implode()) & links["target"].is_in(other.nodes.implode())
+    if len(links) and not fits.any():
+        advice = "Check the order of the two, and for tables --source-id and --target-id."
+        raise InputError(f"None of the links joins an entity of {one.name} to one of {other.name}. {advice}")
+    return links
 
 
 def check_plot(path: Path) -> None:

@@ -7,13 +7,12 @@ from kglink.schema.columns import node_pairs
 from kglink.schema.ontology import EQUIVALENT, declared_classes
 from kglink.vocabulary import terms_with_role
 
-CLASS_COLUMNS = pl.Schema({"source": pl.String, "target": pl.String, "probability": pl.Float64})
-
+_LISTED = 0.05
 _DOUBT = 1  # an imagined member that disagrees, so that a single link proves little
 
 
-def align_classes(source: Graph, target: Graph, links: pl.DataFrame, *, min_probability: float = 0.05) -> pl.DataFrame:
-    """Pairs of classes as `CLASS_COLUMNS`, the most probable first.
+def align_classes(source: Graph, target: Graph, links: pl.DataFrame) -> pl.DataFrame:
+    """`source`, `target` and `probability` for pairs of classes, the most probable first.
 
     The probability is that of a link with an end in either class having its ends in both. So a subclass scores
     lower than the class that fits. Links with an untyped end say nothing, and are not counted.
@@ -30,7 +29,7 @@ def align_classes(source: Graph, target: Graph, links: pl.DataFrame, *, min_prob
     names = source.nodes.gather(left["source_class"].unique()), target.nodes.gather(right["target_class"].unique())
     return (
         pl.concat([found, declared_classes(source, target, *names).with_columns(probability=EQUIVALENT)])
-        .filter(pl.col("probability") >= min_probability)
+        .filter(pl.col("probability") >= _LISTED)
         .sort(-pl.col("probability"), "source", "target")
         .unique(["source", "target"], keep="first", maintain_order=True)
     )

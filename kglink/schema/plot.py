@@ -24,7 +24,8 @@ def column_map(source: Graph, target: Graph, encoder: ColumnEncoder) -> pl.DataF
         names, forward = columns.headers["name"], ~columns.headers["inverse"]
         sizes = np.bincount(columns.cells.column, minlength=len(columns))
         labels = names if graph.is_table else local_names(names)
-        frames.append(pl.DataFrame({"side": side, "name": names, "label": labels, "values": sizes}).filter(forward))
+        points = pl.DataFrame({"name": names, "label": labels, "values": sizes})
+        frames.append(points.with_columns(side=pl.lit(side)).filter(forward))
     is_forward = ~pl.concat(columns.headers["inverse"] for columns in sides.both).to_numpy()
     vectors = embed_columns(sides, encoder).h[is_forward]
     centred = vectors - vectors.sum(axis=0) / max(len(vectors), 1)

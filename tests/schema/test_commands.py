@@ -4,6 +4,7 @@ import polars as pl
 import pyoxigraph as ox
 import pytest
 
+import kglink
 from kglink.errors import InputError
 from kglink.pipeline.schema import read_properties
 from kglink.read import read_graph
@@ -48,6 +49,21 @@ def test_parts_of_a_name_are_not_asserted_equivalent_to_it(run, tmp_path):
     assert triples(tmp_path / "out.nt") == {
         ("urn:kglink:source:phone", "equivalentProperty", "urn:kglink:target:phone")
     }
+
+
+def test_links_between_rows_may_be_given_as_rdf(tmp_path):
+    source, target = tmp_path / "a.csv", tmp_path / "b.csv"
+    people().with_row_index("id").write_csv(source)
+    hidden(people())[0].with_row_index("id", 500).write_csv(target)
+    line = "<urn:kglink:source:{}> <http://www.w3.org/2002/07/owl#sameAs> <urn:kglink:target:{}> .\n"
+    (tmp_path / "links.nt").write_text("".join(line.format(row, 500 + row) for row in range(120)))
+    found = kglink.match_schemas(source, target, links=tmp_path / "links.nt").matches
+    assert set(found.select("source", "target").rows()) == set(hidden(people())[1].items())
+
+
+def test_an_input_with_no_column_can_be_drawn(tmp_path):
+    kglink.match_schemas(pl.DataFrame({"id": ["1"]}), people()).plot(tmp_path / "out.svg")
+    assert "salary" in (tmp_path / "out.svg").read_text()
 
 
 def test_bad_arguments_are_refused_and_nothing_is_written(run, tmp_path):
