@@ -34,8 +34,7 @@ def bracketed(texts: pl.Series) -> pl.Series:
 
 
 def _rewrites(rules: pl.DataFrame) -> dict[str, str]:
-    if "score" in rules.columns:
-        rules = rules.sort("score", "from", "to", descending=True)
+    rules = rules.sort("score", "from", "to", descending=True)
     pairs = rules.select("from", "to").unique(maintain_order=True).rows()
     partners = Counter(phrase for pair in {frozenset(pair) for pair in pairs} for phrase in pair)
     results = {to for _, to in pairs}

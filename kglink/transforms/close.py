@@ -6,7 +6,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from kglink.model.arrays import Cheapest, Sparse, binary, column_counts, incidence, ratio, scale
 
-MAX_PAIRS = 5_000  # enough to see every spelling that recurs often enough to matter
+_MAX_PAIRS = 5_000  # enough to see every spelling that recurs often enough to matter
 _PRODUCTS_PER_RECORD = 3_000
 
 
@@ -22,7 +22,7 @@ def close_pairs(left: pl.DataFrame, right: pl.DataFrame, min_cosine: float) -> p
     records = left["subject"].n_unique() + right["subject"].n_unique()
     rarity = np.log1p(records / np.maximum(column_counts(one) + column_counts(other), 1))
     sources = left["subject"].unique()
-    asked = sources.gather(sources.hash().arg_sort()[:MAX_PAIRS]).sort().to_numpy()
+    asked = sources.gather(sources.hash().arg_sort()[:_MAX_PAIRS]).sort().to_numpy()
     one, other = _unit(scale(one[asked], columns=rarity)), _unit(scale(other, columns=rarity))
 
     # The rarer words find the neighbours, and then all the words measure them.

@@ -5,7 +5,7 @@ import polars as pl
 from kglink.model.graph import Graph, positions
 from kglink.text.normalize import fold
 from kglink.transforms.apply import bracketed
-from kglink.transforms.close import MAX_PAIRS, close_pairs
+from kglink.transforms.close import close_pairs
 from kglink.transforms.differences import MAX_WORDS, differences
 from kglink.transforms.prune import is_errant, is_evident
 
@@ -25,7 +25,6 @@ def mine_transformations(
     source: Graph,
     target: Graph,
     properties: pl.DataFrame,
-    pairs: pl.DataFrame | None = None,
     *,
     min_cosine: float = MIN_COSINE,
     min_score: float = 0.0,
@@ -33,27 +32,14 @@ def mine_transformations(
 ) -> pl.DataFrame:
     """Rules as `RULE_COLUMNS`: under the source's `property`, it writes `from` where the target writes `to`.
 
-    `properties` has the aligned `source` and `target` properties; inverses and those below probability 0.5 are
-    passed over. `pairs` has close `source` and `target` nodes by name, and is found by TF-IDF cosine if None.
+    `properties` are as `align_properties` gives them. Inverses and those below probability 0.5 are passed over.
     """
-    if "probability" in properties.columns:
-        properties = properties.filter(pl.col("probability") >= 0.5)
-    if "inverse" in properties.columns:
-        properties = properties.filter(~pl.col("inverse"))
-    aligned = properties.select(
+    aligned = properties.filter(pl.col("probability") >= 0.5, ~pl.col("inverse")).select(
         property=positions("source", source.predicates), partner=positions("target", target.predicates)
     )
     aligned = aligned.drop_nulls().unique()
-    if pairs is None:
-        left, right = _values(source, aligned["property"]), _values(target, aligned["partner"])
-        close = close_pairs(left, right, min_cosine)
-    else:
-        close = pairs.select(positions("source", source.nodes), positions("target", target.nodes)).drop_nulls().unique()
-        close = close.sort(pl.struct("source", "target").hash()).head(MAX_PAIRS)
-        left = _values(source, aligned["property"], close["source"])
-        right = _values(target, aligned["partner"], close["target"])
-
-    cases = _cases(close, aligned, left, right)
+    left, right = _values(source, aligned["property"]), _values(target, aligned["partner"])
+    cases = _cases(close_pairs(left, right, min_cosine), aligned, left, right)
     found = differences(cases).join(cases.select("case", "property"), on="case")
     support = pl.col("case").n_unique().over(_RULE).cast(pl.Int64)
     found = found.with_columns(support=support).filter((pl.col("support") > 1) | is_evident())
@@ -68,11 +54,9 @@ def mine_transformations(
     return named.select(*RULE_COLUMNS).sort("property", "score", "from", "to", descending=[False, True, False, False])
 
 
-def _values(graph: Graph, predicates: pl.Series, subjects: pl.Series | None = None) -> pl.DataFrame:
+def _values(graph: Graph, predicates: pl.Series) -> pl.DataFrame:
     """`subject`, `predicate` and folded `text`."""
     cells = graph.attributes.filter(pl.col("predicate").is_in(predicates.implode()))
-    if subjects is not None:
-        cells = cells.filter(pl.col("subject").is_in(subjects.implode()))
     used = cells["literal"].unique()
     texts = pl.DataFrame({"literal": used, "text": fold(graph.literals["text"].gather(used).str.slice(0, 250))})
     return cells.join(texts.filter(pl.col("text") != ""), on="literal", maintain_order="left").drop("literal")
