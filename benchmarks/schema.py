@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kglink.pipeline.tables import each_table, numbered_graph
+from kglink.pipeline.tables import numbered_graph, only_table
 from kglink.schema import align_properties
 
 Case = tuple[pl.DataFrame, pl.DataFrame, set[tuple[str, str]]]
@@ -59,7 +59,7 @@ def without_headers(case: Case) -> Case:
 
 
 def as_graph(table: pl.DataFrame):
-    return numbered_graph(next(each_table(table)))
+    return numbered_graph(only_table(table))
 
 
 def run_kglink(cases: list[Case]) -> Iterator[tuple[list, float, float]]:

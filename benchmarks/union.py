@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kglink.pipeline.tables import each_table
+from kglink.pipeline.tables import only_table
 from kglink.pipeline.union import read_lake, text_columns
 from kglink.schema.encoder import ColumnEncoder
 
@@ -25,7 +25,7 @@ def main() -> None:
     read = time.process_time()
     precisions, ceilings = [], []
     for query in (folder / "queries.txt").read_text().split():
-        ranked = lake.rank(text_columns(next(each_table(folder / f"tables/{query}.csv.gz"))))
+        ranked = lake.rank(text_columns(only_table(folder / f"tables/{query}.csv.gz")))
         names = [Path(name).name.removesuffix(".csv.gz") for name in ranked["table"]]
         right = set(gold.filter(query=query)["table"])
         precisions.append(len(right.intersection([name for name in names if name != query][:10])) / 10)

@@ -15,7 +15,7 @@ from kglink.read.cells import Cells, as_frame, frame_cells, read_cells
 from kglink.read.files import Finder
 from kglink.read.formats import TABLE_FORMATS, format_of, named_format
 from kglink.read.pair_tables import DEFUSED
-from kglink.read.tables import TITLE_ROWS, entity_table, table_graph
+from kglink.read.tables import entity_table, find_tables, table_graph
 from kglink.settings import ReadOptions
 from kglink.sparql.kinds import is_store
 
@@ -26,28 +26,36 @@ def read_any(data: object, options: ReadOptions, progress: Progress = SILENT) ->
     """As `read_graph`, except that a table with no id column has its rows numbered."""
     if options.id_column or options.where or not _is_table(data, options):
         return read_graph(data, options, progress)
-    table = next(each_table(data, progress, options.input_format))
+    table = only_table(data, progress, options)
     ids = [column for name, column in zip(table.header or [], table.columns, strict=True) if name.casefold() == "id"]
     if len(ids) == 1 and not ids[0].null_count() and ids[0].is_unique().all():
         return table_graph(table.name, [entity_table([table], table.name, options, progress)], options, progress)
     return numbered_graph(table, progress)
 
 
-def each_table(data: object, progress: Progress = SILENT, format: str | None = None) -> Iterator[Cells]:
-    """The tables in a frame, a file, a folder or a glob, each with its header found."""
+def each_table(
+    data: object, progress: Progress = SILENT, options: ReadOptions = ReadOptions(), column: str = "id"
+) -> Iterator[Cells]:
+    """The tables in a frame, a file, a folder or a glob. A header is found by its `column`, where it has that."""
     if (frame := as_frame(data)) is not None:
         yield frame_cells("the frame", frame)
         return
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"Cannot read a {type(data).__name__} as a table. Give a path or a data frame.")
     advice = f"Give a table: {', '.join(TABLE_FORMATS)}."
-    for file in Finder(progress, advice, format).files(os.fsdecode(data)):
+    for file in Finder(progress, advice, options.input_format).files(os.fsdecode(data)):
         if file.format not in TABLE_FORMATS:
             raise InputError(f"{file.name} is not a table. {advice}")
-        sheet = next((sheet for sheet in read_cells(file, progress) if len(sheet) or sheet.header), None)
-        if sheet is None:
-            raise InputError(f"{file.name} has no rows. Check that the export worked.")
-        yield sheet if sheet.header is not None else sheet.below(_header_row(sheet))
+        yield from find_tables(read_cells(file, progress, options.sheet), file.name, column)
+
+
+def only_table(
+    data: object, progress: Progress = SILENT, options: ReadOptions = ReadOptions(), column: str = "id"
+) -> Cells:
+    table, *others = each_table(data, progress, options, column)
+    if others:
+        raise InputError(f"Both {table.name} and {others[0].name} could be the table that is meant. Give one alone.")
+    return table
 
 
 def numbered_graph(table: Cells, progress: Progress = SILENT) -> Graph:
@@ -60,10 +68,10 @@ def numbered_graph(table: Cells, progress: Progress = SILENT) -> Graph:
 
 def read_edited(data: object, required: Sequence[str], optional: Sequence[str]) -> tuple[str, pl.DataFrame]:
     """The name of a table that a user may have edited, and its `row` numbers and the wanted columns as text."""
-    table = next(each_table(data))
+    table = only_table(data, column=required[0])
     found = {name.casefold(): column for name, column in zip(table.header or [], table.columns, strict=True)}
     if missing := [name for name in required if name not in found]:
-        advice = f"Its first row must name the columns {', '.join(required)}."
+        advice = f"Its header must name the columns {', '.join(required)}."
         raise InputError(f"{table.name} has no column '{missing[0]}'. {advice}")
     nothing = pl.repeat(None, len(table), dtype=pl.String, eager=True)
     frame = pl.DataFrame({name: found.get(name, nothing) for name in (*required, *optional)})
@@ -92,9 +100,3 @@ def _is_table(data: object, options: ReadOptions) -> bool:
     if is_store(data) or not (data == "-" or Path(data).is_file()):
         return False
     return (named_format(options.input_format) if options.input_format else format_of(str(data))) in TABLE_FORMATS
-
-
-def _header_row(sheet: Cells) -> int:
-    """The first row that is no title, which would be a single cell above a wider table."""
-    widths = [sum(map(bool, sheet.row(index))) for index in range(min(len(sheet), TITLE_ROWS))]
-    return next(index for index, width in enumerate(widths) if width > 1 or max(widths) <= 2)

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from kglink.errors import InputError, OutputError
-from kglink.pipeline.tables import each_table
+from kglink.pipeline.tables import each_table, only_table
 from kglink.progress import SILENT, Progress
 from kglink.read.cells import Cells
 from kglink.schema.encoder import ColumnEncoder
@@ -25,7 +25,7 @@ def find_unions(
     `tables` is a file, a folder, a glob, a frame, or a list of those. The query's own file is left out.
     """
     encoder = ColumnEncoder.load(weights)
-    asked = next(each_table(query, progress))
+    asked = only_table(query, progress)
     lake = read_lake(tables, encoder, progress)
     ranked = lake.rank(text_columns(asked))
     far = pl.DataFrame({"table": lake.names, "score": 0.0, "matched_columns": 0}, UNION_COLUMNS)

@@ -77,7 +77,7 @@ def read_vectors(data: object, progress: Progress = SILENT) -> pl.DataFrame:
 
 def _vector_table(table: Cells, progress: Progress) -> pl.DataFrame:
     if "id" not in (name.casefold() for name in table.header or []):
-        advice = "Its first row must name the columns, with 'id' above the entities' IRIs or ids."
+        advice = "Its header must name the columns, with 'id' above the entities' IRIs or ids."
         raise InputError(f"{table.name} has no column 'id'. {advice}")
     table = entity_table([table], table.name, ReadOptions(), progress)
     names = ["id", *(table.header or [])[1:]]

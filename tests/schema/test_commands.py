@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import polars as pl
 import pyoxigraph as ox
 import pytest
+import xlsxwriter
 
 import kglink
 from kglink.errors import InputError
@@ -59,6 +60,16 @@ def test_links_between_rows_may_be_given_as_rdf(tmp_path):
     (tmp_path / "links.nt").write_text("".join(line.format(row, 500 + row) for row in range(120)))
     found = kglink.match_schemas(source, target, links=tmp_path / "links.nt").matches
     assert set(found.select("source", "target").rows()) == set(hidden(people())[1].items())
+
+
+def test_the_sheet_that_is_named_is_matched(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        people().select("given", "salary").write_excel(book, "pay")
+        people().select("family", "phone").write_excel(book, "calls")
+    found = kglink.match_schemas(tmp_path / "a.xlsx", people(), source_sheet="calls").matches
+    assert set(found["source"]) == {"family", "phone"}
+    with pytest.raises(InputError, match=r"'pay' and .*'calls' could be"):
+        kglink.match_schemas(tmp_path / "a.xlsx", people())
 
 
 def test_an_input_with_no_column_can_be_drawn(tmp_path):

@@ -7,10 +7,11 @@ import kglink
 from kglink.errors import InputError
 from kglink.pipeline.transforms import read_transformations
 from kglink.read import read_graph
-from kglink.transforms import RULE_COLUMNS, Respeller, mine_transformations
+from kglink.schema import PROPERTY_COLUMNS
+from kglink.transforms import RULE_COLUMNS, mine_transformations
+from kglink.transforms.apply import Respeller
 
 RESTAURANTS = Path(__file__).parents[3] / "shared/data/link/fodors-zagats"
-SAME_NAME = pl.DataFrame({"source": ["text"], "target": ["text"]})
 FILLER = [(f"plain{n} thing", f"plain{n} thing") for n in range(40)]
 
 
@@ -25,9 +26,8 @@ def tables(pairs):
 
 
 def mined(pairs, **options):
-    source, target = tables([*pairs, *FILLER])
-    close = pl.DataFrame({"source": source["id"], "target": target["id"]})
-    return mine_transformations(read_graph(source), read_graph(target), SAME_NAME, close, **options)
+    same = pl.DataFrame(dict.fromkeys(("source", "target"), ("text", "code", "street")))
+    return kglink.find_transformations(*tables([*pairs, *FILLER]), properties=same, min_cosine=0.2, **options)
 
 
 def spellings(rules):
@@ -35,7 +35,8 @@ def spellings(rules):
 
 
 def rewrite(texts, *rules):
-    return Respeller(pl.DataFrame(rules, ["from", "to"], orient="row"))(pl.Series(texts)).to_list()
+    table = pl.DataFrame(rules, ["from", "to"], orient="row").with_columns(score=1)
+    return Respeller(table)(pl.Series(texts)).to_list()
 
 
 @pytest.mark.parametrize(
@@ -81,8 +82,7 @@ def test_pruning_drops_changed_numbers_and_contrasts():
 
 def test_inputs_with_nothing_to_compare_give_no_rules():
     source, target = map(read_graph, tables(FILLER))
-    assert mine_transformations(source, target, SAME_NAME.clear()).is_empty()
-    assert mine_transformations(source, target, SAME_NAME, SAME_NAME.clear()).is_empty()
+    assert mine_transformations(source, target, PROPERTY_COLUMNS.to_frame()).is_empty()
 
 
 def test_only_whole_words_are_rewritten_and_the_longest_phrase_wins():
@@ -143,6 +143,15 @@ def test_rules_as_a_spreadsheet_saves_them(tmp_path):
     )
     rules = read_transformations(path, read_graph(tables(FILLER)[0]))
     assert rules.rows() == [("text", "cafe", "coffee house", 0.25, 0), (None, "st", "street", 1.0, 0)]
+
+
+def test_rules_below_a_title_are_read_and_a_second_table_is_not_dropped(tmp_path):
+    source = read_graph(tables(FILLER)[0])
+    (tmp_path / "names.csv").write_text("My rules\nfrom,to\nbob,robert\n")
+    assert spellings(read_transformations(tmp_path, source)) == {("bob", "robert")}
+    (tmp_path / "streets.csv").write_text("from,to\nst,street\n")
+    with pytest.raises(InputError, match="Give one alone"):
+        read_transformations(tmp_path, source)
 
 
 @pytest.mark.parametrize(
