@@ -15,8 +15,9 @@ from kglink.model.graph import STATEMENTS
 from kglink.progress import Progress
 from kglink.read.files import File
 from kglink.read.limits import LITERAL_BYTES, MEGABYTE, too_long
-from kglink.read.statements import from_lines, from_quads, split_lines
+from kglink.read.statements import from_lines, from_quads
 from kglink.read.streams import chunks_of, stream_of
+from kglink.sparql.terms import split
 
 _BLOCK = 16 * MEGABYTE
 _MAX_BLOCKS_AT_ONCE = 16
@@ -90,7 +91,7 @@ def _read_block(format: str, block: _Block) -> pl.DataFrame | None:
     if block.ends_inside_a_line:
         return None
     try:
-        lines = split_lines(block.text)
+        lines = split(block.text)
         is_plain = lines.str.contains(_PLAIN_LINE[format]) & (lines.str.len_bytes() < MEGABYTE)
         if is_plain.all():
             return from_lines(lines)

@@ -8,6 +8,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kglink.model.graph import BLANK_PREFIX, STATEMENTS
+from kglink.sparql.terms import split
 from kglink.vocabulary import RDF, STRING
 
 LANG_STRING = RDF + "langString"
@@ -17,14 +18,8 @@ _BATCH = 50_000
 def from_quads(quads: Iterable[ox.Quad | ox.Triple]) -> pl.DataFrame:
     """The statements of all graphs together, in no set order. The terms must come from a strict parser."""
     with ThreadPoolExecutor(1) as pool:  # polars splits one batch while the parser, which holds the GIL, fills the next
-        jobs = [pool.submit(lambda text: from_lines(split_lines(text)), text) for text in _serialized(iter(quads))]
+        jobs = [pool.submit(lambda text: from_lines(split(text)), text) for text in _serialized(iter(quads))]
     return pl.concat([STATEMENTS.to_frame(), *(job.result() for job in jobs)])
-
-
-def split_lines(text: bytes) -> pl.Series:
-    """The lines of UTF-8 text."""
-    # The added line stops polars from taking the first bytes for a sign of compression.
-    return pl.read_lines(b"\n" + text).to_series()[1:]
 
 
 def from_lines(lines: pl.Series) -> pl.DataFrame:

@@ -88,15 +88,14 @@ def _with_header(sheet: Cells, wanted: str) -> Cells | None:
 
 
 def _below_titles(sheet: Cells) -> Cells:
-    """The header is the first row that reaches the table's last column, or has most of its cells."""
+    """A title has at most half the cells of the widest row, or is narrower and has an empty row below."""
     if sheet.header is not None:
         return sheet
-    rows = sheet.top()
-    widest = max(rows, key=_filled)
-    last = max(position for position, cell in enumerate(widest) if cell)
-    return _without_repeats(
-        sheet.below(next(n for n, row in enumerate(rows) if row[last] or 3 * _filled(row) > 2 * _filled(widest)))
+    widths, gaps = [_filled(row) for row in sheet.top()], sheet.row_numbers.diff().shift(-1).fill_null(1) > 1
+    index = next(
+        n for n, width in enumerate(widths) if width == max(widths) or (2 * width > max(widths) and not gaps[n])
     )
+    return _without_repeats(sheet.below(index))
 
 
 def _without_repeats(table: Cells) -> Cells:

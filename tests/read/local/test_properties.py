@@ -50,7 +50,7 @@ def plain(tmp_path_factory, target):
     return found
 
 
-@pytest.mark.parametrize(("seed", "syntax"), enumerate(["nt", "ttl", "trig", "rdf", "jsonld"]))
+@pytest.mark.parametrize(("seed", "syntax"), list(enumerate(["nt", "ttl", "trig", "rdf", "jsonld"])))
 def test_order_blank_labels_and_syntax_change_no_probability(tmp_path, target, plain, seed, syntax):
     assert links(write(tmp_path / f"a.{syntax}", "a", seed=seed), target) == plain
 
