@@ -16,7 +16,7 @@ from kglink.read.limits import check_expansion
 from kglink.read.values import ROUNDED
 from kglink.read.workbook import read_sheets
 
-TITLE_ROWS = 30  # how far down a header may stand
+_TITLE_ROWS = 30  # how far down a header may stand
 
 _PADDING = " \t\r\n"  # not all of Unicode's spaces, since an IRI may end in one
 _TEXT_FORMULA = r'^="([^"]+)"$'  # how exports keep a spreadsheet from dropping leading zeros
@@ -47,7 +47,7 @@ class Cells:
 
     def top(self) -> list[list[str]]:
         """The rows among which a header may stand."""
-        return [self.row(index) for index in range(min(len(self), TITLE_ROWS))]
+        return [self.row(index) for index in range(min(len(self), _TITLE_ROWS))]
 
     def take(self, rows: slice | pl.Series) -> Self:
         return replace(self, columns=[column[rows] for column in self.columns], row_numbers=self.row_numbers[rows])

@@ -8,7 +8,6 @@ import polars as pl
 from kglink.errors import InputError
 from kglink.model.graph import STATEMENTS, Graph
 from kglink.progress import Progress
-from kglink.read.cells import TITLE_ROWS as TITLE_ROWS
 from kglink.read.cells import Cells
 from kglink.read.values import plain_values
 from kglink.settings import ReadOptions
