@@ -16,7 +16,7 @@ def test_jobs_with_no_need_of_ids_find_the_sheet_and_the_header(tmp_path, save):
             sheet = book.add_worksheet(title)
             for number, row in enumerate([["Exported", "today"], [], ["name", "city", title], ["Ines", "Riga", "x"]]):
                 sheet.write_row(number, 0, row)
-    with pytest.raises(InputError, match="'one' and .*'two'"):
+    with pytest.raises(InputError, match=r"'one' and .*'two'"):
         kglink.match_schemas(path, path)
     found = kglink.match_schemas(path, path, source_sheet="one", target_sheet="two")
     assert (set(found.source.predicates), found.target.predicates[-1]) == ({"name", "city", "one"}, "two")
