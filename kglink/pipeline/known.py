@@ -34,8 +34,9 @@ class Guidance:
     previous: RunState | None = None  # an earlier run on nearly the same inputs, to start from
 
     def with_row_ids(self, graphs: tuple[Graph, Graph], settings: RdfSettings) -> Self:
-        given = {name: pairs for name in ("seeds", "labels", "pairs") if (pairs := getattr(self, name)) is not None}
-        return replace(self, **{name: with_row_ids(pairs, graphs, settings) for name, pairs in given.items()})
+        given = self.seeds, self.labels, self.pairs
+        seeds, labels, pairs = (None if table is None else with_row_ids(table, graphs, settings) for table in given)
+        return replace(self, seeds=seeds, labels=labels, pairs=pairs)
 
 
 def find_known(
