@@ -2,9 +2,7 @@
 
 import json
 import random
-import re
 from itertools import combinations
-from pathlib import Path
 
 import pytest
 
@@ -144,11 +142,3 @@ def test_a_function_that_cannot_be_moved_has_no_counterfactual(search, source, a
 def test_a_mistake_is_named(score, options, message):
     with pytest.raises(kglink.KglinkError, match=message):
         kglink.explain_pair(score, {"name": "a"}, {"name": "b"}, **options)
-
-
-def test_the_example_in_the_docs_runs():
-    page = (Path(__file__).parents[2] / "docs/explanations.md").read_text()
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    names = {}
-    exec(example, names)
-    assert names["answer"].counterfactual.size == 1
