@@ -25,7 +25,7 @@ SIDES = ("source", "target")
 # None of these names a file or a host. `source_where` can, in a SERVICE clause.
 OPEN_SETTINGS = (
     *("fast", "min_probability", "precision", "cardinality", "embedder", "predicate", "skip_bad_lines"),
-    *(f"{side}_{name}" for side in SIDES for name in ("class", "id", "format", "graph", "base")),
+    *(f"{side}_{name}" for side in SIDES for name in ("class", "id", "sheet", "format", "graph", "base")),
 )
 OWN_STORE, OWN_GRAPH = "store", "urn:kglink:links"
 

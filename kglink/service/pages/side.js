@@ -26,6 +26,7 @@ export function sideBox(side, position, onChange) {
     h("summary", {}, "Class, id column"),
     field("class", `Link only this class (--${side}-class)`, "All"),
     field("id", `A table's id column (--${side}-id)`, "id"),
+    field("sheet", `A workbook's sheet (--${side}-sheet)`, "The one with the id column"),
     field("base", `IRI before a table's ids (--${side}-base)`, "https://example.org/id/"),
     field("format", `Format (--${side}-format)`, "By the file's name"),
   );
