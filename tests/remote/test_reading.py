@@ -141,6 +141,11 @@ def test_a_sparqlwrapper_gives_its_graph_login_and_headers(proxy, oxigraph):
     assert texts(read(f"{oxigraph.query_url}?default-graph-uri={EX}two")) == {"other"}
 
 
+def test_an_archive_that_cannot_be_read_is_not_taken_for_an_endpoint(proxy):
+    with pytest.raises(KglinkError, match="Unpack it"):
+        read(proxy().url + "/dump.tar.gz")
+
+
 def test_a_dump_is_downloaded_whole_or_not_at_all(proxy, tmp_path):
     dump = Reply(200, gzip.compress(towns().encode()))
     cut_once = at(0, lambda request: replace(dump, cut_after=50))

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from kglink.errors import InputError
 from kglink.model.graph import Graph
 from kglink.progress import Progress
-from kglink.read.formats import format_of
+from kglink.read.formats import check_readable, format_of
 from kglink.read.local import read_local
 from kglink.settings import ReadOptions
 from kglink.sparql.faults import Refused
@@ -16,8 +16,11 @@ from kglink.sparql.http import Connection, media_type, parse_url
 
 
 def is_dump(url: str, options: ReadOptions) -> bool:
-    name = _file_name(url)
-    return bool(options.input_format) or ("." in name and (bool(format_of(name)) or name.lower().endswith(".zip")))
+    """Any other URL is an endpoint. One of a file that cannot be read, such as a tar archive, is refused."""
+    if options.input_format:
+        return True
+    check_readable(name := _file_name(url))
+    return "." in name and (bool(format_of(name)) or name.lower().endswith(".zip"))
 
 
 def read_dump(url: str, options: ReadOptions, progress: Progress) -> Graph:
