@@ -39,5 +39,5 @@ def run(
     inputs = [] if source is None else [source]
     if count_inputs(inputs, project) != 1:
         raise typer.BadParameter("Give a SOURCE, or a --project of duplicates that remembers it.")
-    guidance = {"seeds": seeds, "labels": labels, "pairs": None, "properties": None, "transforms": None}
+    guidance = {"seeds": seeds, "labels": labels}
     Job(inputs, guidance, settings, Outputs(output or [], clusters, withheld), previous).run(project, forget, fresh)

@@ -66,8 +66,7 @@ class Job:
             return find_links(self.inputs[0], self.inputs[1], guidance, self.settings, progress)
         from kglink.pipeline.clusters import find_clusters
 
-        unpublished = self.settings.model_copy(update={"publish": None})
-        return find_clusters(self.inputs, guidance, unpublished, self.previous, progress=progress)
+        return find_clusters(self.inputs, guidance, self.settings, self.previous, progress)
 
     def _run_in(self, folder: Path, forget: Sequence[str], fresh: bool) -> None:
         from kglink.project import Project
