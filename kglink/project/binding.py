@@ -8,7 +8,7 @@ import polars as pl
 
 from kglink.model.links import LINK_COLUMNS
 from kglink.pipeline.result import LinkResult
-from kglink.project.chains import Groups, ends_of, reached
+from kglink.project.chains import Chains, ends_of, reached
 from kglink.project.decisions import PAIR, standing
 from kglink.project.entities import Entities
 from kglink.project.errors import DecisionConflict
@@ -78,7 +78,7 @@ class Binding:
         for side in self.exclusive:
             pairs = pairs.join(self.same, on=side, how="anti", maintain_order="left")
         keyed = self.entities.keyed(pairs)
-        return pairs.filter(~self._groups.are_joined(keyed) & self._groups.clashes(keyed).is_null())
+        return pairs.filter(~self._chains.are_joined(keyed) & self._chains.clashes(keyed).is_null())
 
     def check_same(self, source: str, target: str) -> None:
         """Refuse to call a pair the same if the decisions on other pairs rule that out."""
@@ -90,7 +90,7 @@ class Binding:
                     f"Decision {old['id']} by {old['who']} says that {old['source']} is {old['target']}, and the links "
                     f"are {self.cardinality}. Undo it first; or, if both are right, link with another --cardinality."
                 )
-        if (clash := others._groups.clashes(self.entities.keyed(pair)).item()) is not None:
+        if (clash := others._chains.clashes(self.entities.keyed(pair)).item()) is not None:
             old = others.different.row(clash, named=True)
             raise DecisionConflict(
                 f"Through a chain, this would make {old['source']} the same as {old['target']}, but decision "
@@ -109,23 +109,23 @@ class Binding:
                 ) from None
 
     @cached_property
-    def _groups(self) -> Groups:
+    def _chains(self) -> Chains:
         """Of what is certain: the inputs' own statements, and people's links."""
         same, rejected = self.entities.keyed(self.same.reverse()), self.entities.keyed(self.different)
-        return Groups(reached(pl.concat([self.entities.stated, same]), ends_of(pl.concat([same, rejected]))), rejected)
+        return Chains(reached(pl.concat([self.entities.stated, same]), ends_of(pl.concat([same, rejected]))), rejected)
 
     def _apart_in_clusters(self, found: pl.DataFrame, withdrawn: pl.DataFrame) -> pl.DataFrame:
         """Until the next run: what a withdrawn decision had joined, and entities of one input that a new one would."""
         pairs = withdrawn.filter(verdict="same").select(PAIR)
         if "input" in self.entities.sides[0].columns:
             near = reached(pl.concat([found.select(PAIR), self.same.select(PAIR)]), ends_of(self.same))
-            before, after = Groups(near.join(found, on=PAIR, how="semi"), near.clear()), Groups(near, near.clear())
+            before, after = Chains(near.join(found, on=PAIR, how="semi"), near.clear()), Chains(near, near.clear())
             names = ends_of(near).unique().sort()
-            members = self.entities.look_up("source", names).select("input", source=names, group=after.of(names))
+            members = self.entities.look_up("source", names).select("input", source=names, group=after.group(names))
             rivals = members.join(members.rename({"source": "target"}), on=["group", "input"]).select(PAIR)
             rivals = rivals.filter(pl.col("source") < pl.col("target"))
             pairs = pl.concat([pairs, rivals.filter(~before.are_joined(rivals))])
-        return pairs.filter(~self._groups.are_joined(pairs))
+        return pairs.filter(~self._chains.are_joined(pairs))
 
     def _unchained(self, links: pl.DataFrame, apart: pl.DataFrame) -> pl.DataFrame:
         """Where a chain would join a pair that must stay `apart`, its weakest link gives way, or the last of equals."""
@@ -133,5 +133,5 @@ class Binding:
         numbered = numbered.with_columns(links["probability"])
         suspects = reached(pl.concat([self.entities.stated, numbered], how="diagonal"), ends_of(rejected))
         suspects = suspects.sort("probability", descending=True, nulls_last=False, maintain_order=True)  # stated first
-        blocked = suspects["index"].filter(~Groups(suspects, rejected).is_kept)
+        blocked = suspects["index"].filter(~Chains(suspects, rejected).is_kept)
         return links.filter(~numbered["index"].is_in(blocked.implode()))

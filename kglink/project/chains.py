@@ -5,11 +5,10 @@ import polars as pl
 
 from kglink.cluster.guard import accepted, clashes, pair_rules
 from kglink.cluster.partition import components
-from kglink.model.graph import positions
 from kglink.model.pairs import Pairs
 
 
-class Groups:
+class Chains:
     """The groups that `edges` make when they are joined in turn, though never so that one holds a `rejected` pair."""
 
     def __init__(self, edges: pl.DataFrame, rejected: pl.DataFrame) -> None:
@@ -19,24 +18,29 @@ class Groups:
         self.is_kept = accepted(links, -np.arange(len(links), dtype=float), self._rules, size)  # for each edge
         self._group = components(links[self.is_kept], size)
 
-    def of(self, names: pl.Series) -> pl.Series:
-        """The number of each name's group. A name that is in no edge and no rejected pair has none."""
-        return pl.Series(self._group).gather(self._ids(names))
+    def group(self, names: pl.Series) -> pl.Series:
+        """The number of each name's group. Each must be in an edge or a rejected pair."""
+        return pl.Series(self._group).gather(self._names.search_sorted(names))
 
     def are_joined(self, pairs: pl.DataFrame) -> pl.Series:
-        return (self.of(pairs["source"]) == self.of(pairs["target"])).fill_null(False)
+        rows, ends = self._among_names(pairs)
+        is_joined = self._group[ends.source] == self._group[ends.target]
+        return pl.repeat(False, len(pairs), eager=True).scatter(rows, pl.Series(is_joined))
 
     def clashes(self, pairs: pl.DataFrame) -> pl.Series:
         """For each pair, the position of a rejected pair that joining it would imply, or null."""
-        known = (self._ids(pairs["source"]).is_not_null() & self._ids(pairs["target"]).is_not_null()).arg_true()
-        found = clashes(self._numbered(pairs[known]), self._group, self._rules)["rule"]
-        return pl.repeat(None, len(pairs), dtype=pl.Int64, eager=True).scatter(known, found)
+        rows, ends = self._among_names(pairs)
+        found = clashes(ends, self._group, self._rules)["rule"]
+        return pl.repeat(None, len(pairs), dtype=pl.Int64, eager=True).scatter(rows, found)
 
-    def _ids(self, names: pl.Series) -> pl.Series:
-        return names.to_frame("name").select(positions("name", self._names).cast(pl.Int64)).to_series()
+    def _among_names(self, pairs: pl.DataFrame) -> tuple[pl.Series, Pairs]:
+        """The rows of the pairs that a chain can bear on, and their ends."""
+        is_known = pl.all_horizontal(pl.col("source", "target").is_in(self._names.implode()))
+        rows = pairs.select(is_known).to_series().arg_true()
+        return rows, self._numbered(pairs[rows])
 
     def _numbered(self, pairs: pl.DataFrame) -> Pairs:
-        return Pairs(self._ids(pairs["source"]).to_numpy(), self._ids(pairs["target"]).to_numpy())
+        return Pairs(*(self._names.search_sorted(pairs[end]).cast(pl.Int64).to_numpy() for end in ("source", "target")))
 
 
 def ends_of(edges: pl.DataFrame) -> pl.Series:
