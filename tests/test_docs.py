@@ -65,8 +65,8 @@ def samples(tmp_path_factory):
 def in_bash(script):
     """With no programs but `TOOLS`, so that an example which lacks its mark installs and starts nothing."""
     with TemporaryDirectory() as folder:
-        for name in TOOLS:
-            Path(folder, name).symlink_to(shutil.which(name))
+        for tool in filter(None, map(shutil.which, TOOLS)):
+            Path(folder, Path(tool).name).symlink_to(tool)
         done = subprocess.run(
             ["bash", "-eo", "pipefail", "-c", script], capture_output=True, text=True, env={"PATH": folder}
         )
