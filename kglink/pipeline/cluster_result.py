@@ -16,6 +16,7 @@ from kglink.model.state import RunState
 from kglink.pipeline.clustering import MAX_PAIRED, Clustering
 from kglink.pipeline.pool import Pool
 from kglink.pipeline.result import LinkResult
+from kglink.pipeline.row_ids import respelled
 from kglink.pipeline.tables import read_edited
 from kglink.pipeline.verdicts import Verdicts
 from kglink.progress import Progress
@@ -101,7 +102,8 @@ def result_of(job: Job, pool: Pool, clustering: Clustering, verdicts: Verdicts, 
 
 def _recognised(job: Job, members: pl.DataFrame) -> pl.DataFrame:
     """The previous members with their `table`. A table is known by its rows, since its place may have changed."""
-    met = job.previous.join(members, on="member", suffix="_now")
+    previous = job.previous.with_columns(respelled(job.previous["member"], members["member"]))
+    met = previous.join(members, on="member", suffix="_now")
     if met.is_empty() and len(job.previous):
         job.progress.note("No member of the previous clusters is in this run, so all ids are new.")
     tables = (
@@ -111,7 +113,7 @@ def _recognised(job: Job, members: pl.DataFrame) -> pl.DataFrame:
         .sort("labels", "len", "in_place", "table", descending=True)
         .unique("input", keep="first")
     )
-    return job.previous.join(tables.select("input", "table"), on="input", how="left")
+    return previous.join(tables.select("input", "table"), on="input", how="left")
 
 
 def _named(scored: Scored, pool: Pool, settings: Settings) -> pl.DataFrame:

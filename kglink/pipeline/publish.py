@@ -79,6 +79,6 @@ def _read_links(data: object, settings: Settings) -> Links:
 
     def base(side: str, given: str | None) -> str | None:
         """Links that were written as RDF have their base already."""
-        return None if not given or pairs[side].str.starts_with(given).all() else given
+        return None if not given or pairs[side].str.starts_with(given).any() else given
 
     return Links(pairs, base("source", settings.source_base), base("target", settings.target_base))

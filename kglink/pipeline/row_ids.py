@@ -16,4 +16,14 @@ def with_row_ids(pairs: pl.DataFrame, graphs: tuple[Graph, Graph], settings: Rdf
         if base:
             iris = pairs[side].filter(pairs[side].str.starts_with(base) & ~pairs[side].is_in(graph.nodes.implode()))
             pairs = pairs.with_columns(pl.col(side).replace({iri: unquote(iri.removeprefix(base)) for iri in iris}))
+        pairs = pairs.with_columns(respelled(pairs[side], graph.nodes))
     return pairs
+
+
+def respelled(names: pl.Series, known: pl.Series) -> pl.Series:
+    """Editors may compose or decompose accents. A name that differs only so from a `known` one becomes that one."""
+    for form in ("NFC", "NFD"):
+        other = names.str.normalize(form)
+        if not other.equals(names):
+            names = other.zip_with(other.is_in(known.implode()) & ~names.is_in(known.implode()), names)
+    return names

@@ -69,6 +69,7 @@ def numbered_graph(table: Cells, progress: Progress = SILENT) -> Graph:
 def read_edited(data: object, required: Sequence[str], optional: Sequence[str]) -> tuple[str, pl.DataFrame]:
     """The name of a table that a user may have edited, and its `row` numbers and the wanted columns as text."""
     table = only_table(data, column=required[0])
+    table.check_width()
     found = {name.casefold(): column for name, column in zip(table.header or [], table.columns, strict=True)}
     if missing := [name for name in required if name not in found]:
         advice = f"Its header must name the columns {', '.join(required)}."
