@@ -1,1 +1,1 @@
-"""Views of both inputs in one space. `gnn` and `translational` import torch, so they are not imported here."""
+"""Views of both inputs in one space. The trained models import torch, so nothing is imported here."""

@@ -1,30 +1,14 @@
-"""The trained models, by name. Importing this module imports torch."""
+"""Trains a model by its name. Importing this module imports torch."""
 
-from collections.abc import Callable
 from functools import partial
+from pkgutil import resolve_name
 
-from kglink.embed.bootea import BootEA
-from kglink.embed.choices import INTERACTIONS, NEED_NO_RELATIONS, slot
-from kglink.embed.gnn import BootstrappedNetwork, GraphNetwork
-from kglink.embed.interactions import Interaction
-from kglink.embed.multike import MultiKE
-from kglink.embed.rdgcn import RDGCN
-from kglink.embed.training import JointGraph, Model, fit
-from kglink.embed.translational import Translation
+from kglink.embed.choices import EMBEDDERS, NEED_NO_RELATIONS, slot
+from kglink.embed.training import JointGraph, fit
 from kglink.errors import InputError
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
 from kglink.model.views import Embeddings, Terms
-
-EMBEDDERS: dict[str, Callable[[JointGraph], Model]] = {
-    "gnn": GraphNetwork,
-    "bootgnn": BootstrappedNetwork,
-    "rdgcn": RDGCN,
-    "translational": Translation,
-    "bootea": BootEA,
-    "multike": MultiKE,
-    **{name: partial(Interaction, name) for name in INTERACTIONS},
-}
 
 
 def train(model: str, source: Records, target: Records, anchors: Pairs, text: dict[str, Terms]) -> Embeddings:
@@ -38,4 +22,6 @@ def train(model: str, source: Records, target: Records, anchors: Pairs, text: di
                 f"The embedder '{model}' learns from relations between entities, and the {side} has none. "
                 f"Try: {', '.join(NEED_NO_RELATIONS)}."
             )
-    return fit(EMBEDDERS[model], JointGraph(source, target, anchors, text))
+    choice = EMBEDDERS[model]
+    kind = partial(resolve_name(f"{__package__}.{choice.model}"), *choice.arguments)
+    return fit(kind, JointGraph(source, target, anchors, text))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kglink.candidates import Sides
-from kglink.embed.choices import DEFAULT_EMBEDDERS, slot
+from kglink.embed.choices import DEFAULT_EMBEDDERS, NEED_NO_RELATIONS, slot
 from kglink.embed.region import MOST_ENTITIES, Region
 from kglink.embed.text import text_views
 from kglink.embed.views import ViewBuilder
@@ -28,10 +28,11 @@ def trained_views(
     """By their names among the features. Empty where they could decide nothing, or `earlier` views will do."""
     source, target = builder.source, builder.target
     anchored = anchors.ends(len(source), len(target))
-    left = [is_open[side] & ~anchored[side] & (builder.around[side].degree > 0) for side in (0, 1)]
+    reads_names = bool(embedders) and set(embedders) <= set(NEED_NO_RELATIONS)
+    left = [is_open[side] & ~anchored[side] & (reads_names | (builder.around[side].degree > 0)) for side in (0, 1)]
     if len(anchors) < (MIN_ANCHORS if embedders else MIN_ANCHORS_BY_DEFAULT) or not (left[0].any() and left[1].any()):
         if embedders:
-            needs = f"{MIN_ANCHORS} sure links, and undecided entities with relations"
+            needs = f"{MIN_ANCHORS} sure links, and undecided entities" + " with relations" * (not reads_names)
             progress.note(f"No embedder was trained: that takes {needs}.")
         return {}
     names = [name for name in embedders or DEFAULT_EMBEDDERS if not _is_fresh(earlier.get(slot(name)), left)]

@@ -12,6 +12,7 @@ from kglink.errors import InputError
 from kglink.progress import Progress
 from kglink.read.delimited import read_delimited
 from kglink.read.files import File
+from kglink.read.formats import reader
 from kglink.read.limits import check_expansion
 from kglink.read.values import ROUNDED
 from kglink.read.workbook import read_sheets
@@ -76,21 +77,28 @@ class Cells:
 
 def read_cells(file: File, progress: Progress, sheet: str | None = None) -> Iterator[Cells]:
     """The named `sheet` of a workbook or else each visible one, or the only table of another format."""
+    yield from reader(file.format)(file, progress, sheet)
+
+
+def workbook_cells(file: File, progress: Progress, sheet: str | None) -> Iterator[Cells]:
+    for title, rows in read_sheets(file.name, file.stream.read(), sheet, progress):
+        yield Cells.of(f"{file.name}, sheet '{title}'", None, rows)
+
+
+def parquet_cells(file: File, *_: object) -> Iterator[Cells]:
     data = file.stream.read()
-    if file.format == "xlsx":
-        for title, rows in read_sheets(file.name, data, sheet, progress):
-            yield Cells.of(f"{file.name}, sheet '{title}'", None, rows)
-    elif file.format == "parquet":
-        try:
-            table = pl.scan_parquet(data)
-            check_expansion(file.name, len(data), table.select(pl.len()).collect().item() * len(table.collect_schema()))
-            yield frame_cells(file.name, table.collect())
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise InputError(f"{file.name} is not a whole Parquet file ({error}). Export it again.") from None
-    else:
-        text = read_delimited(file.name, data, file.format, progress)
-        cells = Cells.of(file.name, None, text.rows.with_columns(pl.all().str.replace(_TEXT_FORMULA, "$1")))
-        yield replace(cells, guessed_encoding=text.guessed_encoding, comments=text.comments)
+    try:
+        table = pl.scan_parquet(data)
+        check_expansion(file.name, len(data), table.select(pl.len()).collect().item() * len(table.collect_schema()))
+        yield frame_cells(file.name, table.collect())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{file.name} is not a whole Parquet file ({error}). Export it again.") from None
+
+
+def text_cells(file: File, progress: Progress, *_: object) -> Iterator[Cells]:
+    text = read_delimited(file.name, file.stream.read(), file.format, progress)
+    cells = Cells.of(file.name, None, text.rows.with_columns(pl.all().str.replace(_TEXT_FORMULA, "$1")))
+    yield replace(cells, guessed_encoding=text.guessed_encoding, comments=text.comments)
 
 
 def as_frame(data: object) -> pl.DataFrame | None:

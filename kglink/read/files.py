@@ -15,7 +15,7 @@ from typing import IO
 
 from kglink.errors import InputError
 from kglink.progress import Progress
-from kglink.read.formats import RDF_FORMATS, TABLE_FORMATS, check_readable, format_of, is_surely_data, named_format
+from kglink.read.formats import FORMATS, check_readable, format_of, is_surely_data, named_format
 from kglink.read.limits import check_expansion
 from kglink.read.streams import chunks_of, explained, stream_of, unpacked
 
@@ -25,7 +25,7 @@ STANDARD_INPUT = "standard input"
 @dataclass(frozen=True)
 class File:
     name: str  # for messages
-    format: str  # one of RDF_FORMATS or TABLE_FORMATS
+    format: str  # one of FORMATS
     stream: io.BufferedReader  # unpacked; reading it raises only InputError
     part: str  # the file's own name where it is one of several, else empty
 
@@ -60,7 +60,8 @@ class Finder:
             return [path]
         matches = [name for name in glob.glob(str(path), recursive=True) if Path(name).is_file()]  # noqa: PTH207
         if not matches:
-            raise InputError(f"There is no file '{location}'. Check the spelling and the working folder.")
+            advice = "Check the spelling and the working folder. An address starts with http:// or https://."
+            raise InputError(f"There is no file '{location}'. {advice}")
         return [
             Path(name) for name in self._data_among(location, [m for m in matches if not self._is_context(Path(m))])
         ]
@@ -109,7 +110,7 @@ class Finder:
         check_readable(name)
         if format := named_format(self.format) if self.format else format_of(name) or self.default_format:
             return format
-        known = ", ".join(RDF_FORMATS + TABLE_FORMATS)
+        known = ", ".join(FORMATS)
         raise InputError(f"Cannot tell the format of {name}; kglink reads {known}. {self.advice}")
 
     def _stream(self, name: str, raw: IO[bytes], position: Callable[[], int], size: int) -> io.BufferedReader:

@@ -1,9 +1,21 @@
 """The formats that kglink reads, and the names and extensions that stand for them."""
 
+from pkgutil import resolve_name
+from typing import Any
+
 from kglink.errors import InputError
 
-RDF_FORMATS = ("ttl", "nt", "nq", "trig", "n3", "rdf", "owl", "trix", "jsonld")
-TABLE_FORMATS = ("csv", "tsv", "parquet", "xlsx")
+# Each with its reader, as `module:function` within this package. `read_rdf` and `read_cells` show what one takes.
+RDF_FORMATS = {
+    **dict.fromkeys(("ttl", "nt", "nq", "trig", "n3", "rdf", "owl", "jsonld"), "rdf:oxigraph_statements"),
+    "trix": "rdf:trix_statements",
+}
+TABLE_FORMATS = {
+    **dict.fromkeys(("csv", "tsv"), "cells:text_cells"),
+    "parquet": "cells:parquet_cells",
+    "xlsx": "cells:workbook_cells",
+}
+FORMATS = RDF_FORMATS | TABLE_FORMATS
 
 _ALIASES = {
     "turtle": "ttl",
@@ -25,18 +37,22 @@ _WRAPPERS = ("gz", "bz2", "xz", "zst", "zstd", "zip")
 _AMBIGUOUS = ("xml", "json", "txt")  # among the parts of a dump, these are more often notes and catalogues
 
 
+def reader(format: str) -> Any:
+    return resolve_name(f"{__package__}.{FORMATS[format]}")
+
+
 def format_of(file_name: str) -> str | None:
     """The format that a file's extension names, under any compression."""
     extension = _extension(file_name)
     format = _ALIASES.get(extension, extension)
-    return format if format in RDF_FORMATS + TABLE_FORMATS else None
+    return format if format in FORMATS else None
 
 
 def named_format(name: str) -> str:
     """The format that the user named, as `ttl`, `Turtle`, `N-Triples` or `nt.gz`."""
     if format := format_of(name.replace("-", "").replace("/", "")):
         return format
-    raise InputError(f"Unknown input format '{name}'. Try one of: {', '.join(RDF_FORMATS + TABLE_FORMATS)}.")
+    raise InputError(f"Unknown input format '{name}'. Try one of: {', '.join(FORMATS)}.")
 
 
 def check_readable(file_name: str) -> None:

@@ -14,6 +14,7 @@ from kglink.errors import InputError
 from kglink.model.graph import BLANK_PREFIX, STATEMENTS
 from kglink.progress import Progress
 from kglink.read.files import File
+from kglink.read.formats import reader
 from kglink.read.jsonld import self_contained
 from kglink.read.limits import NESTING, too_deep, too_long
 from kglink.read.lines import parser_reason, read_leading_lines, read_lines
@@ -34,11 +35,14 @@ _TRIPLE_TERM_MARK = re.compile(rb"<<\(|\)>>|\s\.\s*\n")
 
 def read_rdf(file: File, base: str | None, options: ReadOptions, progress: Progress) -> pl.DataFrame:
     """The statements of all the file's graphs. Without a `base`, a relative IRI is an error."""
+    statements: pl.DataFrame = reader(file.format)(file, base, options, progress)
+    return statements
+
+
+def oxigraph_statements(file: File, base: str | None, options: ReadOptions, progress: Progress) -> pl.DataFrame:
     head = file.stream.peek()[:1000]
     if file.format == "owl":
         file = replace(file, format=_ontology_syntax(file.name, head.removeprefix(codecs.BOM_UTF8)))
-    if file.format == "trix":
-        return _read_trix(file, base)
     if file.format not in ("rdf", "jsonld"):
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise InputError(f"{file.name} is in UTF-16, but its syntax allows only UTF-8. Save it as UTF-8.")
@@ -109,7 +113,7 @@ def _parse(file: File, base: str | None, options: ReadOptions, progress: Progres
     return quads
 
 
-def _read_trix(file: File, base: str | None) -> pl.DataFrame:
+def trix_statements(file: File, base: str | None, *_: object) -> pl.DataFrame:
     import rdflib
 
     document, dataset = b"".join(checked_xml(file)), rdflib.Dataset()

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from kglink.embed.bootstrap import confident_pairs
-from kglink.embed.choices import NAMES, NEED_NO_RELATIONS, slot
+from kglink.embed.choices import EMBEDDERS, NEED_NO_RELATIONS, slot
 from kglink.embed.text import text_views
-from kglink.embed.trained import EMBEDDERS, train
+from kglink.embed.trained import train
 from kglink.errors import InputError, SettingsError
 from kglink.model.pairs import NO_PAIRS
 from tests.embed.samples import hits
@@ -43,12 +43,11 @@ def test_a_model_says_what_it_lacks(twins):
     source, target = twins.records
     with pytest.raises(InputError, match="Give seeds"):
         train("bootea", source, target, NO_PAIRS, {})
-    with pytest.raises(InputError, match=r"the target has none\. Try: multike"):
+    with pytest.raises(InputError, match=r"the target has none\. Try: rdgcn, multike"):
         train("bootea", source, replace(target, relations=target.relations.clear()), twins.pairs(SEEDS), {})
 
 
-def test_every_name_has_a_model_and_a_slot():
-    assert tuple(EMBEDDERS) == NAMES
+def test_each_model_feeds_the_slot_of_its_kind():
     assert [slot(name) for name in ("gnn", "rdgcn", "bootea", "rotate")] == ["gnn"] * 2 + ["translational"] * 2
     with pytest.raises(SettingsError, match=r"'boota'.*bootea"):
         slot("boota")
