@@ -1,5 +1,7 @@
 """How long jobs tell their caller what they are doing."""
 
+import logging
+
 
 class Progress:
     """Receives a job's progress. This base class shows nothing; the command line draws bars."""
@@ -11,4 +13,10 @@ class Progress:
         """Something that the user should know although the job goes on, such as skipped lines."""
 
 
+class _Logged(Progress):
+    def note(self, message: str) -> None:
+        logging.getLogger("kglink").warning(message)
+
+
 SILENT = Progress()
+LOGGED = _Logged()  # for the calls that users make, so that no notice goes unseen

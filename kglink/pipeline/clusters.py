@@ -22,7 +22,7 @@ from kglink.pipeline.link import and_publish, check_job, read_guidance
 from kglink.pipeline.many import link_each_pair
 from kglink.pipeline.pool import Pool
 from kglink.pipeline.verdicts import Verdicts
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.read import read_graph
 from kglink.settings import TWO_INPUTS_ONLY, RdfSettings, Settings
 from kglink.vocabulary import KGLINK
@@ -36,7 +36,7 @@ def make_clusters(
     previous: object = None,
     publish: object = None,
     config: str | Path | None = None,
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
     **options: Any,
 ) -> ClusterResult:
     """`kglink.dedupe` and `kglink.link_many` without a project."""
@@ -51,7 +51,7 @@ def find_clusters(
     guidance: Guidance,
     settings: Settings,
     previous: object = None,
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
 ) -> ClusterResult:
     check_cluster_job(len(inputs), settings, guidance)
     job = Job(settings, read_previous(previous), progress, datetime.now(UTC))

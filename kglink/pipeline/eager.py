@@ -11,7 +11,7 @@ from kglink.match.eager import Joined, attribute_features, embedding_features, n
 from kglink.model.arrays import Flags, Floats
 from kglink.model.pairs import Pairs, Scored
 from kglink.model.records import Records
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 
 MIN_SEEDS = 20
 PROPOSALS = {"embeddings": 3, "name_grams": 2, "words": 3, "values": 1}  # for each entity
@@ -42,7 +42,7 @@ def eager_scores(
     seeds: Pairs,
     classifier: object = "forest",
     embedder: str = "multike",
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
 ) -> Scored:
     """The seeds, as certain, and a probability for each candidate pair of entities that are in no seed.
 

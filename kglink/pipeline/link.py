@@ -10,7 +10,7 @@ from kglink.pipeline.graphs import link_graphs
 from kglink.pipeline.known import Guidance
 from kglink.pipeline.matchers import check_choices
 from kglink.pipeline.result import LinkResult
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.publish.origin import Origin
 from kglink.read import read_graph, read_pairs
 from kglink.read.pairs import read_labels
@@ -31,7 +31,7 @@ def link(
     transforms: object = None,
     publish: object = None,
     config: str | Path | None = None,
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
     **options: Any,
 ) -> LinkResult:
     """`kglink.link` without a project."""
@@ -58,7 +58,7 @@ def read_guidance(
     pairs: object = None,
     properties: object = None,
     transforms: object = None,
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
 ) -> Guidance:
     return Guidance(
         seeds=None if seeds is None else read_pairs(seeds, progress=progress),

@@ -8,7 +8,7 @@ import polars as pl
 from kglink.errors import PublishError, ServerError, SettingsError
 from kglink.model.links import Links
 from kglink.pipeline.result import LinkResult
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.publish.origin import Origin
 from kglink.publish.sync import Outcome, synchronize
 from kglink.read import read_pairs
@@ -22,7 +22,7 @@ from kglink.write import link_triples
 
 
 def publish_links(
-    links: object, store: object, *, config: str | Path | None = None, progress: Progress = SILENT, **options: Any
+    links: object, store: object, *, config: str | Path | None = None, progress: Progress = LOGGED, **options: Any
 ) -> Outcome:
     """Make `links` the ones that kglink has in the named graph `graph=` of `store`.
 

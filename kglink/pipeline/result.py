@@ -9,7 +9,7 @@ import polars as pl
 from kglink.model.links import Links
 from kglink.model.report import Report
 from kglink.model.state import RunState
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.publish.origin import Origin
 from kglink.write import to_rdflib, write_links, write_table
 from kglink.write.files import is_table
@@ -40,7 +40,7 @@ class LinkResult:
     def to_rdflib(self) -> "rdflib.Graph":
         return to_rdflib(self.links)
 
-    def write(self, *paths: str | Path, progress: Progress = SILENT) -> None:
+    def write(self, *paths: str | Path, progress: Progress = LOGGED) -> None:
         """Write the links to each file, in the format that its extension names. Tables get any scored `pairs`."""
         files = [Path(path) for path in paths]
         tables = [] if self.pairs is None else [file for file in files if is_table(file)]

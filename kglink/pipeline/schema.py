@@ -14,7 +14,7 @@ from kglink.model.graph import Graph
 from kglink.model.links import LINK_COLUMNS, Links
 from kglink.pipeline.row_ids import with_row_ids
 from kglink.pipeline.tables import edited_numbers, read_any, read_edited, refuse_rows
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.read import read_pairs
 from kglink.schema import PROPERTY_COLUMNS, align_classes, align_properties, plot
 from kglink.schema.encoder import ColumnEncoder
@@ -81,7 +81,7 @@ def match_schemas(
     links: object = None,
     weights: str | Path | None = None,
     config: str | Path | None = None,
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
     **options: Any,
 ) -> SchemaResult:
     """Find the properties and classes of `source` and `target` that correspond. A table needs no ids.

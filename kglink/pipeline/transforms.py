@@ -8,7 +8,7 @@ import polars as pl
 from kglink.model.graph import Graph
 from kglink.pipeline.schema import check_property_names, read_properties
 from kglink.pipeline.tables import edited_numbers, read_any, read_edited, refuse_rows
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.schema import align_properties
 from kglink.settings import Settings
 from kglink.text.normalize import fold
@@ -25,7 +25,7 @@ def find_transformations(
     min_score: float = 0.0,
     prune: bool = True,
     config: str | Path | None = None,
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
     **options: Any,
 ) -> pl.DataFrame:
     """Mine the spellings that mean the same in `source` and `target`: `property`, `from`, `to`, `score`, `support`.

@@ -8,7 +8,7 @@ import polars as pl
 
 from kglink.errors import InputError, OutputError
 from kglink.pipeline.tables import each_table, only_table
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.read.cells import Cells
 from kglink.schema.encoder import ColumnEncoder
 from kglink.schema.union import UNION_COLUMNS, Lake
@@ -18,7 +18,7 @@ _TRAINING_VALUES = 200
 
 
 def find_unions(
-    query: object, tables: object, *, weights: str | Path | None = None, progress: Progress = SILENT
+    query: object, tables: object, *, weights: str | Path | None = None, progress: Progress = LOGGED
 ) -> pl.DataFrame:
     """Rank the `tables` that could be stacked under `query`: `table`, `score` from 0 to 1, and `matched_columns`.
 
@@ -33,11 +33,11 @@ def find_unions(
     return ranked.filter(pl.Series([not _same_file(name, asked.name) for name in ranked["table"]], dtype=pl.Boolean))
 
 
-def read_lake(tables: object, encoder: ColumnEncoder, progress: Progress = SILENT) -> Lake:
+def read_lake(tables: object, encoder: ColumnEncoder, progress: Progress = LOGGED) -> Lake:
     return Lake.of(((name, text_columns(table)) for name, table in _named_tables(tables, progress)), encoder)
 
 
-def train_columns(tables: object, output: str | Path, *, steps: int = 500, progress: Progress = SILENT) -> None:
+def train_columns(tables: object, output: str | Path, *, steps: int = 500, progress: Progress = LOGGED) -> None:
     """Go on training the shipped column networks on `tables`, and write the weights to `output`."""
     if Path(output).suffix != ".npz":
         raise OutputError(f"The weights cannot be written to {output}. End its name with .npz.")

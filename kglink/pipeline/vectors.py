@@ -16,7 +16,7 @@ from kglink.model.records import Records
 from kglink.pipeline.known import Guidance, find_known
 from kglink.pipeline.preparation import described
 from kglink.pipeline.tables import each_table
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.read import read_graph, read_pairs
 from kglink.read.cells import Cells
 from kglink.read.tables import entity_table
@@ -37,7 +37,7 @@ def embed_entities(
     seeds: object = None,
     embedder: str = "bootgnn",
     config: str | Path | None = None,
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
     **options: Any,
 ) -> EntityVectors:
     """Train `embedder` on two inputs. Inputs, `seeds`, `config` and `options` are as for `link`.
@@ -67,7 +67,7 @@ def _named(records: Records, vectors: Floats) -> pl.DataFrame:
     return named.filter(records.linkable & vectors.any(axis=1))
 
 
-def read_vectors(data: object, progress: Progress = SILENT) -> pl.DataFrame:
+def read_vectors(data: object, progress: Progress = LOGGED) -> pl.DataFrame:
     """A file, a folder of parts or a frame, as the table that `given_vectors` takes."""
     parts = [_vector_table(table, progress) for table in each_table(data, progress)]
     if any(part.schema != parts[0].schema for part in parts):

@@ -12,7 +12,7 @@ import filelock
 from kglink.errors import SettingsError
 from kglink.model.links import Links
 from kglink.pipeline.result import LinkResult
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.project.database import now, read_settings, write_settings
 from kglink.project.errors import ProjectError
 from kglink.project.guards import check_kind, check_order, check_place, check_publication
@@ -38,7 +38,7 @@ def link(
     forget: Iterable[str] = (),
     fresh: bool = False,
     then: Callable[[LinkResult], None] | None = None,
-    progress: Progress = SILENT,
+    progress: Progress = LOGGED,
     **options: Any,
 ) -> LinkResult:
     from kglink.project.linking import Linking  # only now, since publishing needs none of the matching

@@ -13,7 +13,7 @@ import polars as pl
 from kglink.errors import InputError
 from kglink.model.links import Links
 from kglink.model.state import RunState
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.project import decisions, scores
 from kglink.project.database import Database, read_settings
 from kglink.project.decisions import Decision, Verdict
@@ -55,7 +55,7 @@ class Project:
         return link(self, inputs, **options)
 
     def publish(
-        self, store: object = None, *, run: int | None = None, progress: Progress = SILENT, **options: Any
+        self, store: object = None, *, run: int | None = None, progress: Progress = LOGGED, **options: Any
     ) -> "Outcome":
         """Publish `links(run)`, by default to the store and graph of last time. `dry_run=True` gives a preview."""
         from kglink.project.jobs import publish
@@ -145,7 +145,7 @@ class Project:
         # Inputs of IRIs may have changed places between two decisions on one pair.
         return made if history else decisions.standing(made, either_way=not any(run.has_rows for run in last))
 
-    def export_decisions(self, path: str | Path, progress: Progress = SILENT) -> None:
+    def export_decisions(self, path: str | Path, progress: Progress = LOGGED) -> None:
         """Write the decisions that stand as SSSOM, which has no term for those that are unsure."""
         table = self.view().binding.decided.filter(pl.col("verdict") != "unsure")
         if predicate := self.settings().get("predicate"):

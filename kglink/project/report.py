@@ -10,7 +10,7 @@ import polars as pl
 
 from kglink.errors import OutputError
 from kglink.pipeline.result import LinkResult
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.project.database import now
 from kglink.project.decisions import PAIR
 from kglink.project.scores import BINS, by_threshold, histogram
@@ -29,7 +29,7 @@ def check_report(path: Path) -> None:
 
 
 def write_report(
-    result: LinkResult, path: str | Path, decisions: pl.DataFrame | None = None, progress: Progress = SILENT
+    result: LinkResult, path: str | Path, decisions: pl.DataFrame | None = None, progress: Progress = LOGGED
 ) -> None:
     """Write the page for a run. In a project, `decisions` are those that stand."""
     from kglink.explain.html import STYLE

@@ -3,7 +3,7 @@
 from kglink.engine import running
 from kglink.errors import InputError
 from kglink.model.graph import Graph
-from kglink.progress import SILENT, Progress
+from kglink.progress import LOGGED, Progress
 from kglink.read.local import read_local
 from kglink.read.pairs import read_pairs
 from kglink.settings import ReadOptions
@@ -12,7 +12,7 @@ from kglink.sparql.kinds import is_store, is_url
 __all__ = ["read_graph", "read_pairs"]
 
 
-def read_graph(data: object, options: ReadOptions = ReadOptions(), progress: Progress = SILENT) -> Graph:
+def read_graph(data: object, options: ReadOptions = ReadOptions(), progress: Progress = LOGGED) -> Graph:
     """Read a file, a URL, a `SPARQLWrapper`, an Oxigraph store or its folder, an `rdflib.Graph` or a data frame."""
     with running(options):
         return _read(data, options, progress)

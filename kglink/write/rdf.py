@@ -10,11 +10,12 @@ import pyoxigraph as ox
 
 from kglink.errors import OutputError
 from kglink.model.links import Links
-from kglink.vocabulary import EQUIVALENT_CLASS, OWL, SAME_AS
+from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK, OWL, SAME_AS
 
 if TYPE_CHECKING:
     import rdflib
 
+_WEB_IRI = r'^https?://[^\s<>"{}|\\^`]+$'
 _ABBREVIATIONS = {f"<{SAME_AS}>": "owl:sameAs", f"<{EQUIVALENT_CLASS}>": "owl:equivalentClass"}
 
 
@@ -75,7 +76,8 @@ def _iris(names: pl.Series, base: str | None, side: str) -> pl.Series:
     _checked(pl.Series([base]), advice)
     unsafe = names.filter(names.str.contains(r"[^A-Za-z0-9._~-]")).unique()
     encoded = names.replace({name: quote(name, safe="") for name in unsafe} | {".": "%2E", "..": "%2E%2E"})
-    return _checked(base + encoded, advice)
+    is_own = names.str.contains(_WEB_IRI) & base.startswith(KGLINK)  # unless the user chose a base
+    return _checked(names.zip_with(is_own, base + encoded), advice)
 
 
 def _checked(iris: pl.Series, advice: str) -> pl.Series:

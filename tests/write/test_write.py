@@ -87,6 +87,13 @@ def test_other_tables_are_defused_too(tmp_path):
     assert (tmp_path / "a.csv").read_text() == "'=name,n,list\n'=1,-1.5,'=a|b\n"
 
 
+def test_a_row_whose_id_is_a_web_iri_keeps_it_unless_a_base_is_given():
+    rows = [("https://a.example/1", "urn:b:1"), ("2", "urn:b:2")]
+    by_default, chosen = (link_triples(links(rows, source_base=base)) for base in ("urn:kglink:source:", "urn:a:"))
+    assert by_default["subject"].to_list() == ["https://a.example/1", "urn:kglink:source:2"]
+    assert chosen["subject"][0] == "urn:a:https%3A%2F%2Fa.example%2F1"
+
+
 def test_a_tables_ids_are_minted_under_its_base():
     triples = link_triples(links([(name, "urn:b:1") for name in ("a b/é>", "%41", "A", "..")], source_base="urn:a:"))
     assert triples["subject"].to_list() == ["urn:a:a%20b%2F%C3%A9%3E", "urn:a:%2541", "urn:a:A", "urn:a:%2E%2E"]
