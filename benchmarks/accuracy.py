@@ -20,7 +20,6 @@ import polars as pl
 from processes import PAIR, f1, inputs, judged
 from sets import FAMILY
 from threadpoolctl import threadpool_limits
-from train_classifier import FOLD
 
 from kglink.engine import CORES
 from kglink.match.classifier import Classifier, Network, shipped
@@ -59,7 +58,7 @@ def measure(job, data, held_out, labelled):
     if not (folder / "seeds.tsv").exists() and "seeds" in condition:
         return "-"
     graphs = [read_graph(path) for path in inputs(folder)]
-    classifier = Classifier.load(held_out / f"{FOLD[FAMILY[name]]}.npz") if held_out else shipped()
+    classifier = Classifier.load(held_out / f"{FAMILY[name]}.npz") if held_out else shipped()
     guidance = Guidance(chosen_seeds(folder, options))
     if labelled:
         labels = pl.concat(read_labels(folder / f"pairs-{part}.tsv") for part in ("train", "valid"))

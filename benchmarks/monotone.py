@@ -9,18 +9,9 @@ import numpy as np
 import torch
 
 from kglink.match.classifier import Network
+from kglink.match.directions import direction
 
-AGAINST = (
-    *("missed", "conflict", "doubt", "oddness", "oddest", "numbers_differ", "clash"),
-    *("least_pressure", "most_pressure", "weaker_rival", "stronger_rival"),
-)
-NEUTRAL = ("known", "shortness", "least", "most", "has_links", "size", "sharing", "foreign")
 BATCH = 512
-
-
-def direction(feature):
-    name = feature.split(".", 1)[1]
-    return 0 if name in NEUTRAL else -1 if name in AGAINST else 1
 
 
 def fit_network(examples, inputs, layers, steps, blur):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from house_styles import restyled
 from sets import Task, variant
 
 from kglink.describe import describe
@@ -22,16 +23,19 @@ def tables(data: Path) -> list[Path]:
     return sorted([*data.glob("schema/t2d/train-*/*.csv.gz"), *data.glob("schema/musicians-unionable/source.csv.gz")])
 
 
-def noisy_task(path: Path, random: np.random.Generator) -> Task:
+def noisy_task(path: Path, random: np.random.Generator, *, with_copies: bool) -> Task:
+    """`with_copies`, the target holds many of its rows several times."""
     table = pl.read_csv(path, infer_schema=False).drop("id", strict=False).unique(maintain_order=True)
     table = table.sample(min(len(table), random.choice([12, 25, 45, 90, 2000])), seed=int(random.integers(1000)))
-    count = min(max(random.integers(1, 6), int(len(table) * random.choice([0, 0.03, 0.1]))), len(table) // 4)
+    count = min(max(random.integers(1, 6), int(len(table) * random.choice([0, 0.03, 0.1, 0.2]))), len(table) // 4)
     left, right, table = table[:count], table[count : 2 * count], table[2 * count :]
     telling = max(table.columns, key=lambda name: table[name].str.extract("([a-z].*)").n_unique())
     place = table.columns.index(telling)
     rows = [_lookalikes(*pair, place, random) for pair in zip(left.rows(), right.rows(), strict=True)]
     sides = [pl.concat([table, pl.DataFrame([pair[n] for pair in rows], table.schema, orient="row")]) for n in (0, 1)]
-    if random.random() < 0.5:  # some rows, with a partner or not, have little but their most telling cell
+    if random.random() < 0.45:
+        sides = restyled(sides, telling, len(table), random)
+    elif random.random() < 0.75:  # some rows, with a partner or not, have little but their most telling cell
         if random.random() < 0.3:
             telling, serials = "serial", random.integers(10**7, 10**10, len(table) + 2 * count).astype(str)
             own = serials[:-count] if count else serials, np.delete(serials, slice(len(table), len(table) + count))
@@ -41,11 +45,33 @@ def noisy_task(path: Path, random: np.random.Generator) -> Task:
             np.arange(len(is_full)) >= len(table)
         )
         sides = [side.with_columns(pl.when(is_full).then(pl.exclude(telling)).name.keep()) for side in sides]
-    noise = random.choice([0, 0, 0.03, 0.1, 0.25, 0.4])
+    if random.random() < 0.12 and not count:
+        sides = [side.select(telling) for side in sides]
+    noise, same, origin = random.choice([0, 0, 0.03, 0.1, 0.25, 0.4]), len(table), np.arange(len(sides[1]))
+    if with_copies:
+        noise += 0.2  # an input holds a thing twice because it was written in two ways
+        origin = np.repeat(origin, random.geometric(random.choice([0.3, 0.6]), len(origin)))
+        relatives = _relatives(table, place, random).select(pl.exclude(set(table.columns) - set(sides[1].columns)))
+        sides[1] = pl.concat([sides[1][origin], relatives], how="diagonal")
     source, target = (describe(read_local(_damaged(side, noise, random))) for side in sides)
-    same, everyone = np.arange(len(table)), np.ones(len(sides[0]), bool)
-    task = Task(path.parent.name, source, target, Known(), Pairs(same, same), NO_PAIRS, (everyone, everyone))
-    return variant(task, random, len(source)) if random.random() < 0.35 else task
+    copies = np.flatnonzero(origin < same)
+    everyone = tuple(np.ones(len(side), bool) for side in sides)
+    task = Task(path.parent.name, source, target, Known(), Pairs(origin[copies], copies), NO_PAIRS, everyone)
+    return variant(task, random, len(source), (not with_copies, True)) if random.random() < 0.35 else task
+
+
+def _relatives(table, telling, random):
+    """Other things that take after rows of `table`, as one paper does after another on its subject."""
+    rows, count = table.rows(), int(len(table) * random.choice([0, 0, 0.1, 0.4]))
+    made = []
+    for model, other in random.integers(len(rows), size=(count, 2)):
+        name, stranger = (rows[row][telling] or "" for row in (model, other))
+        if len(words := name.split()) > 1 and not set(stranger.split()) & set(words) and stranger:
+            kept = [word for word in words if random.random() < 0.65][: len(words) - 1] or words[:1]
+            relative = [random.choice(cells, p=[0.3, 0.7]) for cells in np.array([rows[model], rows[other]], object).T]
+            relative[telling] = " ".join(kept + list(random.choice(stranger.split(), 1)))
+            made.append(relative)
+    return pl.DataFrame(made, table.schema, orient="row")
 
 
 def _lookalikes(left, right, telling, random):

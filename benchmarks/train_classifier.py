@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from noisy_tables import noisy_task, tables
-from sets import FAMILY, load, variant
+from sets import FAMILIES, FAMILY, load, variant
 from threadpoolctl import threadpool_limits
 
 from kglink.engine import CORES
@@ -26,18 +26,13 @@ from kglink.match.classifier import SHIPPED, Classifier, Network
 from kglink.pipeline.rounds import Rounds
 from kglink.settings import EXCLUSIVE, Settings
 
-# Families that are left out together.
-FOLDS = {
-    "a": ["openea", "products", "doremus"],
-    "b": ["dbp15k", "citations", "generated"],
-    "c": ["freebase", "anatomy", "films", "restaurants"],
-}
-FOLD = {family: fold for fold, families in FOLDS.items() for family in families}
 SIZES = [15, 40, 150, 400, 1000, 1500, 2500, 4000, 7000]
 ALSO_REFEREED = ["names.clash", "fields.doubt"]
+LEVELS = ["contest.score", "contest.marginal", "contest.weaker_rival", "contest.stronger_rival"]
 WHOLE_SET_WEIGHT = 3  # they are few, and the only tasks just as a user would bring them
+ALL = "all"  # the model that is shipped; each of the others has the name of the family that it never saw
 NOISY = "noisy"
-NOISY_TASKS = 300
+NOISY_TASKS = 400
 EXAMPLES_PER_ROUND = 1500
 
 
@@ -83,7 +78,9 @@ cached_load = lru_cache(1)(load)
 def draw_task(data, name, number, random):
     """A task and its cardinality. A negative `number` asks for the set as it is."""
     if name == NOISY:
-        return noisy_task(random.choice(tables(data)), random), "one-to-one"
+        with_copies = random.random() < 0.15
+        task = noisy_task(random.choice(tables(data)), random, with_copies=with_copies)
+        return task, "one-to-many" if with_copies else "one-to-one"
     task = cached_load(data / "link" / name)
     has_duplicates = len(np.unique(task.gold.source)) < 0.6 * len(task.gold)
     if number < 0:
@@ -97,7 +94,7 @@ def collect(job, data, work, generation):
     name, number, trainers = job
     random = np.random.default_rng([generation, number + 1, zlib.crc32(name.encode())])
     task, cardinality = draw_task(data, name, number, random)
-    path = work / f"{FOLD[FAMILY[name]] if name in FAMILY else 'all'}.npz"
+    path = work / f"{FAMILY.get(name, ALL)}.npz"
     if not (task.source.size and task.target.size):
         return
     with threadpool_limits(1):
@@ -113,8 +110,7 @@ def collect(job, data, work, generation):
         examples.write_parquet(work / f"examples-{generation}-{name}-{number}.parquet")
 
 
-def fit(fold, work, generation):
-    """Train without the families of `fold`; `all` leaves none out."""
+def fit(left_out, work, generation):
     from monotone import fit_network
 
     files = [file for age in range(max(0, generation - 2), generation + 1) for file in work.glob(f"examples-{age}-*")]
@@ -122,15 +118,18 @@ def fit(fold, work, generation):
         pl.read_parquet(file).with_columns(age=int(file.name.split("-")[1]), is_whole=file.stem.endswith("--1"))
         for file in sorted(files)
     )
-    examples = pl.concat(frames, how="diagonal").filter(~pl.col("family").is_in(FOLDS.get(fold, [])))
+    examples = pl.concat(frames, how="diagonal").filter(pl.col("family") != left_out)
     examples = examples.with_columns(pl.col("weight") * pl.when("is_whole").then(WHOLE_SET_WEIGHT).otherwise(1))
     features = sorted(name for name in examples.columns if "." in name)
     refereed = [name for name in features if name.startswith(("contest.", "decoys.", "seeds."))]
     scorer = fit_network(examples, [name for name in features if name not in refereed], (64, 32), steps=5000, blur=0.1)
     # The referee judges scores, so it learns from those of the latest scorers only.
     latest = examples.filter(pl.col("age") >= max(generation - 1, min(generation, 1)))
-    referee = fit_network(latest, refereed + ALSO_REFEREED, (48, 24), steps=4000, blur=0)
-    Classifier(scorer, referee if generation else PLAIN_REFEREE).save(work / f"{fold}.npz")
+    # On a new kind of data all scores may be too high or too low, so the referee is taught not to lean on their level.
+    shift = pl.Series(np.random.default_rng(0).normal(0, 0.35, len(latest)), dtype=pl.Float32)
+    latest = latest.with_columns(pl.col(LEVELS) + shift)
+    referee = fit_network(latest, refereed + ALSO_REFEREED, (48, 24), steps=7000, blur=0)
+    Classifier(scorer, referee if generation else PLAIN_REFEREE).save(work / f"{left_out}.npz")
 
 
 def jobs(is_late):
@@ -159,9 +158,9 @@ def main():
             run = partial(collect, data=args.data, work=args.work, generation=generation)
             list(pool.map(run, todo, chunksize=len(SIZES)))
             print(f"generation {generation}: {len(todo)} tasks linked", flush=True)
-            list(pool.map(partial(fit, work=args.work, generation=generation), [*FOLDS, "all"]))
+            list(pool.map(partial(fit, work=args.work, generation=generation), [*FAMILIES, ALL]))
     if args.ship:
-        shutil.copy(args.work / "all.npz", SHIPPED)
+        shutil.copy(args.work / f"{ALL}.npz", SHIPPED)
 
 
 if __name__ == "__main__":

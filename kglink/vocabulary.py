@@ -11,6 +11,7 @@ OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 KGLINK = "urn:kglink:"
+SKOLEM = "/.well-known/genid/"  # in the IRIs that stores give to blank nodes
 PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": SKOS}  # that need no declaration
 
 TYPE = RDF + "type"

@@ -6,11 +6,14 @@ import polars as pl
 
 from kglink.model.records import Records
 from kglink.text import terms
+from kglink.text.normalize import term_words
+from kglink.text.values import LIKE_A_YEAR
 
 MIN_VALUES = 5
 DENSITY = 0.4  # of the numbers between the least and the greatest, those that occur
 VOUCHED = 0.9  # of the pairs with the same number, those that must share something else
 RARE = 5
+_YEAR_WORDS = r"(?:year|jahr|annee|\bann?o|jaar|date|season)\b"  # a run of years looks just like a counter
 
 
 def without_counters(source: Records, target: Records) -> tuple[Records, Records, list[str]]:
@@ -43,7 +46,8 @@ def without_counters(source: Records, target: Records) -> tuple[Records, Records
 def _counters(records: Records) -> pl.DataFrame:
     """The values of the properties that give each entity another of nearly consecutive numbers, such as `inv 17`."""
     text, number = pl.col("text"), pl.col("count")
-    values = records.values.select(
+    says_year = pl.lit(term_words(records.properties).str.contains(_YEAR_WORDS)).gather("property")
+    values = records.values.filter(~(says_year & LIKE_A_YEAR)).select(
         "entity", "property", "text", count=text.str.extract(r"^[a-z ]{0,12}(\d{1,15})$").cast(pl.Int64)
     )
     is_counter = (

@@ -17,6 +17,7 @@ _NOT_A_NAME = (
     r"\b(?:file|user|job|street|city|country|county|state|region|brand|company|leader|type|category|page|image|"
     r"journal|book|series|author|publisher|middle|parent|father|mother|spouse|place|id|code)\b"
 )
+_A_PLACE = r"(?:place|city|town|country|county|state|region|location|address)$"
 _WORD_RULES = {
     MAIN: rf"{_PLAIN}(?:(?:full|pref|preferred|display|official|original|main) )?{_NAME_WORDS}(?: [a-z]{{2}})?$",
     GIVEN: _PLAIN + r"(?:given|first|fore) ?name$|^(?:prenom|vorname)$",
@@ -26,8 +27,11 @@ _WORD_RULES = {
 }
 
 
-def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
-    """`property`, `role` and `merit` for the properties that give names."""
+def name_roles(properties: pl.Series, values: pl.DataFrame, guess: str | None) -> tuple[pl.DataFrame, dict[str, float]]:
+    """`property`, `role` and `merit` for the properties that give names, and the candidates if one had to be guessed.
+
+    Then it is `guess`, or else the one that behaves most like a name.
+    """
     steps = properties.str.split(PATH_STEP)
     first = steps.list.first()
     # `skosxl:prefLabel` then `skosxl:literalForm` is a name; an author's label is not the book's name.
@@ -49,7 +53,7 @@ def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
     )
     merit = pl.col("entities") * pl.col("distinct") * pl.col("wordy")
     frame = (
-        pl.DataFrame({"first": first, "words": term_words(first)})
+        pl.DataFrame({"path": properties, "first": first, "words": term_words(first)})
         .with_row_index("property")
         .filter(is_direct)
         .join(usage, on="property")
@@ -57,16 +61,19 @@ def name_roles(properties: pl.Series, values: pl.DataFrame) -> pl.DataFrame:
     )
     named = frame.drop_nulls("role")
     described = values["entity"].n_unique()
-    if named["entities"].sum() < described / 10:  # no name goes by a familiar word, so take what behaves most like one
-        likely = frame.filter(
-            pl.col("entities") >= described / 2,
-            pl.col("distinct") > 0.5,
-            pl.col("length") <= 100,
-            pl.col("wordy") > 0.65,
+    candidates = {}
+    if named["entities"].sum() < described / 10:  # no name goes by a familiar word
+        likely = (
+            frame.filter(pl.col("entities") >= described / 2, pl.col("distinct") > 0.5)
+            .filter(pl.col("length") <= 100, pl.col("wordy") > 0.3)
+            .with_columns(likeness=merit / (1 + words.str.contains(_A_PLACE)))
+            .sort("likeness", "property", descending=[True, False])
         )
-        best = likely.sort(merit, "property", descending=[True, False]).head(1)
-        named = pl.concat([named, best.with_columns(pl.col("role").fill_null(GUESSED))])
-    return named.select("property", "role", merit=merit.round(3)).unique()
+        # A text full of numbers may hold the name, and then no other is it, but it would be misread as one.
+        best = likely.filter(pl.col("wordy") > 0.65, guess is None or pl.col("path") == guess).head(1)
+        named = pl.concat([named, best.drop("likeness").with_columns(pl.col("role").fill_null(GUESSED))])
+        candidates = dict(likely.select("path", "likeness").rows()) if len(best) else {}
+    return named.select("property", "role", merit=merit.round(3)).unique(), candidates
 
 
 def entity_names(named: pl.DataFrame, in_iris: pl.Series) -> pl.DataFrame:

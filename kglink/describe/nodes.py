@@ -7,10 +7,9 @@ from kglink.errors import InputError
 from kglink.model.arrays import Flags
 from kglink.model.graph import Graph
 from kglink.text.normalize import local_names
-from kglink.vocabulary import IDENTITY_PREDICATES, OWL, RDF, RDFS, TYPE, XSD, terms_with_role
+from kglink.vocabulary import IDENTITY_PREDICATES, OWL, RDF, RDFS, SKOLEM, TYPE, XSD, terms_with_role
 
 _SUBCLASS = RDFS + "subClassOf"
-_SKOLEM = "/.well-known/genid/"
 _WIKI_PAGE = r"^https://[\w.-]+\.wik\w+\.org/wiki/"
 _CLASSES_LISTED = 12
 
@@ -34,7 +33,7 @@ def helpers(graph: Graph) -> Flags:
     described = flags(graph, graph.attributes["subject"])
     is_target = flags(graph, graph.relations["object"])
     return (
-        flags(graph, (graph.is_blank | graph.nodes.str.contains(_SKOLEM, literal=True)).arg_true())
+        flags(graph, (graph.is_blank | graph.nodes.str.contains(SKOLEM, literal=True)).arg_true())
         | flags(graph, graph.edges(*terms_with_role("HelperLink"))["object"]) & described
         | members(graph, terms_with_role("HelperClass")) & is_target
     )

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from kglink.text.values import LIKE_A_YEAR
+
 COMMON_FILLERS = [
     "unknown",
     "n a",
@@ -23,8 +25,9 @@ def are_fillers(values: pl.DataFrame) -> pl.Series:
 def recur_oddly(values: pl.DataFrame) -> pl.Series:
     """A `text` that recurs under a `path` whose other values nearly all occur once."""
     uses, recurs = pl.col("uses"), pl.col("recurs")
+    is_dated = pl.col("year").is_not_null() | LIKE_A_YEAR
     counted = (
-        values.select("year", path=pl.col("path").hash(), value=pl.struct("path", "text").hash())
+        values.select(is_dated=is_dated, path=pl.col("path").hash(), value=pl.struct("path", "text").hash())
         .with_columns(uses=pl.len().over("value"))
         .with_columns(recurs=uses >= pl.max_horizontal(3, pl.len().over("path") // 50))
     )
@@ -32,4 +35,4 @@ def recur_oddly(values: pl.DataFrame) -> pl.Series:
     # With many recurring values, the property is a category with a long tail.
     few_recur = (recurs / uses).sum() < 2.5
     is_distinctive = (few_recur & (others >= MIN_VALUES) & (distinct >= 0.95 * others)).over("path")
-    return counted.select(recurs & (pl.col("year").is_null() | (uses >= 10)) & is_distinctive).to_series()
+    return counted.select(recurs & (~pl.col("is_dated") | (uses >= 10)) & is_distinctive).to_series()

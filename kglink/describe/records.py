@@ -11,7 +11,7 @@ from kglink.describe.paths import MOSTLY, attachments, extended, helper_paths, i
 from kglink.describe.placeholders import are_fillers, recur_oddly
 from kglink.describe.places import Places
 from kglink.model.arrays import Flags
-from kglink.model.frames import changes, distinct_ids
+from kglink.model.frames import changes, distinct_ids, renumbered
 from kglink.model.graph import Graph, positions
 from kglink.model.records import INVERSE_STEP, PATH_STEP, Records, distinct_values
 from kglink.settings import ReadOptions
@@ -19,10 +19,13 @@ from kglink.text.values import parse_literals
 from kglink.vocabulary import IDENTITY_PREDICATES, STRING, TYPE, terms_with_role
 
 
-def describe(graph: Graph, options: ReadOptions = ReadOptions(), *, keep_recurring: bool = False) -> Records:
+def describe(
+    graph: Graph, options: ReadOptions = ReadOptions(), *, keep_recurring: bool = False, name_guess: str | None = None
+) -> Records:
     """The entities of `graph`, each with what it and its helper nodes say.
 
-    With `keep_recurring`, no value is taken for a placeholder only because it recurs.
+    With `keep_recurring`, no value is taken for a placeholder only because it recurs. `name_guess` is one of the
+    `name_candidates` of an earlier call.
     """
     is_helper, is_bookkeeping = nodes.helpers(graph), nodes.bookkeeping(graph)
     is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
@@ -38,7 +41,7 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions(), *, keep_recurri
     literals = parse_literals(graph.literals)
     facts = _without_noise(graph, is_helper, is_bookkeeping, literals)
     values, relations = _owned_facts(facts, is_helper)
-    values, relations = _renumbered(values, is_entity, "entity"), _renumbered(relations, is_entity, "subject", "object")
+    values, relations = renumbered(values, is_entity, "entity"), renumbered(relations, is_entity, "subject", "object")
     values = values.hstack(literals[values["literal"]])
     values = values.with_columns(filler=are_fillers(values) | (not keep_recurring and recur_oddly(values)))
     fillers, values = values.filter("filler"), values.filter(~pl.col("filler"))
@@ -46,7 +49,7 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions(), *, keep_recurri
     in_iris = pl.repeat(None, int(is_entity.sum()), dtype=pl.String, eager=True)
     if not graph.is_table:
         in_iris = iris["name"].scatter(is_address.nonzero()[0], None).filter(is_entity)
-    roles = _name_roles(values)
+    roles, name_candidates = _name_roles(values, name_guess)
     names = entity_names(values.join(roles, on="path"), in_iris)
     is_named = np.zeros(is_entity.sum(), bool)
     is_named[names["entity"].to_numpy()] = True
@@ -78,6 +81,7 @@ def describe(graph: Graph, options: ReadOptions = ReadOptions(), *, keep_recurri
         name_roles=roles.select("role", "merit", property=positions("path", properties)),
         relations=distinct_ids(relations.select("subject", "property", "object")),
         types=distinct_ids(relations.filter(is_type).select(entity="subject", type="object")),
+        name_candidates=name_candidates,
         placeholders=tuple(fillers["raw"].unique().sort()),
         unreadable_values=int(literals["unreadable"].sum()),
     )
@@ -125,15 +129,10 @@ def _owned_facts(graph: Graph, is_helper: Flags) -> tuple[pl.DataFrame, pl.DataF
     return values, relations.filter(pl.col("subject") != pl.col("object"))
 
 
-def _renumbered(frame: pl.DataFrame, is_entity: Flags, *columns: str) -> pl.DataFrame:
-    ids = pl.lit(pl.Series(np.cumsum(is_entity) - is_entity, dtype=pl.UInt32))
-    return frame.with_columns(ids.gather(column).alias(column) for column in columns)
-
-
-def _name_roles(values: pl.DataFrame) -> pl.DataFrame:
+def _name_roles(values: pl.DataFrame, guess: str | None) -> tuple[pl.DataFrame, dict[str, float]]:
     paths = values["path"].unique().sort()
-    roles = name_roles(paths, values.with_columns(property=positions("path", paths)))
-    return roles.select("role", "merit", path=pl.lit(paths).gather("property"))
+    roles, candidates = name_roles(paths, values.with_columns(property=positions("path", paths)), guess)
+    return roles.select("role", "merit", path=pl.lit(paths).gather("property")), candidates
 
 
 def _attached_values(values: pl.DataFrame, relations: pl.DataFrame, is_named: Flags) -> pl.DataFrame:

@@ -5,9 +5,9 @@ import torch
 from scipy.sparse import csr_matrix, hstack
 from torch.nn import functional
 
-from kglink.embed.messages import Edges, unit_sparse_rows
+from kglink.embed.messages import Edges
 from kglink.embed.training import JointGraph, Model
-from kglink.model.arrays import incidence
+from kglink.model.arrays import incidence, unit_sparse_rows
 
 WIDTH = 96
 LAYERS = 2

@@ -2,11 +2,10 @@
 
 import warnings
 
-import numpy as np
 import torch
 from torch_geometric.nn import SimpleConv
 
-from kglink.model.arrays import Sparse, scale
+from kglink.model.arrays import Sparse
 
 
 class _Convolution(SimpleConv):  # type: ignore[misc]
@@ -46,7 +45,3 @@ def _tensor(matrix: Sparse) -> torch.Tensor:
     matrix.sort_indices()
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch calls its CSR support a beta
         return torch.sparse_csr_tensor(matrix.indptr, matrix.indices, matrix.data, matrix.shape, check_invariants=False)
-
-
-def unit_sparse_rows(matrix: Sparse) -> Sparse:
-    return scale(matrix, rows=np.maximum(np.asarray(matrix.power(2).sum(axis=1)).ravel(), 1e-12) ** -0.5)

@@ -64,13 +64,16 @@ class ViewBuilder:
             {"propagated": propagated(*self.around, anchors)},
         )
 
+    def agreeing_properties(self) -> pl.DataFrame:
+        """`property`, `property_target`, and the `matches` of their values and words among the links."""
+        stated = pl.concat(self.agreements[name].matches() for name in STATED)
+        return stated.group_by("property", "property_target").agg(pl.col("matches").sum())
+
     def fields(self, links: int) -> list[tuple[int, int]]:
         """The properties to compare one by one: those that agree most among the links, then the other aligned ones."""
         properties, matches = ["property", "property_target"], pl.col("matches")
         agreed = (
-            pl.concat(self.agreements[name].matches() for name in STATED)
-            .group_by(properties)
-            .agg(matches.sum())
+            self.agreeing_properties()
             .filter(matches >= max(3, links / 50))
             .filter(pl.any_horizontal(matches == matches.max().over(side) for side in properties))
             .sort("matches", *properties, descending=True)

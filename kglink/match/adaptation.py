@@ -41,7 +41,8 @@ class Adaptation:
 
     def probability(self, ruling: Ruling, settled: Floats) -> Floats:
         """Settled pairs keep their answer."""
-        probability, asked = ruling.probability.copy(), (settled == 0) & (ruling.logits > PLAUSIBLE)
+        probability = ruling.probability.copy()
+        asked = (settled == 0) & (ruling.logits > PLAUSIBLE) & (probability > 0)  # 0 means nothing to compare
         if self._models and asked.any():
             table = self._table(ruling, asked)
             opinions = [model.predict_proba(table)[:, 1] for model in self._models]

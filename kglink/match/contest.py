@@ -3,6 +3,7 @@
 import numpy as np
 
 from kglink.match.assignment import MAX_LOGIT, End
+from kglink.match.margins import CONTESTED, LOCAL, as_rival
 from kglink.model.arrays import Features, Floats
 
 _GRID = np.linspace(-8, 8, 33, dtype=np.float32)  # log-odds at which links and decoys are counted
@@ -25,10 +26,22 @@ def rival_features(ends: list[End], logits: Floats, pressure: list[Floats]) -> F
     return {f"contest.{name}": column / np.float32(4) for name, column in features.items()}
 
 
+def local_features(ends: list[End], features: Features) -> Features:
+    """The local model's second opinion, and its lead over the rivals."""
+    if LOCAL not in features:
+        return {}
+    score, as_met = features[LOCAL], as_rival(features, LOCAL)
+    rival = np.full_like(score, CONTESTED[LOCAL])
+    for end in ends:
+        rival = np.maximum(rival, end.best_rival(LOCAL, as_met, CONTESTED[LOCAL]))
+    return {"contest.local": score, "contest.local_lead": score - rival}
+
+
 class Decoys:
     """`winners` are the scores of the pairs that beat their rivals, `decoys` of those that win once these are gone.
 
     A decoy shows how an entity without a partner scores. Where winners far outnumber decoys, they are real.
+    So many `entities` could have a partner.
     """
 
     def __init__(self, winners: Floats, decoys: Floats, entities: int) -> None:
@@ -70,7 +83,8 @@ class Decoys:
 
 def seed_features(logits: Floats, seeds: Floats) -> Features:
     """The share of the known links' sorted scores that are no better. It only ever helps: seeds are often easy."""
-    return {"seeds.below": (np.searchsorted(seeds, logits) / (len(seeds) + 10)).astype(np.float32) ** 0.5}
+    below = np.sqrt(np.searchsorted(seeds, logits) * len(seeds)) / (len(seeds) + 10)  # a handful says little
+    return {"seeds.below": below.astype(np.float32)}
 
 
 def _rising(curve: Floats) -> Floats:

@@ -6,10 +6,13 @@ from functools import partial
 import numpy as np
 
 from kglink.engine import both, each
+from kglink.match.assignment import Exclusive
 from kglink.match.attributes import Attributes
-from kglink.match.customs import Customs
+from kglink.match.customs import Compared, Customs
 from kglink.match.fields import Field
+from kglink.match.keys import Keys
 from kglink.match.overlap import view_features
+from kglink.match.quantities import Quantities, Relation
 from kglink.model.arrays import Features
 from kglink.model.known import Alignment
 from kglink.model.pairs import NO_PAIRS, Pairs
@@ -52,24 +55,33 @@ class Comparer:
     def __init__(self, source: Records, target: Records, text: dict[str, Terms], alignment: Alignment) -> None:
         self._sides, self._alignment = (source, target), alignment
         attributes = self._attributes = Attributes(source, target)
-        self._fixed = Remembered(lambda pairs: view_features(Views(text, {}, {}), pairs) | attributes.features(pairs))
+        keys, self._quantities = both(lambda: Keys(source, target), lambda: Quantities(source, target, alignment))
+        self._keys, self._relations = keys, list[Relation]()
+        self._fixed = Remembered(
+            lambda pairs: view_features(Views(text, {}, {}), pairs) | attributes.features(pairs) | keys.features(pairs)
+        )
         self._fields: dict[tuple[int, int], tuple[Field, Remembered]] = {}
 
-    def features(self, pairs: Pairs, views: Views, fields: list[tuple[int, int]], sure: Pairs) -> Features:
+    def features(
+        self, pairs: Pairs, views: Views, fields: list[tuple[int, int]], sure: Pairs, exclusive: Exclusive
+    ) -> Features:
         """What can be said of each pair alone. `fields` are corresponding properties; `sure` are the links so far."""
         fixed, changing = both(lambda: self._fixed(pairs), lambda: view_features(views, pairs))
         features = _fused(fixed | changing)
         self._fields = {ids: self._fields.get(ids) or self._field(ids) for ids in fields if len(sure)}
         by_field = each(lambda field: field[1](pairs)["similarity"], self._fields.values())
-        must_agree = self._alignment.is_complete
-        self._customs = Customs(self._sides, pairs, features, by_field, sure, fields_must_agree=must_agree)
-        return features | self._customs.features(pairs, features, by_field)
+        self._relations = self._quantities.relations(sure)
+        compared = Compared(pairs, features, by_field, self._quantities.closeness(self._relations, pairs))
+        self._customs = Customs(self._sides, compared, sure, exclusive, fields_must_agree=self._alignment.is_complete)
+        return features | self._customs.features(compared)
 
     def of_drafts(self, drafts: Drafts, pairs: Pairs, views: Views) -> Features:
         """The same for pairs of a draft and a target entity, measured against what the latest `features` learned."""
-        features = _fused(view_features(views, pairs) | self._attributes.with_source(drafts).features(pairs))
+        features = view_features(views, pairs) | self._attributes.with_source(drafts).features(pairs)
+        features = _fused(features | self._keys.with_source(drafts).features(pairs))
         by_field = [field.similarity(pairs, drafts) for field, _ in self._fields.values()]
-        return features | self._customs.features(pairs, features, by_field, drafts)
+        by_quantity = self._quantities.closeness(self._relations, pairs, drafts)
+        return features | self._customs.features(Compared(pairs, features, by_field, by_quantity), drafts)
 
     def _field(self, properties: tuple[int, int]) -> tuple[Field, Remembered]:
         field = Field(*self._sides, properties)

@@ -8,11 +8,12 @@ from kglink.model.arrays import Floats
 from kglink.model.groups import Groups, best_of, combinations
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
+from kglink.text.values import LIKE_A_YEAR
 
 MAX_VALUES = 4
 MAX_LENGTH = 120
 MOSTLY = 0.8
-_YEAR = pl.coalesce("year", pl.when(pl.col("number").is_between(1000, 2100)).then(pl.col("number") // 1))
+_YEAR = pl.coalesce("year", pl.when(LIKE_A_YEAR).then(pl.col("number") // 1))
 
 
 class _Column:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 from scipy.special import expit
@@ -10,7 +11,7 @@ from scipy.special import expit
 from kglink.engine import current, in_chunks
 from kglink.match.assignment import MAX_LOGIT, End, Exclusive, among_best, exclusive_ends, leaders, pressures
 from kglink.match.classifier import Classifier
-from kglink.match.contest import Decoys, rival_features, seed_features
+from kglink.match.contest import Decoys, local_features, rival_features, seed_features
 from kglink.match.margins import Margins
 from kglink.model.arrays import Features, Flags, Floats, Ids, Rows
 from kglink.model.known import Known
@@ -18,6 +19,9 @@ from kglink.model.pairs import Pairs, Scored
 
 CONTENDERS = 3  # an entity's best pair, its rival, and that rival's rival for when it serves as a decoy
 _ROWS_AT_ONCE = 8192
+_UNOPPOSED = 0.8  # many-to-many, there is no contest to referee and no rival to stop a lookalike, so scores need more
+_DOUBTFUL = 0.25
+_NO_GROUND = ("kind.known", "key.known")  # these hold even where one entity says nothing of itself
 
 
 class Scoring:
@@ -56,15 +60,18 @@ class Referee:
         ends, logits = scoring.ends, scoring.logits
         claims = np.where(settled == 0, np.maximum(logits, -MAX_LOGIT), settled * np.float32(MAX_LOGIT))
         pressure = pressures(ends, claims)
-        rivals = rival_features(ends, claims, pressure)
+        rivals = rival_features(ends, claims, pressure) | local_features(ends, scoring.features)
 
         def contest(rows: Rows) -> Features:
             features = {name: column[rows] for name, column in (scoring.features | rivals).items()}
             features |= seed_features(logits[rows], self.seeds) | {"contest.sharing": features["run.sharing"]}
             return features | (self.decoys.features(logits[rows]) if self.decoys else {})
 
-        odds = in_chunks(lambda rows: self.classifier.referee.logits(contest(rows)), len(logits), _ROWS_AT_ONCE)
-        unshared = np.where(settled == 0, expit(odds) * _is_comparable(scoring.features), settled > 0)
+        if ends:
+            odds = in_chunks(lambda rows: self.classifier.referee.logits(contest(rows)), len(logits), _ROWS_AT_ONCE)
+        else:
+            odds = logits - _UNOPPOSED
+        unshared = np.where(settled == 0, np.minimum(expit(odds), _ceiling(scoring.features)), settled > 0)
         total = np.ones(len(logits))  # an entity's pairs share one certainty, so a tie never comes out above a half
         for end in ends:
             total = np.maximum(total, end.total("unshared", unshared))
@@ -74,11 +81,13 @@ class Referee:
         )
 
 
-def _is_comparable(features: Features) -> Flags:
-    """Where nothing of one entity can be compared, the pair could win by elimination alone. Its kind is no ground."""
-    known = (column > 0 for name, column in features.items() if name.endswith(".known") and name != "kind.known")
-    is_comparable: Flags = reduce(np.logical_or, known)
-    return is_comparable
+def _ceiling(features: Features) -> Floats:
+    """The most that each pair may get, in two cases that are too rare for the classifier to learn.
+
+    Where nothing of one entity can be compared, the pair could win by elimination alone. One that clashes needs review.
+    """
+    known = (column > 0 for name, column in features.items() if name.endswith(".known") and name not in _NO_GROUND)
+    return np.select([~reduce(np.logical_or, known), features["no_rival"] > 0], [0, _DOUBTFUL], 1).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +110,9 @@ def contenders(pairs: Pairs, logits: Floats) -> Flags:
 
 
 def judge(
-    classifier: Classifier, pairs: Pairs, features: Features, known: Known, exclusive: Exclusive, entities: int
+    classifier: Classifier, pairs: Pairs, features: Features, known: Known, exclusive: Exclusive, sizes: tuple[int, int]
 ) -> Verdict:
-    """`entities` is the size of the smaller input."""
+    """`sizes` are the inputs' numbers of entities."""
     scoring, answers = Scoring(classifier, exclusive_ends(pairs, exclusive), features), settled(pairs, known)
     logits, decoys = scoring.logits, None
     contending = contenders(pairs, logits)
@@ -111,7 +120,8 @@ def judge(
         wins = leaders(scoring.ends, logits)
         rest = np.flatnonzero(contending & ~wins)
         second = Scoring(classifier, exclusive_ends(pairs[rest], exclusive), features, rest)
-        decoys = Decoys(logits[wins], second.logits[leaders(second.ends, second.logits)], entities)
+        most_links = min(compress(sizes, exclusive))
+        decoys = Decoys(logits[wins], second.logits[leaders(second.ends, second.logits)], most_links)
         del second
     # People confirm about as many borderline pairs as they reject, and those say nothing of how links score.
     referee = Referee(classifier, decoys, np.sort(logits[answers > 0])[len(known.rejected) :])

@@ -7,23 +7,25 @@ from kglink.match.assignment import End
 from kglink.model.arrays import EVERY_ROW, Features, Floats, Ids, Rows
 from kglink.model.pairs import best_two
 
+LOCAL = "local.score"
 # The scores for which it matters how a pair compares with the other pairs of its two entities. Each has the score
 # that some unrelated entity would reach by chance, which stands in where the candidates hold no better rival.
 CONTESTED = {
-    **dict.fromkeys(("name.cosine", "codes.cosine", "values.cosine", "neighbours.cosine"), 0.0),
+    **dict.fromkeys(("name.cosine", "codes.cosine", "key.cited", "values.cosine", "neighbours.cosine"), 0.0),
     **dict.fromkeys(("value_facts.surprise", "word_facts.surprise"), 0.0),
     **dict.fromkeys(("neighbour_facts.surprise", "neighbour_facts.strength"), 0.0),
     **dict.fromkeys(("name_words.cosine", "words.cosine", "grams.cosine", "context.cosine"), 0.1),
     **dict.fromkeys(("name_grams.cosine", "place.nearness", "code.best"), 0.2),
     **dict.fromkeys(("propagated.cosine", "spelling.cosine", "gnn.cosine", "translational.cosine"), 0.2),
     **dict.fromkeys(("names.dice", "names.main", "fields.balance", "habits.balance"), 0.5),
+    LOCAL: -0.5,
 }
 
 
 def as_rival(features: Features, name: str, rows: Rows = EVERY_ROW) -> Floats:
     """A contested score as the other pairs of the same entity meet it. A pair that clashes is no rival."""
-    score: Floats = features[name][rows] * (features["no_rival"][rows] == 0)
-    return np.maximum(score, np.float32(CONTESTED[name]))
+    chance = np.float32(CONTESTED[name])
+    return np.where(features["no_rival"][rows] == 0, np.maximum(features[name][rows], chance), chance)
 
 
 class Margins:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kglink.describe.names import GUESSED, MAIN
-from kglink.embed.views import STATED, ViewBuilder
+from kglink.embed.views import ViewBuilder
 from kglink.matcher.entities import Entities, RowsOf
 from kglink.matcher.record import NAME_IN_IRI, Record, Relation
 from kglink.model.records import Records
@@ -21,8 +21,7 @@ class Counterparts:
             RowsOf(self._anchors.target, len(target.records)),
         )
         ours, theirs = source.records.properties.to_list(), target.records.properties.to_list()
-        stated = pl.concat(builder.agreements[name].matches() for name in STATED)
-        stated = stated.group_by(_PAIR).agg(pl.col("matches").sum()).filter(pl.col("matches") > 1)
+        stated = builder.agreeing_properties().filter(pl.col("matches") > 1)
         # The best come last, and so stay.
         aligned = builder.alignment.pairs.select(_PAIR).reverse().rows()
         agreed = stated.sort("matches", *_PAIR).select(_PAIR).rows()

@@ -48,7 +48,7 @@ class Matcher:
 
     def __init__(self, state: RunState) -> None:
         if state.correspondences is None or state.premises is None:
-            raise SettingsError("A run with --eager cannot score other records. Link again without it.")
+            raise SettingsError("Only a run of two inputs, without --eager, can score other records.")
         self.state = state
         settings = Settings(source_class=state.classes[0], target_class=state.classes[1])
         source, target = described(state.graphs, settings, keep_counters=state.correspondences.is_complete)

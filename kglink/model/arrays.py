@@ -93,6 +93,10 @@ def unit_rows(vectors: Floats) -> Floats:
     return unit
 
 
+def unit_sparse_rows(matrix: Sparse) -> Sparse:
+    return scale(matrix, rows=np.maximum(np.asarray(matrix.power(2).sum(axis=1)).ravel(), 1e-12) ** -0.5)
+
+
 def ratio(part: Floats, whole: Floats) -> Floats:
     """`part / whole`, and 0 where there is no whole."""
     share: Floats = np.divide(part, whole, out=np.zeros(np.shape(part), np.float32), where=whole > 1e-9)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 
 def coded(names: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -18,6 +19,12 @@ def coded(names: pl.Series) -> tuple[pl.Series, pl.Series]:
 def changes(*columns: str) -> pl.Expr:
     """In sorted rows, those that differ from the one before. The first column must have no nulls."""
     return pl.any_horizontal(pl.col(columns).ne_missing(pl.col(columns).shift()))
+
+
+def renumbered(frame: pl.DataFrame, keep: NDArray[np.bool_], *columns: str) -> pl.DataFrame:
+    """The ids in `columns`, as they are once only those to `keep` are left."""
+    ids = pl.lit(pl.Series(np.cumsum(keep) - keep, dtype=pl.UInt32))
+    return frame.with_columns(ids.gather(column).alias(column) for column in columns)
 
 
 def distinct_ids(ids: pl.DataFrame) -> pl.DataFrame:

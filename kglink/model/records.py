@@ -1,6 +1,6 @@
 """A graph as the matcher sees it: entities with values, names and neighbours, and no helper nodes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from kglink.model.arrays import Flags, Sparse, binary, incidence
-from kglink.model.frames import changes
+from kglink.model.frames import changes, renumbered
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,8 @@ class Records:
     name_roles: pl.DataFrame  # property, role, merit: the properties that give names
     relations: pl.DataFrame  # subject, property, object
     types: pl.DataFrame  # entity, type (an entity)
+    # Where the name had to be guessed: the properties that could be it, and how much each behaves like one.
+    name_candidates: dict[str, float] = field(default_factory=dict)
     placeholders: tuple[str, ...] = ()
     unreadable_values: int = 0
 
@@ -38,11 +40,10 @@ class Records:
 
     def only(self, keep: Flags) -> "Records":
         """These entities, numbered anew, and the facts among them."""
-        ids = pl.lit(pl.Series(np.cumsum(keep) - keep, dtype=pl.UInt32))
 
         def kept(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
             rows = np.logical_and.reduce([keep[frame[column].to_numpy()] for column in columns])
-            return frame.filter(rows).with_columns(ids.gather(column).alias(column) for column in columns)
+            return renumbered(frame.filter(rows), keep, *columns)
 
         return replace(
             self,

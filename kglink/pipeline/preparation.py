@@ -5,6 +5,7 @@ from functools import partial
 import polars as pl
 
 from kglink.describe import describe, in_languages, languages, without_counters
+from kglink.describe.name_guesses import better_guesses
 from kglink.engine import both
 from kglink.errors import InputError
 from kglink.model.graph import Graph
@@ -28,6 +29,9 @@ def described(
     source, target = both(
         partial(_described, graphs[0], settings, "source"), partial(_described, graphs[1], settings, "target")
     )
+    ours, theirs = better_guesses(source, target)
+    source = _described(graphs[0], settings, "source", ours) if ours else source
+    target = _described(graphs[1], settings, "target", theirs) if theirs else target
     source, target = in_languages(source, languages(target)), in_languages(target, languages(source))
     if not keep_counters:
         source, target, counters = without_counters(source, target)
@@ -36,8 +40,8 @@ def described(
     return source, target
 
 
-def _described(graph: Graph, settings: Settings, side: Side) -> Records:
-    records = describe(graph, settings.reading(side))
+def _described(graph: Graph, settings: Settings, side: Side, name_guess: str | None = None) -> Records:
+    records = describe(graph, settings.reading(side), name_guess=name_guess)
     if not records.size:
         raise InputError(
             f"{graph.name} has nothing to link: it holds only blank nodes, properties or bare class names. "

@@ -13,7 +13,6 @@ from kglink.pipeline.state import by_id, embeddings_of
 
 MIN_ENTITIES = 5000  # a smaller run is quick anyway, and from scratch it owes nothing to its history
 MAX_CHANGED = 0.25  # of either side's entities
-_HELPER_DEPTH = 3
 
 
 def resume(rounds: Rounds, graphs: tuple[Graph, Graph], previous: RunState) -> None:
@@ -44,8 +43,8 @@ def _changed(before: Graph, now: Graph, records: Records) -> Flags:
     subject, neighbour = (now.relations[end].to_numpy() for end in ("subject", "object"))
     subject, helper = subject[is_helper[neighbour]], neighbour[is_helper[neighbour]]
     changed: Flags = ~same
-    for _ in range(_HELPER_DEPTH):
-        changed[subject[changed[helper]]] = True
+    while len(reached := subject[changed[helper] & ~changed[subject]]):
+        changed[reached] = True
     return changed.take(nodes)
 
 

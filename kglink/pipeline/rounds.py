@@ -133,10 +133,11 @@ class Rounds:
 
     def _judge(self, pairs: Pairs, views: Views) -> None:
         fields = self.builder.fields(len(self.premises.above(SURE)))
-        features = self.comparer.features(pairs, views, fields, self.premises.above(TYPICAL).pairs)
+        exclusive = EXCLUSIVE[self._cardinality or self.matching.cardinality]
+        features = self.comparer.features(pairs, views, fields, self.premises.above(TYPICAL).pairs, exclusive)
         cardinality = self._cardinality = self._cardinality or infer_cardinality(pairs, features)
-        entities = min(self.source.size, self.target.size)
-        self.verdict = judge(self.classifier, pairs, features, self.known, EXCLUSIVE[cardinality], entities)
+        sizes = self.source.size, self.target.size
+        self.verdict = judge(self.classifier, pairs, features, self.known, EXCLUSIVE[cardinality], sizes)
         self.matching = replace(
             self.matching, scored=self.verdict.scored, cardinality=cardinality, rounds=self.matching.rounds + 1
         )

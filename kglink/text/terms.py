@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kglink.text.normalize import in_order
-from kglink.text.values import spell_date
+from kglink.text.values import LIKE_A_YEAR, spell_date
 
 GRAM_TEXT_LENGTH = 160  # the start of a long text is enough for spelling
 GRAINS = 6  # exact, year, month, and three roundings
@@ -75,10 +75,9 @@ def _keys() -> list[pl.Expr]:
     is_new_year = (pl.col("month") == 1) & (pl.col("day") == 1)  # which often stands for the year alone
     has_month, has_day = (pl.col(part).is_not_null() & ~is_new_year.fill_null(False) for part in ("month", "day"))
     number = pl.col("number")
-    may_be_year = number.is_between(1000, 2100)
-    year = pl.coalesce("year", pl.when(may_be_year).then(number.floor().cast(pl.Int32, strict=False)))
-    is_measure = ~may_be_year & ((number != number.floor()) | (number.abs() >= 1000))
-    is_exact = (pl.col("year").is_null() | has_day) & (~may_be_year.fill_null(False) | (number != number.floor()))
+    year = pl.coalesce("year", pl.when(LIKE_A_YEAR).then(number.floor().cast(pl.Int32, strict=False)))
+    is_measure = ~LIKE_A_YEAR & ((number != number.floor()) | (number.abs() >= 1000))
+    is_exact = (pl.col("year").is_null() | has_day) & (~LIKE_A_YEAR | (number != number.floor()))
     keys = [
         pl.when(is_exact).then(_UNSPACED),
         year.cast(pl.String),

@@ -12,6 +12,7 @@ _YEAR = rf"^([+-]?\d{{1,4}}){_ZONE}$"
 _NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?$"
 _IDENTIFIER = r"^(?:0\d+|\+\d+|\d+[eE]\d+)$"  # reading these as numbers would lose what tells them apart
 _EXACT_INTEGERS = 2.0**53
+LIKE_A_YEAR = pl.col("number").is_between(1000, 2100).fill_null(False)
 
 
 def parse_literals(literals: pl.DataFrame) -> pl.DataFrame:
@@ -24,15 +25,15 @@ def parse_literals(literals: pl.DataFrame) -> pl.DataFrame:
     year, month, day, number = pl.col("year"), pl.col("month"), pl.col("day"), pl.col("number")
     is_typed_date = datatype.is_in(_DATE_TYPES)
     is_identifier = datatype.str.ends_with("tring") & raw.str.contains(_IDENTIFIER)
+    is_code = ~is_typed_date & day.is_null() & ~year.is_between(1500, 2100)  # such as 978-03
     last_day = month.replace_strict({2: 29, 4: 30, 6: 30, 9: 30, 11: 30}, default=31).fill_null(31)
+    is_date = (month.fill_null(0) <= 12) & (day.fill_null(0) <= last_day) & ~is_code
     frame = (
         literals.select("datatype", "language", raw=pl.col("text").str.slice(0, MAX_TEXT_LENGTH).str.strip_chars())
         .with_columns(raw.str.extract_groups(_DATE).struct.unnest())
         .with_columns(year.fill_null(pl.when(is_typed_date).then(raw.str.extract(_YEAR))))
         .with_columns(pl.col("year", "month", "day").cast(pl.Int32, strict=False))
-        .with_columns(
-            pl.when((month.fill_null(0) <= 12) & (day.fill_null(0) <= last_day)).then(pl.col("year", "month", "day"))
-        )
+        .with_columns(pl.when(is_date).then(pl.col("year", "month", "day")))
         .with_columns(
             pl.col("month", "day").replace(0, None),  # Wikidata writes an unknown month or day as 00
             number=pl.when(raw.str.contains(_NUMBER) & ~is_identifier & ~is_typed_date)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from sparse_dot_topn import sp_matmul_topn
 
-from kglink.model.arrays import Cheapest, Sparse, binary, column_counts, incidence, ratio, scale
+from kglink.model.arrays import Cheapest, binary, column_counts, incidence, scale, unit_sparse_rows
 
 _MAX_PAIRS = 5_000  # enough to see every spelling that recurs often enough to matter
 _PRODUCTS_PER_RECORD = 3_000
@@ -23,7 +23,7 @@ def close_pairs(left: pl.DataFrame, right: pl.DataFrame, min_cosine: float) -> p
     rarity = np.log1p(records / np.maximum(column_counts(one) + column_counts(other), 1))
     sources = left["subject"].unique()
     asked = sources.gather(sources.hash().arg_sort()[:_MAX_PAIRS]).sort().to_numpy()
-    one, other = _unit(scale(one[asked], columns=rarity)), _unit(scale(other, columns=rarity))
+    one, other = unit_sparse_rows(scale(one[asked], columns=rarity)), unit_sparse_rows(scale(other, columns=rarity))
 
     # The rarer words find the neighbours, and then all the words measure them.
     found = sp_matmul_topn(Cheapest(column_counts(other)).within(one, _PRODUCTS_PER_RECORD), other.T.tocsr(), 2).tocoo()
@@ -33,8 +33,3 @@ def close_pairs(left: pl.DataFrame, right: pl.DataFrame, min_cosine: float) -> p
     # A tie is left out: the differences from either rival could be what tells the two apart.
     is_best = [(cosine.rank("max", descending=True) == 1).over(side) for side in ("source", "target")]
     return pairs.filter(*is_best, cosine >= min_cosine).drop("cosine")
-
-
-def _unit(matrix: Sparse) -> Sparse:
-    lengths = np.sqrt(np.asarray(matrix.multiply(matrix).sum(axis=1)).ravel())
-    return scale(matrix, rows=ratio(np.ones_like(lengths), lengths))

@@ -106,6 +106,8 @@ def test_names_on_helper_nodes_count_and_the_nodes_are_not_linked(tmp_path):
         ("12E4", "string", "12e4"),
         ("12345678901234567890", "string", "12345678901234567890"),
         ("1877-07-09T10:00:00Z", "dateTime", "1877-7-9"),
+        ("978-03", "string", "978 03"),
+        ("1978-03", "string", "1978-3"),
         ("1877-00-00", "date", "1877"),
         ("\uff21\u00a0b", "string", "a b"),
     ],

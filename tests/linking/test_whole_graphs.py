@@ -93,7 +93,8 @@ def test_a_run_leaves_only_its_output_and_fast_never_imports_torch(world, tmp_pa
 import sys, kglink
 kglink.link(*sys.argv[1:], **{options}).write("links.ttl")
 print("torch" in sys.modules)"""
-    elsewhere = dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME"), str(tmp_path))
+    # torch makes an empty folder for its compiler, unless that is one that exists.
+    elsewhere = dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME", "TORCHINDUCTOR_CACHE_DIR"), str(tmp_path))
     command = [sys.executable, "-c", script, world / "source.nt", world / "target.nt"]
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | elsewhere, capture_output=True, text=True, check=True)
     assert (done.stdout.strip(), done.stderr) == (str(not fast_flag), "")

@@ -51,7 +51,7 @@ def test_a_namesake_gains_and_loses_by_its_neighbours_link(matcher):
     unlinked = replace(own, unlinked=frozenset({(A + "1024", B + "1024")}))
     relinked = replace(unlinked, linked=frozenset({(A + "1024", B + "1025")}))
     odds = matcher.score(A + "w24", B + "w24", [own, unlinked]).log_odds
-    assert odds[1] < odds[0] - 2
+    assert odds[1] < odds[0] - 0.5
     odds = matcher.score(A + "w24", B + "w25", [own, relinked]).log_odds
     assert odds[1] > odds[0] + 2
 

@@ -88,7 +88,7 @@ def test_neighbours_are_a_cause(tmp_path):
         ordinary = [(1000 + number, 1001 + number) for number in range(39)]
         return "".join(f"{side}:{one} p:knows {side}:{other} ." for one, other in (*ordinary, *pairs))
 
-    source, target = SOURCE + friends("a"), TARGET + person("b:3", *INES) + friends("b", (1005, 3))
+    source, target = SOURCE + friends("a"), TARGET + person("b:3", *INES) + friends("b", (1005, 3), (1020, 1))
     project = week(tmp_path, source, target)
     week(tmp_path, source + "a:1005 p:knows a:1 .", target)
     assert changes(project) == [("added", "1", "3", "neighbours")]

@@ -12,14 +12,13 @@ from kglink.read.remote.scopes import Scope, merged
 from kglink.sparql.paging import Pager
 from kglink.sparql.selection import Selection
 from kglink.sparql.terms import batches, iri, iris_among, split, term_at, values, without
-from kglink.vocabulary import terms_with_role
+from kglink.vocabulary import SKOLEM, terms_with_role
 
 Direction = Literal["out", "in"]
 
 _OUT: tuple[Direction, ...] = ("out",)
 _BOTH: tuple[Direction, ...] = ("out", "in")
 _LONGEST_JOIN = 6  # beyond it, as in a long list, every blank node is read
-_SKOLEM = "/.well-known/genid/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,4 +98,4 @@ def _named_helpers(lines: pl.Series) -> pl.Series:
     """Nodes with an IRI that serve as blank nodes do."""
     targets = term_at(lines, 2)
     is_helper_link = term_at(lines, 1).is_in([iri(predicate) for predicate in terms_with_role("HelperLink")])
-    return iris_among(targets.filter(is_helper_link | targets.str.contains(_SKOLEM, literal=True)))
+    return iris_among(targets.filter(is_helper_link | targets.str.contains(SKOLEM, literal=True)))

@@ -35,6 +35,7 @@ class _Search:
 def answer(batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Catalogue) -> dict[str, Any]:
     queries = {key: query for key, query in batch.items() if isinstance(query, Query)}
     texts = [_text(query.query) for query in queries.values()]
+    texts += [_turned(text) for text in texts]
     texts += [_text(v) for q in queries.values() for p in q.properties if p.pid in catalogue.relations for v in p.v]
     named = catalogue.named(texts)
     searches = {key: _search(query, matcher, catalogue, named) for key, query in queries.items()}
@@ -57,6 +58,8 @@ def answer(batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Ca
 
 def _search(query: Query, matcher: Matcher, catalogue: Catalogue, named: dict[str, list[str]]) -> _Search:
     facts, name = list(_facts(query, catalogue, named)), _text(query.query)
+    if not named[name] and named[_turned(name)]:
+        name = _turned(name)
     values = tuple(fact for fact in facts if isinstance(fact, Value))
     record = Record(values, tuple(fact for fact in facts if isinstance(fact, Relation)))
     record = matcher.counterparts.in_source_terms(record) if facts else record
@@ -66,6 +69,11 @@ def _search(query: Query, matcher: Matcher, catalogue: Catalogue, named: dict[st
     is_typed = query.type and ANY_TYPE["id"] not in query.type
     types = catalogue.stated_classes(query.type) if is_typed else None
     return _Search(name, named[name], record, min(int(query.limit or DEFAULT_LIMIT), MAX_LIMIT), types, is_bare)
+
+
+def _turned(name: str) -> str:
+    """A catalogue's `Varga, Ines` as `Ines Varga`."""
+    return " ".join(reversed(name.split(", ", 1)))
 
 
 def _facts(query: Query, catalogue: Catalogue, named: dict[str, list[str]]) -> Iterator[Value | Relation]:
