@@ -22,7 +22,9 @@ from sets import FAMILY
 from threadpoolctl import threadpool_limits
 
 from kglink.engine import CORES
-from kglink.match.classifier import Classifier, Network, shipped
+from kglink.match.classifier import Classifier, shipped
+from kglink.match.features import Comparer
+from kglink.match.local import LocalModel
 from kglink.model.known import Alignment
 from kglink.pipeline import preparation, shortlist
 from kglink.pipeline.decision import decide
@@ -33,12 +35,19 @@ from kglink.read.pairs import read_labels
 from kglink.settings import Settings
 
 
-def without_view(classifier, view, stack):
-    """The view proposes no candidates, and the classifier sees it as missing."""
+def without_view(view, stack):
+    """The view proposes no candidates, and the classifier and the local model see it as missing."""
     for proposals in (shortlist.FROM_TEXT, shortlist.FROM_AGREEMENT, shortlist.FROM_RELATIONS):
         stack.enter_context(patch.dict(proposals, {name: n for name, n in proposals.items() if name != view}, True))
-    inputs = tuple("" if name.startswith(view + ".") else name for name in classifier.scorer.inputs)
-    return Classifier(Network(inputs, classifier.scorer.layers), classifier.referee)
+    learn, compare = LocalModel.__init__, Comparer.features
+
+    def hidden(features):
+        return {name: column for name, column in features.items() if not name.startswith(view + ".")}
+
+    stack.enter_context(
+        patch.object(LocalModel, "__init__", lambda own, found, *rest: learn(own, hidden(found), *rest))
+    )
+    stack.enter_context(patch.object(Comparer, "features", lambda *arguments: hidden(compare(*arguments))))
 
 
 def chosen_seeds(folder, options):
@@ -68,7 +77,7 @@ def measure(job, data, held_out, labelled):
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         if "no-view" in options:
-            classifier = without_view(classifier, options["no-view"], stack)
+            without_view(options["no-view"], stack)
         if "no-transforms" in options:
             stack.enter_context(patch.object(preparation.Rewriter, "__call__", lambda _, records: records))
         if "no-properties" in options:

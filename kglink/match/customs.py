@@ -72,11 +72,11 @@ class Customs:
             features.get("neighbour_facts.strength", 0) > 0.75
         )
         found: Features = {"names.clash": np.maximum(features["names.clash"] * ~is_outweighed, clashes)}
-        found["no_rival"] = clashes.astype(np.float32)  # for `margins`; the classifier reads only dotted names
+        found["no_rival"] = clashes.astype(np.float32)  # for `margins` and `judge`; models read only dotted names
         for group in self._habits:
             found |= self._by_habit(compared, group)
         if self._local:
-            score = self._local.score(found | features, size)
+            score = self._local.score(found | features, size)  # with the clash of the names alone, as it was fitted
             found[LOCAL] = score - np.maximum(score, 0) * found["names.clash"]  # clashes are too rare for it to learn
         return found | {name: np.broadcast_to(np.float32(value), size) for name, value in self._run.items()}
 

@@ -20,7 +20,7 @@ from kglink.model.pairs import Pairs, Scored
 CONTENDERS = 3  # an entity's best pair, its rival, and that rival's rival for when it serves as a decoy
 _ROWS_AT_ONCE = 8192
 _UNOPPOSED = 0.8  # many-to-many, there is no contest to referee and no rival to stop a lookalike, so scores need more
-_DOUBTFUL = 0.25
+_DOUBTFUL = 0.25  # withheld, and still offered for review
 _NO_GROUND = ("kind.known", "key.known")  # these hold even where one entity says nothing of itself
 
 

@@ -11,18 +11,18 @@ from kglink.model.arrays import Features, Floats, Ids, spans
 from kglink.model.groups import Groups, best_of
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
+from kglink.text.terms import UNSPACED
 from kglink.text.values import LIKE_A_YEAR
 
 MAX_KEYS = 3
 MAX_TEXT = 300
 _BEYOND_CHANCE = 7  # characters
-_UNSPACED = pl.col("text").str.replace_all(" ", "", literal=True)
 
 
 def _candidates(records: Records) -> pl.DataFrame:
     is_whole = pl.col("year").is_null() & (pl.col("number") % 1 == 0).fill_null(True)
     short = records.values.filter(is_whole, pl.col("text").str.len_bytes() <= 28)
-    keys = short.select("entity", "property", is_year=LIKE_A_YEAR, key=_UNSPACED.str.strip_chars_start("0"))
+    keys = short.select("entity", "property", is_year=LIKE_A_YEAR, key=UNSPACED.str.strip_chars_start("0"))
     return keys.filter(pl.col("key").str.len_bytes().is_between(3, 20))
 
 
@@ -50,7 +50,7 @@ class _Side:
         """Each entity's names and values, without spaces and the shortest first."""
         records, text = self._records, pl.col("text")
         parts = records.names, records.values.filter(pl.col("year").is_null())
-        texts = pl.concat(part.select("entity", _UNSPACED) for part in parts).unique()
+        texts = pl.concat(part.select("entity", UNSPACED) for part in parts).unique()
         texts = texts.sort("entity", text.str.len_bytes(), text)
         joined = texts.group_by("entity").agg(text.str.join(" ").str.slice(0, MAX_TEXT))
         return pl.repeat("", len(records), eager=True).scatter(joined["entity"], joined["text"])

@@ -11,7 +11,7 @@ from kglink.text.values import LIKE_A_YEAR, spell_date
 GRAM_TEXT_LENGTH = 160  # the start of a long text is enough for spelling
 GRAINS = 6  # exact, year, month, and three roundings
 
-_UNSPACED = pl.col("text").str.replace_all(" ", "", literal=True)  # as an ISBN is written with or without hyphens
+UNSPACED = pl.col("text").str.replace_all(" ", "", literal=True)  # as an ISBN is written with or without hyphens
 _CODE_PATTERNS = (
     r"[1-9]\d{3,}",
     r"[a-z]*\d[a-z\d]*",
@@ -36,9 +36,9 @@ def codes(rows: pl.DataFrame) -> pl.DataFrame:
 
 def identifiers(values: pl.DataFrame) -> pl.DataFrame:
     """Whole values with too many digits to agree by chance, such as an ISBN or a telephone number."""
-    digits = _UNSPACED.str.strip_chars_end("0").str.count_matches(r"\d")  # a round number is no identifier
-    is_identifier = pl.col("year").is_null() & (digits >= 6) & (2 * digits > _UNSPACED.str.len_bytes())
-    return values.filter(is_identifier).select("entity", term=_UNSPACED.hash())
+    digits = UNSPACED.str.strip_chars_end("0").str.count_matches(r"\d")  # a round number is no identifier
+    is_identifier = pl.col("year").is_null() & (digits >= 6) & (2 * digits > UNSPACED.str.len_bytes())
+    return values.filter(is_identifier).select("entity", term=UNSPACED.hash())
 
 
 def grams(rows: pl.DataFrame, size: int, *, spaces: bool) -> pl.DataFrame:
@@ -79,7 +79,7 @@ def _keys() -> list[pl.Expr]:
     is_measure = ~LIKE_A_YEAR & ((number != number.floor()) | (number.abs() >= 1000))
     is_exact = (pl.col("year").is_null() | has_day) & (~LIKE_A_YEAR | (number != number.floor()))
     keys = [
-        pl.when(is_exact).then(_UNSPACED),
+        pl.when(is_exact).then(UNSPACED),
         year.cast(pl.String),
         pl.when(has_month).then(spell_date("year", "month")),
         *(pl.when(is_measure).then(f"~{n} " + number.round_sig_figs(n).cast(pl.String)) for n in (5, 3, 2)),
