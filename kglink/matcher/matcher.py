@@ -31,6 +31,7 @@ from kglink.pipeline.rounds import Rounds
 from kglink.pipeline.state import by_id, embeddings_of
 from kglink.settings import Settings, Side
 
+_LEAST_FOR_A_QUERY = 0.7  # no source entity disputes its target, so a middling probability flatters it
 _ANY_OTHER = ""  # a property that no input has
 
 
@@ -120,7 +121,8 @@ class Matcher:
         order = np.lexsort((-scores.log_odds, -scores.probability.round(3), pairs.source))
         order = order[ranks(pairs.source[order]) < limit]
         found = {"query": pairs.source[order], "target": self.target.nodes.gather(pairs.target[order])}
-        return pl.DataFrame(found | {"probability": scores.probability[order], "linked": scores.linked[order]})
+        linked = scores.linked & (scores.probability >= _LEAST_FOR_A_QUERY)
+        return pl.DataFrame(found | {"probability": scores.probability[order], "linked": linked[order]})
 
     def _absent(self, pairs: Pairs, edits: Sequence[Record]) -> Flags:
         """For each edit, which of the pairs have an entity that it supposes away."""

@@ -62,9 +62,10 @@ def test_a_target_record_is_put_in_the_properties_that_agree(matcher):
 
 
 def test_new_records_find_their_targets(matcher):
-    queries = [Record((Value(LABEL, text),)) for text in ("Quist, Tomas", "Poems", "9 9 9")] + [Record()]
+    queries = [Record((Value(LABEL, text),)) for text in ("Tomas Quist", "Poems", "Quist, Tomas", "9 9 9")] + [Record()]
     found = matcher.search(queries, limit=2)
     assert found.filter("linked").select("query", "target").rows() == [(0, B + "8")]
+    assert found.filter(pl.col("query") == 2)["target"][0] == B + "8"
     assert set(found.filter(pl.col("query") == 1)["target"]) == {B + "w24", B + "w25"}
     assert matcher.search([Record()]).is_empty()
 
