@@ -41,7 +41,8 @@ class FirstGuess:
 
     def logits(self, features):
         leads = [column for name, column in features.items() if name.endswith("least_lead")]
-        return (14 * np.mean(leads, axis=0) + 4 * features.get("words.cosine", 0) - 3).astype(np.float32)
+        lead = np.mean(leads, axis=0) if leads else np.zeros_like(features["no_rival"])  # many-to-many has no rivals
+        return (14 * lead + 4 * features.get("words.cosine", 0) - 3).astype(np.float32)
 
 
 # Until there are scores to learn from, a pair's probability is its marginal.
