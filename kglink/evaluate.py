@@ -1,15 +1,13 @@
 """Score links against the true ones."""
 
 from dataclasses import dataclass
-from urllib.parse import unquote
 
 import polars as pl
 
+from kglink.model.links import SOURCE_ROWS, TARGET_ROWS, row_ids
 from kglink.read.pairs import read_pairs
-from kglink.vocabulary import KGLINK
 
 _PAIR = ["source", "target"]
-_SOURCE_ROW, _TARGET_ROW = KGLINK + "source:", KGLINK + "target:"  # how RDF names rows by default
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ def evaluate(links: object, gold: object) -> Scores:
     Direction counts only where the targets are rows of a second table. A rate whose denominator is zero is 0.
     """
     tables = read_pairs(links), read_pairs(gold)
-    is_iri = pl.col("target").str.contains(":") & ~pl.col("target").str.starts_with(_TARGET_ROW)
+    is_iri = pl.col("target").str.contains(":") & ~pl.col("target").str.starts_with(TARGET_ROWS)
     is_unordered = "cluster" in tables[0].columns or tables[0].select(is_iri.all()).item()
     ends = [pl.min_horizontal(_PAIR).alias("source"), pl.max_horizontal(_PAIR).alias("target")]
     found, true = (_with_row_ids(pairs).select(ends if is_unordered else _PAIR).unique() for pairs in tables)
@@ -45,9 +43,4 @@ def evaluate(links: object, gold: object) -> Scores:
 
 def _with_row_ids(pairs: pl.DataFrame) -> pl.DataFrame:
     names = pl.concat(pairs.select(_PAIR))
-    ids = {
-        iri: unquote(iri.removeprefix(base))
-        for base in (_SOURCE_ROW, _TARGET_ROW)
-        for iri in names.filter(names.str.starts_with(base))
-    }
-    return pairs.with_columns(pl.col(_PAIR).replace(ids))
+    return pairs.with_columns(pl.col(_PAIR).replace(row_ids(names, SOURCE_ROWS) | row_ids(names, TARGET_ROWS)))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from kglink.text.values import LIKE_A_YEAR
+from kglink.text.values import IS_DATED
 
 COMMON_FILLERS = [
     "unknown",
@@ -25,9 +25,8 @@ def are_fillers(values: pl.DataFrame) -> pl.Series:
 def recur_oddly(values: pl.DataFrame) -> pl.Series:
     """A `text` that recurs under a `path` whose other values nearly all occur once."""
     uses, recurs = pl.col("uses"), pl.col("recurs")
-    is_dated = pl.col("year").is_not_null() | LIKE_A_YEAR
     counted = (
-        values.select(is_dated=is_dated, path=pl.col("path").hash(), value=pl.struct("path", "text").hash())
+        values.select(is_dated=IS_DATED, path=pl.col("path").hash(), value=pl.struct("path", "text").hash())
         .with_columns(uses=pl.len().over("value"))
         .with_columns(recurs=uses >= pl.max_horizontal(3, pl.len().over("path") // 50))
     )

@@ -78,7 +78,7 @@ class Comparer:
     def of_drafts(self, drafts: Drafts, pairs: Pairs, views: Views) -> Features:
         """The same for pairs of a draft and a target entity, measured against what the latest `features` learned."""
         features = view_features(views, pairs) | self._attributes.with_source(drafts).features(pairs)
-        features = _fused(features | self._keys.with_source(drafts).features(pairs))
+        features = _fused(features | self._keys.features(pairs, drafts))
         by_field = [field.similarity(pairs, drafts) for field, _ in self._fields.values()]
         by_quantity = self._quantities.closeness(self._relations, pairs, drafts)
         return features | self._customs.features(Compared(pairs, features, by_field, by_quantity), drafts)

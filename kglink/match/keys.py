@@ -1,8 +1,6 @@
 """Whether one entity's key, such as a model or catalogue number, is cited anywhere in the other's values."""
 
-from copy import copy
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import polars as pl
@@ -70,13 +68,9 @@ class Keys:
     def __init__(self, source: Records, target: Records) -> None:
         self._source, self._target = _Side(source), _Side(target)
 
-    def with_source(self, drafts: Records) -> Self:
-        other = copy(self)
-        other._source = _Side(drafts, self._source)
-        return other
-
-    def features(self, pairs: Pairs) -> Features:
-        source, target = self._source, self._target
+    def features(self, pairs: Pairs, drafts: Records | None = None) -> Features:
+        """`drafts` stand in for the source."""
+        source, target = self._source if drafts is None else _Side(drafts, self._source), self._target
         if source.properties.is_empty() and target.properties.is_empty():
             return {}
         longest = np.maximum(

@@ -10,7 +10,7 @@ from kglink.model.groups import Groups, best_of, combinations
 from kglink.model.known import Alignment
 from kglink.model.pairs import Pairs
 from kglink.model.records import Records
-from kglink.text.values import LIKE_A_YEAR
+from kglink.text.values import IS_DATED
 
 MIN_LINKS = 15
 MAX_RELATIONS = 10
@@ -26,8 +26,7 @@ def _amounts(records: Records, scales: pl.DataFrame | None = None) -> pl.DataFra
     number, is_time = pl.col("number"), pl.col("is_time")
     values = records.values.filter(pl.col("year").is_not_null() | (number != 0))
     if scales is None:
-        is_dated = pl.col("year").is_not_null() | LIKE_A_YEAR
-        values = values.with_columns(is_time=is_dated.mean().over("property") > 0.8)
+        values = values.with_columns(is_time=IS_DATED.mean().over("property") > 0.8)
     else:
         values = values.join(scales, on="property", maintain_order="left")
     within_year = ((pl.col("month") - 1) / 12 + (pl.col("day").fill_null(15) - 1) / 372).fill_null(0.5)

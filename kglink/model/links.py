@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from kglink.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
 if TYPE_CHECKING:
     from kglink.model.arrays import Floats  # it loads SciPy, which publishing does without
 
+SOURCE_ROWS, TARGET_ROWS = KGLINK + "source:", KGLINK + "target:"  # the bases of tables, unless the user gives any
 LINK_COLUMNS = pl.Schema(
     {
         "source": pl.String,
@@ -35,12 +37,17 @@ class Links:
     def between(cls, source: Graph, target: Graph, table: pl.DataFrame, settings: RdfSettings) -> Self:
         return cls(
             table,
-            (settings.source_base or KGLINK + "source:") if source.is_table else None,
-            (settings.target_base or KGLINK + "target:") if target.is_table else None,
+            (settings.source_base or SOURCE_ROWS) if source.is_table else None,
+            (settings.target_base or TARGET_ROWS) if target.is_table else None,
         )
 
     def __len__(self) -> int:
         return len(self.table)
+
+
+def row_ids(names: pl.Series, base: str) -> dict[str, str]:
+    """For each of the `names` that stands under `base`, the id of the row that it was minted for."""
+    return {iri: unquote(iri.removeprefix(base)) for iri in names.filter(names.str.starts_with(base))}
 
 
 def link_table(left: pl.DataFrame, right: pl.DataFrame, probability: "Floats", predicate: str | None) -> pl.DataFrame:

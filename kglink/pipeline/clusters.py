@@ -10,6 +10,7 @@ import polars as pl
 from kglink.cluster.partition import scored_pairs, unordered
 from kglink.engine import running
 from kglink.errors import SettingsError
+from kglink.model.links import SOURCE_ROWS
 from kglink.model.pairs import Scored
 from kglink.pipeline.axioms import stated_same
 from kglink.pipeline.cluster_result import ClusterResult, Job, read_previous, result_of
@@ -25,7 +26,6 @@ from kglink.pipeline.verdicts import Verdicts
 from kglink.progress import LOGGED, Progress
 from kglink.read import read_graph
 from kglink.settings import TWO_INPUTS_ONLY, RdfSettings, Settings
-from kglink.vocabulary import KGLINK
 
 
 def make_clusters(
@@ -73,7 +73,7 @@ def cluster_pool(pool: Pool, guidance: Guidance, job: Job) -> ClusterResult:
     """The duplicates within a pool of one input, or the entities that its several inputs share."""
     settings, progress, is_alone = job.settings, job.progress, len(pool.inputs) == 1
     if is_alone:
-        one_base = RdfSettings(source_base=settings.source_base, target_base=settings.source_base or KGLINK + "source:")
+        one_base = RdfSettings(source_base=settings.source_base, target_base=settings.source_base or SOURCE_ROWS)
         guidance = guidance.with_row_ids((pool.graph, pool.graph), one_base)
     verdicts = Verdicts.of(pool, guidance, progress)
     findings = _within(pool, job) if is_alone else link_each_pair(pool, verdicts, settings, progress)

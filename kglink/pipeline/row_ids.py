@@ -1,11 +1,9 @@
 """RDF, SSSOM and alignments name the rows of a table by the IRIs that kglink minted for them. This undoes that."""
 
-from urllib.parse import unquote
-
 import polars as pl
 
 from kglink.model.graph import Graph
-from kglink.model.links import Links
+from kglink.model.links import Links, row_ids
 from kglink.settings import RdfSettings
 
 
@@ -14,8 +12,8 @@ def with_row_ids(pairs: pl.DataFrame, graphs: tuple[Graph, Graph], settings: Rdf
     minted = Links.between(*graphs, pairs, settings)
     for side, graph, base in zip(("source", "target"), graphs, (minted.source_base, minted.target_base), strict=True):
         if base:
-            iris = pairs[side].filter(pairs[side].str.starts_with(base) & ~pairs[side].is_in(graph.nodes.implode()))
-            pairs = pairs.with_columns(pl.col(side).replace({iri: unquote(iri.removeprefix(base)) for iri in iris}))
+            unknown = pairs[side].filter(~pairs[side].is_in(graph.nodes.implode()))
+            pairs = pairs.with_columns(pl.col(side).replace(row_ids(unknown, base)))
         pairs = pairs.with_columns(respelled(pairs[side], graph.nodes))
     return pairs
 

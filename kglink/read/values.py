@@ -7,9 +7,8 @@ import polars as pl
 
 Doubt = Callable[[str], None]
 
-_MAJORITY = (
-    0.5  # of a column's distinct cells must look like numbers or dates; the others, such as "n/a", stay as typed
-)
+# This share of a column's distinct cells must look like numbers or dates. The others, such as "n/a", stay as typed.
+_MAJORITY = 0.5
 
 ROUNDED = r"^[1-9](?:[.,][0-9]{1,5})?E\+[12][0-9]$"  # how a spreadsheet saves 12 digits or more as CSV
 

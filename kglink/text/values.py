@@ -13,6 +13,7 @@ _NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?$"
 _IDENTIFIER = r"^(?:0\d+|\+\d+|\d+[eE]\d+)$"  # reading these as numbers would lose what tells them apart
 _EXACT_INTEGERS = 2.0**53
 LIKE_A_YEAR = pl.col("number").is_between(1000, 2100).fill_null(False)
+IS_DATED = pl.col("year").is_not_null() | LIKE_A_YEAR
 
 
 def parse_literals(literals: pl.DataFrame) -> pl.DataFrame:
