@@ -21,18 +21,19 @@ from processes import PAIR, f1, inputs, judged
 from sets import FAMILY
 from threadpoolctl import threadpool_limits
 
-from kglink.engine import CORES
-from kglink.match.classifier import Classifier, shipped
-from kglink.match.features import Comparer
-from kglink.match.local import LocalModel
-from kglink.model.known import Alignment
-from kglink.pipeline import preparation, shortlist
-from kglink.pipeline.decision import decide
-from kglink.pipeline.graphs import link_graphs
-from kglink.pipeline.known import Guidance
-from kglink.read import read_graph, read_pairs
-from kglink.read.pairs import read_labels
-from kglink.settings import Settings
+from kglink.core.execution import CORES
+from kglink.core.known import Alignment
+from kglink.core.settings import Settings
+from kglink.features.comparer import Comparer
+from kglink.features.local import LocalModel
+from kglink.index import blocking as shortlist
+from kglink.io.read import read_graph, read_pairs
+from kglink.io.read.pairs import read_labels
+from kglink.linker import preparation
+from kglink.linker.graphs import link_graphs
+from kglink.linker.known import Guidance
+from kglink.resolve.decision import decide
+from kglink.scoring.classifier import Classifier, shipped
 
 
 def without_view(view, stack):
@@ -82,7 +83,7 @@ def measure(job, data, held_out, labelled):
             stack.enter_context(patch.object(preparation.Rewriter, "__call__", lambda _, records: records))
         if "no-properties" in options:
             stack.enter_context(patch.object(preparation, "Alignment", lambda *_, **__: Alignment()))
-        runs = stack.enter_context(patch("kglink.pipeline.graphs.decide", side_effect=decide))
+        runs = stack.enter_context(patch("kglink.linker.graphs.decide", side_effect=decide))
         result = link_graphs(*graphs, Settings(fast="fast" in options), guidance, classifier=classifier)
     if labelled:
         return f"{f1(result.pairs.filter(pl.col('probability') >= 0.5), test.filter('label')):.3f}"

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from sets import load
 
-from kglink.candidates.dense import DenseIndex
-from kglink.match.classifier import shipped
-from kglink.pipeline.rounds import SURE, Rounds
-from kglink.pipeline.shortlist import FROM_AGREEMENT, FROM_RELATIONS
+from kglink.index.blocking import FROM_AGREEMENT, FROM_RELATIONS
+from kglink.index.dense import DenseIndex
+from kglink.linker.rounds import SURE, Rounds
+from kglink.scoring.classifier import shipped
 
 SAMPLE = 3000
 

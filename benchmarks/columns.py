@@ -12,8 +12,8 @@ import polars as pl
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
-from kglink.schema.encoder import ColumnEmbeddings, ColumnEncoder
-from kglink.schema.kinds import numbers
+from kglink.prepare.schema.encoder import ColumnEmbeddings, ColumnEncoder
+from kglink.prepare.schema.kinds import numbers
 
 
 def split_columns(data: Path) -> dict[str, pl.DataFrame]:

@@ -14,13 +14,13 @@ from pathlib import Path
 import polars as pl
 from duplicate_sets import load
 
-from kglink.pipeline import duplicates
-from kglink.pipeline.cluster_result import Job, read_previous
-from kglink.pipeline.clusters import cluster_pool
-from kglink.pipeline.known import Guidance
-from kglink.pipeline.pool import Pool
+from kglink.core.settings import Settings
+from kglink.linker import duplicates
+from kglink.linker.cluster_result import Job, read_previous
+from kglink.linker.clusters import cluster_pool
+from kglink.linker.known import Guidance
+from kglink.linker.pool import Pool
 from kglink.progress import SILENT
-from kglink.settings import Settings
 
 DEVELOPED_ON = [
     *("cora", "dblp-acm", "dblp-scholar", "abt-buy", "tmdb-tvdb"),

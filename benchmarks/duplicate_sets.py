@@ -9,10 +9,10 @@ import polars as pl
 from generate import skewed, words
 from sets import judged_names
 
-from kglink.cluster.partition import components
-from kglink.model.graph import Graph, positions
-from kglink.model.pairs import Pairs
-from kglink.read import read_graph
+from kglink.core.graph import Graph, positions
+from kglink.core.pairs import Pairs
+from kglink.io.read import read_graph
+from kglink.resolve.partition import components
 
 # These sides hold duplicates of their own, which gold knows only where they have a partner on the other side.
 UNCLEAN = {"amazon-google", "walmart-amazon", "dblp-scholar"}

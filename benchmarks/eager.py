@@ -12,10 +12,10 @@ from ranking import test_links
 from sets import Task, load
 from sklearn.metrics import f1_score
 
-from kglink.match.assignment import exclusive_ends, leaders
-from kglink.match.eager import new_classifier, random_non_links
-from kglink.model.pairs import Pairs
-from kglink.pipeline.eager import Eager, eager_scores
+from kglink.core.pairs import Pairs
+from kglink.linker.eager import Eager, eager_scores
+from kglink.resolve.assignment import exclusive_ends, leaders
+from kglink.scoring.eager import new_classifier, random_non_links
 
 PUBLISHED = {
     **{"abt-buy": 0.973, "amazon-google": 0.978, "dblp-acm": 0.997, "dblp-scholar": 0.997},

@@ -18,7 +18,7 @@ from explanations_enumerations import as_in_the_paper, smallest
 import kglink
 from kglink.explain import Edit, apply_edits, explain
 from kglink.explain.inquiry import Inquiry
-from kglink.pipeline.decision import DOUBTFUL_TIE
+from kglink.resolve.decision import DOUBTFUL_TIE
 
 TABLES = ["abt-buy", "amazon-google", "dblp-acm", "dblp-scholar", "walmart-amazon"]
 GRAPHS = ["tmdb-tvdb", "openea-dw"]

@@ -16,11 +16,11 @@ from pathlib import Path
 import pyoxigraph as ox
 import rdflib
 
+from kglink.core.settings import ReadOptions
+from kglink.io.read.files import Finder
+from kglink.io.read.local import read_local
+from kglink.io.read.rdf import read_rdf
 from kglink.progress import SILENT
-from kglink.read.files import Finder
-from kglink.read.local import read_local
-from kglink.read.rdf import read_rdf
-from kglink.settings import ReadOptions
 
 FILES = ("lines.nt", "lines.ttl", "prefixed.ttl")
 RDFLIB_SAMPLE = 30_000  # triples; the whole file would take minutes

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from kglink.match.classifier import Network
-from kglink.match.directions import direction
+from kglink.features.directions import direction
+from kglink.scoring.classifier import Network
 
 BATCH = 512
 

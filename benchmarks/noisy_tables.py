@@ -10,10 +10,10 @@ import polars as pl
 from house_styles import restyled
 from sets import Task, variant
 
-from kglink.describe import describe
-from kglink.model.known import Known
-from kglink.model.pairs import NO_PAIRS, Pairs
-from kglink.read.local import read_local
+from kglink.core.known import Known
+from kglink.core.pairs import NO_PAIRS, Pairs
+from kglink.io.read.local import read_local
+from kglink.prepare.describe import describe
 
 ENDINGS = [list("1234"), list("ABCD"), ["II", "III", "IV"], ["(first edition)", "(remake)", "(annex)"]]
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import polars as pl
 from sets import judged_names
 
-from kglink.read import read_pairs
+from kglink.io.read import read_pairs
 
 PAIR = ["source", "target"]
 KGLINK = Path(sys.executable).with_name("kglink")

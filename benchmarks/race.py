@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 from processes import PAIR, Cost, f1, inputs, judged, link, timed
 
-from kglink.describe.names import read_iris
-from kglink.read import read_graph, read_pairs
+from kglink.io.read import read_graph, read_pairs
+from kglink.prepare.describe.names import read_iris
 
 LARGE = "openea-dw,dbp15k-fr,dbp15k-zh,mmkb-db,fb-dbp"
 

@@ -14,14 +14,14 @@ import numpy as np
 import polars as pl
 from sets import Task, load
 
-from kglink.embed.text import text_views
-from kglink.embed.trained import train
-from kglink.embed.training import JointGraph
-from kglink.embed.translational import Translation
-from kglink.model.arrays import unit_rows
-from kglink.model.graph import positions
-from kglink.model.pairs import NO_PAIRS, Pairs
-from kglink.model.records import Records
+from kglink.core.arrays import unit_rows
+from kglink.core.graph import positions
+from kglink.core.pairs import NO_PAIRS, Pairs
+from kglink.core.records import Records
+from kglink.embeddings.trained import train
+from kglink.embeddings.training import JointGraph
+from kglink.embeddings.translational import Translation
+from kglink.index.terms import text_views
 
 CSLS_NEIGHBOURS = 10
 

@@ -17,8 +17,8 @@ from processes import PAIR, inputs
 from sets import judged_names
 
 from kglink import Project
+from kglink.io.read import read_pairs
 from kglink.project import DecisionConflict
-from kglink.read import read_pairs
 
 SETS = ["amazon-google", "walmart-amazon", "openea-dw-half"]
 

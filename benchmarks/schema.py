@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kglink.pipeline.tables import numbered_graph, only_table
-from kglink.schema import align_properties
+from kglink.io.read.plain_tables import numbered_graph, only_table
+from kglink.prepare.schema import align_properties
 
 Case = tuple[pl.DataFrame, pl.DataFrame, set[tuple[str, str]]]
 

@@ -8,13 +8,13 @@ from string import ascii_lowercase
 import numpy as np
 import polars as pl
 
-from kglink.describe import describe
-from kglink.model.graph import positions
-from kglink.model.known import Known
-from kglink.model.pairs import NO_PAIRS, Pairs, best_rival
-from kglink.model.records import Records
-from kglink.pipeline.known import find_known
-from kglink.read.local import read_local
+from kglink.core.graph import positions
+from kglink.core.known import Known
+from kglink.core.pairs import NO_PAIRS, Pairs, best_rival
+from kglink.core.records import Records
+from kglink.io.read.local import read_local
+from kglink.linker.known import find_known
+from kglink.prepare.describe import describe
 
 # Sets of one family share an origin, so a model is only tested fairly on a family that it never saw.
 FAMILIES = {

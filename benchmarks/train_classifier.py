@@ -21,10 +21,10 @@ from noisy_tables import noisy_task, tables
 from sets import FAMILIES, FAMILY, load, variant
 from threadpoolctl import threadpool_limits
 
-from kglink.engine import CORES
-from kglink.match.classifier import SHIPPED, Classifier, Network
-from kglink.pipeline.rounds import Rounds
-from kglink.settings import EXCLUSIVE, Settings
+from kglink.core.execution import CORES
+from kglink.core.settings import EXCLUSIVE, Settings
+from kglink.linker.rounds import Rounds
+from kglink.scoring.classifier import SHIPPED, Classifier, Network
 
 SIZES = [15, 40, 150, 400, 1000, 1500, 2500, 4000, 7000]
 ALSO_REFEREED = ["names.clash", "fields.doubt"]

@@ -10,8 +10,8 @@ import polars as pl
 import torch
 from columns import split_columns
 
-from kglink.schema.encoder import WEIGHTS, ColumnEncoder
-from kglink.schema.training import refit_adjustment, train_encoder
+from kglink.prepare.schema.encoder import WEIGHTS, ColumnEncoder
+from kglink.prepare.schema.training import refit_adjustment, train_encoder
 
 
 def main() -> None:

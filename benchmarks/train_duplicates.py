@@ -1,6 +1,6 @@
 """Train the scorer of `kglink dedupe`.
 
-    python benchmarks/train_duplicates.py DATA kglink/pipeline/duplicates.npz
+    python benchmarks/train_duplicates.py DATA kglink/scoring/weights/duplicates.npz
 
 It learns from link sets, alone and stacked, and from noisy copies of their entities. It never sees cora.
 """
@@ -13,12 +13,12 @@ import polars as pl
 from duplicate_sets import load, sampled, with_copies
 from monotone import fit_network
 
-from kglink.cluster.partition import components, unordered
-from kglink.model.pairs import NO_PAIRS
-from kglink.pipeline.duplicates import find_duplicates
-from kglink.pipeline.likeness import Descriptions, Likeness
-from kglink.pipeline.one_input import described_alone
-from kglink.settings import Settings
+from kglink.core.pairs import NO_PAIRS
+from kglink.core.settings import Settings
+from kglink.linker.duplicates import find_duplicates
+from kglink.linker.likeness import Descriptions, Likeness
+from kglink.linker.one_input import described_alone
+from kglink.resolve.partition import components, unordered
 
 AS_THEY_ARE = [
     *("abt-buy", "abt-buy/source", "abt-buy/target", "dblp-acm", "dblp-acm/source", "dblp-acm/target"),

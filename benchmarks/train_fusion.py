@@ -17,11 +17,11 @@ from schema import Case, as_graph, read_case
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
-from kglink.schema.anchors import find_anchors
-from kglink.schema.columns import as_columns
-from kglink.schema.encoder import ColumnEncoder
-from kglink.schema.evidence import Evidence, gather_evidence
-from kglink.schema.fusion import FUSION_FILE, Fusion, contest_terms
+from kglink.prepare.schema.anchors import find_anchors
+from kglink.prepare.schema.columns import as_columns
+from kglink.prepare.schema.encoder import ColumnEncoder
+from kglink.prepare.schema.evidence import Evidence, gather_evidence
+from kglink.prepare.schema.fusion import FUSION_FILE, Fusion, contest_terms
 
 FOLDS, DEPTH = 5, 4
 WEIGHTS = {"real": 1.0, "no shared rows": 0.3, "cut in two": 0.3, "strangers": 1.0}

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kglink.model.graph import Graph
-from kglink.pipeline.graphs import link_graphs
-from kglink.pipeline.known import Guidance
-from kglink.read import read_graph, read_pairs
-from kglink.settings import Settings
+from kglink.core.graph import Graph
+from kglink.core.settings import Settings
+from kglink.io.read import read_graph, read_pairs
+from kglink.linker.graphs import link_graphs
+from kglink.linker.known import Guidance
 
 Case = tuple[Graph, Graph, set[tuple[str, str]]]
 

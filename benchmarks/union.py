@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kglink.pipeline.tables import only_table
-from kglink.pipeline.union import read_lake, text_columns
-from kglink.schema.encoder import ColumnEncoder
+from kglink.io.read.plain_tables import only_table
+from kglink.jobs.union import read_lake, text_columns
+from kglink.prepare.schema.encoder import ColumnEncoder
 
 
 def main() -> None:

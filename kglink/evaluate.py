@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from kglink.model.links import SOURCE_ROWS, TARGET_ROWS, row_ids
-from kglink.read.pairs import read_pairs
+from kglink.core.links import SOURCE_ROWS, TARGET_ROWS, row_ids
+from kglink.io.read.pairs import read_pairs
 
 _PAIR = ["source", "target"]
 

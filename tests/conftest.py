@@ -16,7 +16,7 @@ def _no_logins(monkeypatch):
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    monkeypatch.setattr("kglink.sparql.http.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("kglink.io.sparql.http.FIRST_WAIT", 0.001)
 
 
 @pytest.fixture(scope="session")

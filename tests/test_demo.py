@@ -1,5 +1,5 @@
+from kglink.core.text.normalize import local_names
 from kglink.demo import run_demo
-from kglink.text.normalize import local_names
 
 # Catalogue record = encyclopedia entry.
 SAME = """

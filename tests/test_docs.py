@@ -17,7 +17,7 @@ import pytest
 
 import kglink
 from kglink.demo import ENCYCLOPEDIA, LIBRARY
-from kglink.sparql.http import Connection
+from kglink.io.sparql.http import Connection
 from tests.service.running import serving
 
 ROOT = Path(__file__).parent.parent

@@ -3,13 +3,13 @@ import polars as pl
 import pytest
 from sklearn.svm import LinearSVC
 
-from kglink.describe import describe
-from kglink.errors import InputError, SettingsError
-from kglink.match.eager import Joined, attribute_features, embedding_features, random_non_links
-from kglink.model.pairs import Pairs
-from kglink.model.views import Embeddings
-from kglink.pipeline.eager import eager_scores
-from kglink.read import read_graph
+from kglink.core.errors import InputError, SettingsError
+from kglink.core.pairs import Pairs
+from kglink.core.views import Embeddings
+from kglink.io.read import read_graph
+from kglink.linker.eager import eager_scores
+from kglink.prepare.describe import describe
+from kglink.scoring.eager import Joined, attribute_features, embedding_features, random_non_links
 from tests.embed import samples
 
 SEEDS, OTHERS = slice(20, None), slice(20)

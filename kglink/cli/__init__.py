@@ -9,7 +9,7 @@ from importlib import import_module
 
 import typer
 
-from kglink.errors import KglinkError
+from kglink.core.errors import KglinkError
 
 COMMANDS = {
     "link": "Link the entities that two inputs share.",

@@ -19,8 +19,8 @@ def run(
     output: Annotated[Path | None, typer.Option("--output", "-o", help=_OUTPUT)] = None,
 ) -> None:
     """List the decisions that stand. SSSOM has no term for 'unsure', so it gets only the others."""
+    from kglink.io.write.sssom import is_sssom
     from kglink.project import Project
-    from kglink.write.sssom import is_sssom
 
     opened = Project(project)
     if not output or not is_sssom(output):

@@ -10,7 +10,7 @@ from kglink.cli.job import Clusters, Job, Labels, Previous, count_inputs
 from kglink.cli.options import with_settings
 from kglink.cli.outputs import Outputs
 from kglink.cli.projects import Forget, Fresh, OptionalProject
-from kglink.settings import TWO_INPUTS_ONLY, Settings
+from kglink.core.settings import TWO_INPUTS_ONLY, Settings
 
 _OUTPUT = "File for the pairs of duplicates, in any format of `kglink link`. Can be repeated."
 _FLAGS: dict[str, Any] = dict.fromkeys(Settings.model_fields.keys() - TWO_INPUTS_ONLY, Any)

@@ -11,7 +11,7 @@ from kglink.progress import Progress
 if TYPE_CHECKING:
     import polars as pl
 
-    from kglink.model.links import Links
+    from kglink.core.links import Links
 
 # Messages quote users' data, which must not be read as markup.
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from kglink.cli.projects import ProjectFolder
-from kglink.errors import SettingsError
+from kglink.core.errors import SettingsError
 
 ROUNDS = 8  # more than in Python, since loading the project takes longer anyway
 

@@ -10,11 +10,11 @@ import typer
 
 from kglink.cli.display import ProgressBars, count_changes, say
 from kglink.cli.outputs import Outputs, refuse_overwriting
+from kglink.core.settings import Settings
 from kglink.progress import Progress
-from kglink.settings import Settings
 
 if TYPE_CHECKING:
-    from kglink.pipeline.result import LinkResult
+    from kglink.linker.result import LinkResult
 
 Labels = Annotated[Path | None, typer.Option(help="Table of pairs, each marked 1 (same) or 0 (different).")]
 Clusters = Annotated[Path | None, typer.Option(help="Table for the clusters: a row for each member.")]
@@ -42,10 +42,10 @@ class Job:
 
     def _run_alone(self) -> None:
         """The files come before the store, so that a store that fails loses no result."""
-        from kglink.write import dump_turtle
+        from kglink.io.write import dump_turtle
 
         if store := self.settings.publish:
-            from kglink.pipeline.publish import check_store, publish
+            from kglink.jobs.publish import check_store, publish
 
             check_store(store, self.settings)
         with ProgressBars() as progress:
@@ -59,12 +59,12 @@ class Job:
                 say(str(publish(result, store, self.settings, progress)))
 
     def _result(self, progress: Progress) -> "LinkResult":
-        from kglink.pipeline.link import find_links, read_guidance
+        from kglink.linker.link import find_links, read_guidance
 
         guidance = read_guidance(**self.guidance, progress=progress)
         if len(self.inputs) == 2:
             return find_links(self.inputs[0], self.inputs[1], guidance, self.settings, progress)
-        from kglink.pipeline.clusters import find_clusters
+        from kglink.linker.clusters import find_clusters
 
         return find_clusters(self.inputs, guidance, self.settings, self.previous, progress)
 

@@ -9,7 +9,7 @@ from kglink.cli.job import Clusters, Job, Labels, Previous, count_inputs
 from kglink.cli.options import with_settings
 from kglink.cli.outputs import Outputs
 from kglink.cli.projects import Forget, Fresh, OptionalProject
-from kglink.settings import Settings
+from kglink.core.settings import Settings
 
 _INPUTS = "RDF files, tables, SPARQL endpoints, URLs of dumps or folders of Oxigraph stores."
 _OUTPUT = "File for the links: .ttl, .nt, .tsv, .csv, .parquet, .sssom.tsv or .align.rdf. Can be repeated."

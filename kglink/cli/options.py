@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import BaseModel
 
-from kglink.settings import Settings
+from kglink.core.settings import Settings
 
 Command = Callable[..., None]
 

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, cast
 
 from kglink.cli.display import say
 from kglink.cli.summary import summarize
-from kglink.errors import OutputError
+from kglink.core.errors import OutputError
+from kglink.io.sparql.kinds import as_path, is_url
 from kglink.progress import Progress
-from kglink.sparql.kinds import as_path, is_url
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from kglink.pipeline.cluster_result import ClusterResult
-    from kglink.pipeline.result import LinkResult
+    from kglink.linker.cluster_result import ClusterResult
+    from kglink.linker.result import LinkResult
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Outputs:
 
     def check(self, inputs: Iterable[str | Path | None], previous: Path | None) -> None:
         """The clusters may replace the `previous` ones, which is how a weekly job keeps its ids."""
-        from kglink.write import check_destination
+        from kglink.io.write import check_destination
 
         refuse_overwriting(self.files, inputs)
         refuse_overwriting([file for file in self.files if file != self.clusters], [previous])

@@ -8,7 +8,7 @@ import typer
 from kglink.cli.display import ProgressBars, say
 from kglink.cli.options import with_settings
 from kglink.cli.projects import OptionalProject, RunNumber
-from kglink.settings import PublishSettings, RdfSettings, Settings
+from kglink.core.settings import PublishSettings, RdfSettings, Settings
 
 _PLACES = "A table or RDF file of links, then a SPARQL Update URL or the folder of an Oxigraph store."
 
@@ -25,7 +25,7 @@ def run(
 
     With --project, give no LINKS. The STORE and the graph are then those of last time, unless you give others.
     """
-    from kglink.pipeline.publish import check_store, publish
+    from kglink.jobs.publish import check_store, publish
 
     places = places or []
     if len(places) > 1 if project else len(places) != 2 or number is not None:

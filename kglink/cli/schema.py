@@ -8,7 +8,7 @@ import typer
 from kglink.cli.display import ProgressBars, say
 from kglink.cli.options import Source, Target, with_settings
 from kglink.cli.outputs import refuse_overwriting
-from kglink.settings import InputSettings, Settings
+from kglink.core.settings import InputSettings, Settings
 
 Weights = Annotated[Path | None, typer.Option(help="Column networks from `kglink train-columns`.")]
 
@@ -32,8 +32,8 @@ def run(
     With no -o, the properties go to standard output. Edit the table, and pass it to `kglink link --properties`.
     """
     from kglink.cli.tables import deliver
-    from kglink.pipeline.schema import check_plot, find_schema
-    from kglink.write import check_destination
+    from kglink.io.write import check_destination
+    from kglink.jobs.schema import check_plot, find_schema
 
     files = [file for file in (output, classes, plot) if file]
     refuse_overwriting(files, [source, target, links, weights, settings.context, settings.credentials])

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, cast
 from kglink.cli.display import say
 
 if TYPE_CHECKING:
-    from kglink.pipeline.cluster_result import ClusterResult
-    from kglink.pipeline.result import LinkResult
+    from kglink.linker.cluster_result import ClusterResult
+    from kglink.linker.result import LinkResult
 
 _CHAINS_SHOWN, _PLACEHOLDERS_SHOWN = 3, 10
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from kglink.cli.display import say
 from kglink.cli.outputs import refuse_overwriting
-from kglink.write import check_destination, write_table
-from kglink.write.tables import TABLE_WRITERS
+from kglink.io.write import check_destination, write_table
+from kglink.io.write.tables import TABLE_WRITERS
 
 
 def check_table(output: Path | None, inputs: Iterable[str | Path | None]) -> None:

@@ -15,7 +15,7 @@ def run(
     steps: Annotated[int, typer.Option(min=1, help="Batches of columns to train on.")] = 500,
 ) -> None:
     """Adapt the column networks to your own TABLES, with no labels. Pass the result as --weights."""
-    from kglink.pipeline.union import train_columns
+    from kglink.jobs.union import train_columns
 
     with ProgressBars() as progress:
         train_columns(tables, output, steps=steps, progress=progress)

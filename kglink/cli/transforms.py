@@ -7,7 +7,7 @@ import typer
 
 from kglink.cli.display import ProgressBars, say
 from kglink.cli.options import Source, Target, with_settings
-from kglink.settings import InputSettings, Settings
+from kglink.core.settings import InputSettings, Settings
 
 
 @with_settings(InputSettings)
@@ -31,8 +31,8 @@ def run(
     With no -o, the rules go to standard output. Edit the table, and pass it to `kglink link --transforms`.
     """
     from kglink.cli.tables import check_table, deliver
-    from kglink.pipeline.transforms import find_transformations
-    from kglink.transforms.mine import MIN_COSINE
+    from kglink.jobs.transforms import find_transformations
+    from kglink.prepare.transforms.mine import MIN_COSINE
 
     check_table(output, [source, target, properties, settings.context, settings.credentials])
     with ProgressBars() as progress:

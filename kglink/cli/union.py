@@ -22,7 +22,7 @@ def run(
 ) -> None:
     """Rank the TABLES whose rows could be stacked under those of QUERY, by their values alone."""
     from kglink.cli.tables import check_table, deliver
-    from kglink.pipeline.union import find_unions
+    from kglink.jobs.union import find_unions
 
     check_table(output, [query, *tables, weights])
     with ProgressBars() as progress:

@@ -6,8 +6,8 @@ from typing import Any
 
 import pyoxigraph as ox
 
-from kglink.pipeline.link import link
-from kglink.pipeline.result import LinkResult
+from kglink.linker.link import link
+from kglink.linker.result import LinkResult
 from kglink.progress import SILENT, Progress
 
 LIBRARY = Path(__file__).with_name("library.ttl")

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from kglink.matcher import Matcher
-from kglink.pipeline.axioms import disjointness
+from kglink.linker.matcher import Matcher
+from kglink.resolve.axioms import disjointness
 
 
 def disjoint_classes(matcher: Matcher, source: str, target: str) -> tuple[str, str] | None:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kglink.core.settings import EXCLUSIVE, Side
 from kglink.explain.apart import disjoint_classes
 from kglink.explain.explanation import Decided, Decision, Reason, Rival
 from kglink.explain.phrases import entity, shortened
-from kglink.match.matching import TIE
-from kglink.matcher import Matcher
-from kglink.pipeline.decision import DOUBTFUL_TIE
-from kglink.settings import EXCLUSIVE, Side
+from kglink.linker.matcher import Matcher
+from kglink.resolve.decision import DOUBTFUL_TIE
+from kglink.resolve.matching import TIE
 
 MAX_RIVALS = 5
 # Where one of these decided, no edit of the record would change the decision.

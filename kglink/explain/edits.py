@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from kglink.matcher.record import Record, Relation, Value
-from kglink.settings import Side
-from kglink.vocabulary import STRING
+from kglink.core.settings import Side
+from kglink.core.vocabulary import STRING
+from kglink.linker.matcher.record import Record, Relation, Value
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import polars as pl
 from rapidfuzz import fuzz
 
+from kglink.core.text.normalize import MAX_TEXT_LENGTH, fold
+from kglink.core.text.values import parse_literals
 from kglink.explain.edits import Edit, apply_edits, rewriting
 from kglink.explain.explanation import Evidence, Status
 from kglink.explain.pairing import NeighbourPair, ValuePair
 from kglink.explain.spellings import Spellings
 from kglink.explain.trials import Model
 from kglink.explain.words import words_of
-from kglink.matcher.record import Record, Value
-from kglink.text.normalize import MAX_TEXT_LENGTH, fold
-from kglink.text.values import parse_literals
+from kglink.linker.matcher.record import Record, Value
 
 MAX_FINDINGS = 100
 SIMILAR = 65  # of 100

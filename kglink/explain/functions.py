@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kglink.errors import InputError, SettingsError
+from kglink.core.errors import InputError, SettingsError
+from kglink.core.vocabulary import KGLINK
 from kglink.explain.evidence import value_findings, weighing
 from kglink.explain.explanation import Decision, Explanation
 from kglink.explain.pairing import Comparison, pair_values
@@ -14,8 +15,7 @@ from kglink.explain.search import ROUNDS, Search, check_search, counterfactual
 from kglink.explain.space import Space
 from kglink.explain.steps import removals, towards
 from kglink.explain.trials import Model
-from kglink.matcher import Record, Scores, Value
-from kglink.vocabulary import KGLINK
+from kglink.linker.matcher import Record, Scores, Value
 
 Row = Mapping[str, Any]
 Scorer = Callable[[list[tuple[Row, Row]]], ArrayLike]

@@ -7,16 +7,16 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from kglink.describe.names import MAIN
+from kglink.core.records import Records
+from kglink.core.settings import EXCLUSIVE, Side
+from kglink.core.text.normalize import MAX_TEXT_LENGTH
 from kglink.explain.pairing import Comparison, pair_neighbours, pair_values
 from kglink.explain.space import Space
 from kglink.explain.steps import away, towards, without
 from kglink.explain.trials import Model
-from kglink.matcher import Matcher, Record, Scores
-from kglink.matcher.contest import RIVAL_SOURCES, RIVAL_TARGETS
-from kglink.model.records import Records
-from kglink.settings import EXCLUSIVE, Side
-from kglink.text.normalize import MAX_TEXT_LENGTH
+from kglink.linker.matcher import Matcher, Record, Scores
+from kglink.linker.matcher.contest import RIVAL_SOURCES, RIVAL_TARGETS
+from kglink.prepare.describe.names import MAIN
 
 
 class Inquiry:

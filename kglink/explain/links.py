@@ -6,7 +6,9 @@ from functools import lru_cache
 
 import polars as pl
 
-from kglink.errors import InputError
+from kglink.core.errors import InputError
+from kglink.core.settings import Side
+from kglink.core.state import Correspondences
 from kglink.explain.decision import SETTLED, Case, why_unlinkable
 from kglink.explain.evidence import neighbour_findings, value_findings, weighing
 from kglink.explain.explanation import Decided, Decision, Explanation
@@ -14,10 +16,8 @@ from kglink.explain.inquiry import Inquiry
 from kglink.explain.pairing import labels_of
 from kglink.explain.search import ROUNDS, Search, check_search, counterfactual
 from kglink.explain.spellings import Spellings
-from kglink.matcher import Matcher
-from kglink.matcher.entities import Entities
-from kglink.model.state import Correspondences
-from kglink.settings import Side
+from kglink.linker.matcher import Matcher
+from kglink.linker.matcher.entities import Entities
 
 _NO_CANDIDATE = "It had no candidate: nothing was found in the other input that resembles it."
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from rapidfuzz import fuzz, process, utils
 
-from kglink.matcher import Matcher, Record, Relation, Value
-from kglink.matcher.entities import Entities
-from kglink.text.normalize import MAX_TEXT_LENGTH
+from kglink.core.text.normalize import MAX_TEXT_LENGTH
+from kglink.linker.matcher import Matcher, Record, Relation, Value
+from kglink.linker.matcher.entities import Entities
 
 MAX_COMPARED = 50  # facts of one property on each side, after the equal ones. The rest stay without a partner.
 

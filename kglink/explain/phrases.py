@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from kglink.core.records import INVERSE_STEP, PATH_STEP
+from kglink.core.text.normalize import MAX_TEXT_LENGTH
 from kglink.explain.edits import Edit
 from kglink.explain.explanation import Evidence, Explanation
-from kglink.matcher.record import NAME_IN_IRI
-from kglink.model.records import INVERSE_STEP, PATH_STEP
-from kglink.text.normalize import MAX_TEXT_LENGTH
+from kglink.linker.matcher.record import NAME_IN_IRI
 
 ROWS = 8  # of evidence, and of edits
 _LENGTH = 70

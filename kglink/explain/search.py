@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from kglink.errors import SettingsError
+from kglink.core.arrays import Floats
+from kglink.core.errors import SettingsError
 from kglink.explain.explanation import Counterfactual
 from kglink.explain.space import Choice, Space
 from kglink.explain.trials import Model, Trials
-from kglink.model.arrays import Floats
 
 Search = Literal["greedy", "binary"]
 ROUNDS = 3

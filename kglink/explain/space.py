@@ -8,7 +8,7 @@ import numpy as np
 from kglink.explain.edits import Edit, apply_edits, rewriting
 from kglink.explain.steps import Step
 from kglink.explain.words import TokenEdit, bare, edited, words_of
-from kglink.matcher.record import Record, Value
+from kglink.linker.matcher.record import Record, Value
 
 MAX_STEPS = 1000  # the most promising, of a hub's
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from kglink.model.records import PATH_STEP
-from kglink.transforms.apply import Respeller
+from kglink.core.records import PATH_STEP
+from kglink.prepare.transforms.apply import Respeller
 
 
 class Spellings:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from math import sqrt
 from typing import NamedTuple
 
+from kglink.core.settings import Side
 from kglink.explain.edits import Edit, rewriting
 from kglink.explain.pairing import Comparison, ValuePair
 from kglink.explain.words import TokenEdit, Wording, bare, script, words_of
-from kglink.matcher.record import NAME_IN_IRI, Relation, Value
-from kglink.settings import Side
+from kglink.linker.matcher.record import NAME_IN_IRI, Relation, Value
 
 # In a graph, two steps replace a whole value, so token edits are worth trying only where a few might do.
 MAX_REWRITTEN = 40  # values of an entity

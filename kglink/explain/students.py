@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kglink.errors import SettingsError
+from kglink.core.arrays import Flags
+from kglink.core.errors import SettingsError
 from kglink.explain.functions import Row, as_record
-from kglink.model.arrays import Flags
 
 
 class Pair(NamedTuple):

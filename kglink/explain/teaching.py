@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from kglink.errors import InputError, SettingsError
+from kglink.core.errors import InputError, SettingsError
 from kglink.explain.functions import Row
 from kglink.explain.students import STUDENTS, Pair, Student
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kglink.core.arrays import Floats
 from kglink.explain.space import Choice, Space
-from kglink.matcher import Record, Scores
-from kglink.model.arrays import Floats
+from kglink.linker.matcher import Record, Scores
 
 MAX_WIDTH = 48
 _FACTS_PER_CALL = 10_000  # a hub's edits cost more to score, so it gets fewer

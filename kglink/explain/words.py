@@ -7,8 +7,8 @@ import numpy as np
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
 
-from kglink.matcher.record import Value
-from kglink.text.normalize import MAX_TEXT_LENGTH
+from kglink.core.text.normalize import MAX_TEXT_LENGTH
+from kglink.linker.matcher.record import Value
 
 _GRAM = 3
 _MAX_WORD = 100  # characters by which tokens are compared

@@ -6,13 +6,13 @@ from itertools import compress
 
 import polars as pl
 
-from kglink.model.links import LINK_COLUMNS
-from kglink.pipeline.result import LinkResult
+from kglink.core.links import LINK_COLUMNS
+from kglink.core.settings import EXCLUSIVE, Cardinality
+from kglink.linker.result import LinkResult
 from kglink.project.chains import Chains, ends_of, reached
 from kglink.project.decisions import PAIR, standing
 from kglink.project.entities import Entities
 from kglink.project.errors import DecisionConflict
-from kglink.settings import EXCLUSIVE, Cardinality
 
 
 @dataclass(frozen=True, eq=False)

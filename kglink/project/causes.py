@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from kglink.model.graph import Graph
-from kglink.model.state import RunState
+from kglink.core.graph import Graph
+from kglink.core.state import RunState
 from kglink.project.decisions import PAIR
 from kglink.project.entities import Entities
 

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from kglink.cluster.guard import accepted, clashes, pair_rules
-from kglink.cluster.partition import components
-from kglink.model.pairs import Pairs
+from kglink.core.pairs import Pairs
+from kglink.resolve.guard import accepted, clashes, pair_rules
+from kglink.resolve.partition import components
 
 
 class Chains:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from kglink.model.graph import Graph
-from kglink.sparql.kinds import as_path, is_store
+from kglink.core.graph import Graph
+from kglink.io.sparql.kinds import as_path, is_store
 
 
 def of_values(*values: object) -> str:

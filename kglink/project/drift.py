@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from kglink.describe import nodes
-from kglink.model.graph import Graph
+from kglink.core.graph import Graph
+from kglink.core.vocabulary import SAME_AS
+from kglink.prepare.describe import nodes
 from kglink.project.entities import Entities
-from kglink.vocabulary import SAME_AS
 
 _DCTERMS, _OBO = "http://purl.org/dc/terms/", "http://purl.obolibrary.org/obo/"
 _REPLACED_BY = [

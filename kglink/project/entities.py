@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from kglink.errors import InputError
+from kglink.core.errors import InputError
+from kglink.core.vocabulary import EQUIVALENT_CLASS, SAME_AS
 from kglink.project.decisions import PAIR
-from kglink.vocabulary import EQUIVALENT_CLASS, SAME_AS
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Errors of project folders."""
 
-from kglink.errors import KglinkError
+from kglink.core.errors import KglinkError
 
 
 class ProjectError(KglinkError):

@@ -3,12 +3,12 @@
 from importlib.metadata import version
 from typing import Any
 
-from kglink.pipeline.known import Guidance
+from kglink.core.settings import EngineSettings, InputSettings, PublishSettings, Settings
+from kglink.io.read.cells import as_frame
+from kglink.linker.known import Guidance
 from kglink.project import digests
 from kglink.project.inputs import Input
 from kglink.project.recipe import BASES, GUIDANCE
-from kglink.read.cells import as_frame
-from kglink.settings import EngineSettings, InputSettings, PublishSettings, Settings
 
 _BY_CONTENT = ("source_vectors", "target_vectors")
 # Most settings for reading show in the digests of the graphs.

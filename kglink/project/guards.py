@@ -8,7 +8,9 @@ from typing import Any
 
 import polars as pl
 
-from kglink.model.graph import Graph
+from kglink.core.graph import Graph
+from kglink.core.text.normalize import fold, local_names
+from kglink.io.sparql.kinds import as_path, is_url
 from kglink.project.chains import ends_of
 from kglink.project.decisions import PAIR
 from kglink.project.entities import Entities
@@ -16,8 +18,6 @@ from kglink.project.errors import ProjectError
 from kglink.project.inputs import Input
 from kglink.project.recipe import BASES
 from kglink.project.runs import Run
-from kglink.sparql.kinds import as_path, is_url
-from kglink.text.normalize import fold, local_names
 
 _KINDS = {1: "duplicates within one input", 2: "links between two inputs", 3: "clusters of three or more inputs"}
 _FEW = 3  # fewer changed names are an edit, and no sign of renumbering

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from kglink.model.graph import Graph
+from kglink.core.graph import Graph
+from kglink.core.settings import EngineSettings, ReadOptions, ServerSettings
+from kglink.io.read import read_graph
 from kglink.progress import Progress
 from kglink.project import digests, shelf
 from kglink.project.errors import ProjectError
-from kglink.read import read_graph
-from kglink.settings import EngineSettings, ReadOptions, ServerSettings
 
 FOLDER = "graphs"
 

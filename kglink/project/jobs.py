@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import filelock
 
-from kglink.errors import SettingsError
-from kglink.model.links import Links
-from kglink.pipeline.result import LinkResult
+from kglink.core.errors import SettingsError
+from kglink.core.links import Links
+from kglink.core.settings import PublishSettings, RdfSettings, ServerSettings, Settings
+from kglink.io.publish.origin import Origin
+from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
 from kglink.project.database import now, read_settings, write_settings
 from kglink.project.errors import ProjectError
@@ -19,13 +21,11 @@ from kglink.project.guards import check_kind, check_order, check_place, check_pu
 from kglink.project.inputs import read_input
 from kglink.project.recipe import GUIDANCE, Recipe, given_in
 from kglink.project.runs import Run, add_run, tidy, with_state
-from kglink.publish.origin import Origin
-from kglink.settings import PublishSettings, RdfSettings, ServerSettings, Settings
 
 if TYPE_CHECKING:
-    from kglink.pipeline.known import Guidance
+    from kglink.io.publish.sync import Outcome
+    from kglink.linker.known import Guidance
     from kglink.project.project import Project
-    from kglink.publish.sync import Outcome
 
 _PUBLISHING = {*PublishSettings.model_fields, *RdfSettings.model_fields}
 _ONLY_PUBLISHING = {*PublishSettings.model_fields, "publish"} - {*ServerSettings.model_fields}
@@ -48,7 +48,7 @@ def link(
         started, recipe, runs = now(), _recipe(project, given, forget), project.runs()
         settings, guidance = _checked(project, recipe, progress)
         if "publish" in given:
-            from kglink.pipeline.publish import check_store
+            from kglink.jobs.publish import check_store
 
             check_store(given["publish"], recipe.settings(_PUBLISHING))
         try:
@@ -84,7 +84,7 @@ def link(
 def publish(
     project: "Project", store: object, number: int | None, options: dict[str, Any], progress: Progress
 ) -> "Outcome":
-    from kglink.pipeline import publish as publishing
+    from kglink.jobs import publish as publishing
 
     given = _given(options if store is None else options | {"publish": store})
     given = {name: value for name, value in given.items() if name in {*_PUBLISHING, "publish"}}
@@ -110,8 +110,8 @@ def publish(
 
 def _checked(project: "Project", recipe: Recipe, progress: Progress) -> tuple[Settings, "Guidance"]:
     """Refuses what cannot work, before any input is read."""
-    from kglink.pipeline.clusters import check_cluster_job
-    from kglink.pipeline.link import check_job, read_guidance
+    from kglink.linker.clusters import check_cluster_job
+    from kglink.linker.link import check_job, read_guidance
     from kglink.project.fingerprint import bearing
 
     if not (inputs := recipe["inputs"]):

@@ -10,15 +10,17 @@ from typing import Any
 
 import polars as pl
 
-from kglink.model.graph import Graph
-from kglink.model.links import Links
-from kglink.model.records import Records
-from kglink.pipeline.cluster_result import ClusterResult, Job, read_previous
-from kglink.pipeline.clusters import cluster_pool
-from kglink.pipeline.graphs import link_graphs, records_to_link
-from kglink.pipeline.known import Guidance
-from kglink.pipeline.pool import Pool
-from kglink.pipeline.result import LinkResult
+from kglink.core.graph import Graph
+from kglink.core.links import Links
+from kglink.core.records import Records
+from kglink.core.settings import Settings
+from kglink.io.publish.origin import Origin
+from kglink.linker.cluster_result import ClusterResult, Job, read_previous
+from kglink.linker.clusters import cluster_pool
+from kglink.linker.graphs import link_graphs, records_to_link
+from kglink.linker.known import Guidance
+from kglink.linker.pool import Pool
+from kglink.linker.result import LinkResult
 from kglink.progress import Progress
 from kglink.project import digests
 from kglink.project.binding import Binding
@@ -34,8 +36,6 @@ from kglink.project.inputs import Input
 from kglink.project.listing import list_pool, list_sides
 from kglink.project.recipe import GUIDANCE
 from kglink.project.runs import Run, save_files
-from kglink.publish.origin import Origin
-from kglink.settings import Settings
 
 _OTHER_CAUSES = {"settings": ["settings"], "guidance": GUIDANCE, "kglink version": ["version"]}
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kglink.model.graph import Graph
-from kglink.model.records import Records
-from kglink.pipeline.axioms import stated_same
-from kglink.pipeline.pool import Pool
+from kglink.core.graph import Graph
+from kglink.core.records import Records
+from kglink.linker.pool import Pool
 from kglink.project.drift import retired
 from kglink.project.entities import Entities
+from kglink.resolve.axioms import stated_same
 
 _COLUMNS = ("node", "label", "linkable", "is_class")
 

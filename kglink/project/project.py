@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
 
-from kglink.errors import InputError
-from kglink.model.links import Links
-from kglink.model.state import RunState
+from kglink.core.errors import InputError
+from kglink.core.links import Links
+from kglink.core.state import RunState
+from kglink.io.sparql.kinds import as_path
+from kglink.io.write import sssom
+from kglink.io.write.atomic import replace_files
 from kglink.progress import LOGGED, Progress
 from kglink.project import decisions, scores
 from kglink.project.database import Database, read_settings
@@ -21,14 +24,11 @@ from kglink.project.errors import ProjectError
 from kglink.project.recipe import Recipe, paths_in
 from kglink.project.runs import Run, read_runs
 from kglink.project.view import Loaded, View
-from kglink.sparql.kinds import as_path
-from kglink.write import sssom
-from kglink.write.atomic import replace_files
 
 if TYPE_CHECKING:
-    from kglink.matcher import Matcher
-    from kglink.pipeline.result import LinkResult
-    from kglink.publish.sync import Outcome
+    from kglink.io.publish.sync import Outcome
+    from kglink.linker.matcher import Matcher
+    from kglink.linker.result import LinkResult
 
 
 class Project:
@@ -160,7 +160,7 @@ class Project:
 
     def matcher(self) -> "Matcher":
         """Of the latest run. It is loaded once, and knows the decisions that were made before that run."""
-        from kglink.matcher import Matcher
+        from kglink.linker.matcher import Matcher
 
         with self._matcher_lock:
             if len((run := self.run()).inputs) != 2:

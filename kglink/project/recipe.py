@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
-from kglink.errors import SettingsError
-from kglink.settings import Settings
-from kglink.sparql.kinds import as_path, is_url
+from kglink.core.errors import SettingsError
+from kglink.core.settings import Settings
+from kglink.io.sparql.kinds import as_path, is_url
 
 GUIDANCE = ("seeds", "labels", "pairs", "properties", "transforms")
 BASES = {"source_base", "target_base"}

@@ -8,14 +8,14 @@ from string import Template
 
 import polars as pl
 
-from kglink.errors import OutputError
-from kglink.pipeline.result import LinkResult
+from kglink.core.errors import OutputError
+from kglink.io.sparql.kinds import is_url
+from kglink.io.write.atomic import check_replaceable, replace_text
+from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
 from kglink.project.database import now
 from kglink.project.decisions import PAIR
 from kglink.project.scores import BINS, by_threshold, histogram
-from kglink.sparql.kinds import is_url
-from kglink.write.atomic import check_replaceable, replace_text
 
 _PAGE = Path(__file__).with_name("report.html")
 _ROWS = 20  # of a table
@@ -106,7 +106,7 @@ def _text(value: object) -> str:
 
 def _explanations(result: LinkResult, decisions: pl.DataFrame | None) -> str:
     from kglink.explain import explain
-    from kglink.matcher import Matcher
+    from kglink.linker.matcher import Matcher
 
     links = result.links.table.sort("probability", *PAIR)
     middle = links.slice(max(_SAMPLES, len(links) // 2), _SAMPLES)

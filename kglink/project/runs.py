@@ -9,9 +9,9 @@ from typing import Any
 
 import polars as pl
 
-from kglink.model.graph import Graph
-from kglink.model.report import Report
-from kglink.model.state import RunState
+from kglink.core.graph import Graph
+from kglink.core.report import Report
+from kglink.core.state import RunState
 from kglink.project import inputs, shelf
 from kglink.project.entities import Entities
 from kglink.project.inputs import Input

@@ -11,11 +11,11 @@ from typing import Any
 
 import polars as pl
 
-from kglink.errors import OutputError
-from kglink.model import state
+from kglink.core import state
+from kglink.core.errors import OutputError
+from kglink.io.write import write_table
+from kglink.io.write.atomic import replace_text
 from kglink.project.errors import ProjectError
-from kglink.write import write_table
-from kglink.write.atomic import replace_text
 
 _CONTENTS = "contents.json"  # written last, so a folder without it is unfinished
 # The only classes that loading makes.

@@ -6,10 +6,10 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from kglink.errors import InputError
+from kglink.core.errors import InputError
+from kglink.io.read.pair_tables import DEFUSED
 from kglink.project.decisions import PAIR
 from kglink.project.entities import Entities
-from kglink.read.pair_tables import DEFUSED
 
 
 def meant_pair(entities: Entities, typed: tuple[str, str], bases: tuple[str | None, str | None]) -> tuple[str, str]:

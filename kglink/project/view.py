@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from kglink.pipeline.result import LinkResult
+from kglink.linker.result import LinkResult
 from kglink.project import queue
 from kglink.project.binding import Binding
 from kglink.project.causes import either_only

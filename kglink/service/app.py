@@ -12,7 +12,7 @@ from fastapi.security import HTTPBearer
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from kglink.errors import KglinkError, OutputError
+from kglink.core.errors import KglinkError, OutputError
 from kglink.project import ProjectError
 from kglink.service.api import jobs, review, runs
 from kglink.service.context import Service

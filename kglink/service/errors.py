@@ -1,6 +1,6 @@
 """Refusals that have a status of their own. Any other `KglinkError` is answered with 400."""
 
-from kglink.errors import KglinkError
+from kglink.core.errors import KglinkError
 
 
 class Refusal(KglinkError):

@@ -18,11 +18,11 @@ from typing import Any, Literal, get_args
 
 import filelock
 
-from kglink.errors import OutputError
+from kglink.core.errors import OutputError
+from kglink.io.sparql.credentials import Role
+from kglink.io.write.atomic import replace_text
 from kglink.service.errors import Conflict, NotFound
 from kglink.service.options import TOKEN_VARIABLE
-from kglink.sparql.credentials import Role
-from kglink.write.atomic import replace_text
 
 Kind = Literal["link", "publish", "preview"]
 State = Literal["running", "done", "failed", "cancelled"]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from kglink.errors import KglinkError
-from kglink.matcher import Matcher, Record, Value
+from kglink.core.errors import KglinkError
+from kglink.linker.matcher import Matcher, Record, Value
 from kglink.project import Project, ProjectError, Run
 from kglink.service.errors import Conflict, NotReady
 from kglink.service.reconcile.catalogue import Catalogue

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from kglink.matcher import NAME_IN_IRI
-from kglink.model.records import INVERSE_STEP, PATH_STEP
+from kglink.core.records import INVERSE_STEP, PATH_STEP
+from kglink.linker.matcher import NAME_IN_IRI
 
 
 def readable(term: str) -> str:

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from kglink.errors import SettingsError
+from kglink.core.errors import SettingsError
 
 MEGABYTE = 2**20
 SHORTEST_TOKEN = 16

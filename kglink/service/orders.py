@@ -8,7 +8,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from kglink.errors import SettingsError
+from kglink.core.errors import SettingsError
+from kglink.core.settings import Settings
+from kglink.io.sparql.http import parse_url, public_name, server_of
+from kglink.io.sparql.kinds import is_url
+from kglink.io.write.atomic import replace_text
 from kglink.project import Project
 from kglink.project.recipe import GUIDANCE, STORE_URLS
 from kglink.service.errors import Forbidden
@@ -16,10 +20,6 @@ from kglink.service.jobs import Order
 from kglink.service.options import Options
 from kglink.service.places import Places
 from kglink.service.uploads import Uploads
-from kglink.settings import Settings
-from kglink.sparql.http import parse_url, public_name, server_of
-from kglink.sparql.kinds import is_url
-from kglink.write.atomic import replace_text
 
 SIDES = ("source", "target")
 # None of these names a file or a host. `source_where` can, in a SERVICE clause.

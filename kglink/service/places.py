@@ -6,10 +6,10 @@ from pathlib import Path
 
 import httpx
 
+from kglink.io.sparql.connect import GRAPH_PARAMETER
+from kglink.io.sparql.http import parse_url, public_name
+from kglink.io.sparql.kinds import as_path, is_url
 from kglink.service.errors import Forbidden
-from kglink.sparql.connect import GRAPH_PARAMETER
-from kglink.sparql.http import parse_url, public_name
-from kglink.sparql.kinds import as_path, is_url
 
 
 class Places:

@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 import uvicorn
 
-from kglink.errors import SettingsError
+from kglink.core.errors import SettingsError
 from kglink.project import Project, ProjectError
 from kglink.service.app import create_app
 from kglink.service.context import Service

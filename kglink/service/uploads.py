@@ -9,7 +9,7 @@ from pathlib import Path
 
 import anyio
 
-from kglink.errors import InputError, OutputError
+from kglink.core.errors import InputError, OutputError
 from kglink.service.errors import NotFound
 
 UNUSED_KEPT = 10

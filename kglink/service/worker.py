@@ -12,11 +12,11 @@ from typing import Any
 
 import filelock
 
-from kglink.errors import KglinkError
+from kglink.core.errors import KglinkError
+from kglink.io.sparql.http import Connection
 from kglink.progress import Progress
 from kglink.project import Project
 from kglink.service.jobs import LOCK, LOG, Job, Order, is_cancelled
-from kglink.sparql.http import Connection
 
 _BETWEEN_WRITES = 0.2  # seconds, within one step
 _NOTES_KEPT = 50

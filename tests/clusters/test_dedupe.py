@@ -6,11 +6,11 @@ import pyoxigraph as ox
 import pytest
 
 import kglink
-from kglink.cluster.guard import APART
-from kglink.errors import InputError, SettingsError
-from kglink.model.pairs import Pairs, Scored
-from kglink.pipeline.clustering import MAX_PAIRED
-from kglink.pipeline.reasons import reasons
+from kglink.core.errors import InputError, SettingsError
+from kglink.core.pairs import Pairs, Scored
+from kglink.linker.clustering import MAX_PAIRED
+from kglink.resolve.guard import APART
+from kglink.resolve.reasons import reasons
 from tests.clusters.samples import ADA, ALAN, graph, groups, members, short, table
 
 CORA = Path(__file__).parents[3] / "shared/data/dedupe/cora"

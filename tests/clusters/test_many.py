@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import kglink
-from kglink.errors import InputError, SettingsError
+from kglink.core.errors import InputError, SettingsError
 from tests.clusters.samples import ADA, ALAN, graph, groups, members, short, table
 
 LABEL, BORN, PHONE = 'rdfs:label "George Gordon Byron"', 'p:born "1788-01-22"^^xsd:date', 'p:phone "+44 5512093"'

@@ -2,11 +2,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from kglink.cluster.chains import paths
-from kglink.cluster.guard import accepted, rules_of
-from kglink.cluster.linkage import BLOCK, average_linkage, implied
-from kglink.cluster.partition import components, unordered
-from kglink.model.pairs import Pairs
+from kglink.core.pairs import Pairs
+from kglink.resolve.chains import paths
+from kglink.resolve.guard import accepted, rules_of
+from kglink.resolve.linkage import BLOCK, average_linkage, implied
+from kglink.resolve.partition import components, unordered
 
 
 def one_by_one(links, strength, different, size):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kglink.describe import describe
-from kglink.model.pairs import Pairs
-from kglink.read import read_graph
+from kglink.core.pairs import Pairs
+from kglink.io.read import read_graph
+from kglink.prepare.describe import describe
 
 SIZE = 80
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"

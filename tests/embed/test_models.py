@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from kglink.embed.bootstrap import confident_pairs
-from kglink.embed.choices import EMBEDDERS, NEED_NO_RELATIONS, slot
-from kglink.embed.text import text_views
-from kglink.embed.trained import train
-from kglink.errors import InputError, SettingsError
-from kglink.model.pairs import NO_PAIRS
+from kglink.core.errors import InputError, SettingsError
+from kglink.core.pairs import NO_PAIRS
+from kglink.embeddings.bootstrap import confident_pairs
+from kglink.embeddings.choices import EMBEDDERS, NEED_NO_RELATIONS, slot
+from kglink.embeddings.trained import train
+from kglink.index.terms import text_views
 from tests.embed.samples import hits
 
 SEEDS, OTHERS = slice(40, None), slice(1, 40)
@@ -54,7 +54,7 @@ def test_each_model_feeds_the_slot_of_its_kind():
 
 
 def test_the_names_need_no_torch():
-    code = "import sys, kglink.embed.choices; sys.exit('torch' in sys.modules)"
+    code = "import sys, kglink.embeddings.choices; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

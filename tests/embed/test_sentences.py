@@ -5,10 +5,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from kglink.describe import describe
-from kglink.embed.sentences import sentence_embeddings
-from kglink.errors import SettingsError
-from kglink.read import read_graph
+from kglink.core.errors import SettingsError
+from kglink.embeddings.sentences import sentence_embeddings
+from kglink.io.read import read_graph
+from kglink.prepare.describe import describe
 
 needs_extra = pytest.mark.skipif(not find_spec("sentence_transformers"), reason="kglink[text] is not installed")
 

@@ -3,11 +3,11 @@ import polars as pl
 import pytest
 
 import kglink
-from kglink.describe import describe
-from kglink.embed.vectors import given_vectors
-from kglink.errors import InputError, SettingsError
-from kglink.pipeline.vectors import read_vectors
-from kglink.read import read_graph
+from kglink.core.errors import InputError, SettingsError
+from kglink.embeddings.vectors import given_vectors
+from kglink.io.read import read_graph
+from kglink.jobs.vectors import read_vectors
+from kglink.prepare.describe import describe
 from tests.embed.samples import hits
 
 GOOD = pl.DataFrame({"id": ["007", "b"], "vector": [[1.5, 2.0], [0.0, -2.0]]})

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 import kglink
 from benchmarks.generate import generate
 from kglink.evaluate import evaluate
-from kglink.read import read_pairs
+from kglink.io.read import read_pairs
 from tests.linking.people import A, B, invented_word, link, linked
 
 

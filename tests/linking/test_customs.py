@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import kglink
-from kglink.match.local import LocalModel
+from kglink.features.local import LocalModel
 from tests.linking.people import invented_word
 
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import kglink
-from kglink.vocabulary import EQUIVALENT_CLASS, SAME_AS
+from kglink.core.vocabulary import EQUIVALENT_CLASS, SAME_AS
 from tests.linking.people import PREFIXES, A, B, invented_word, link, linked, ordinary, special, write_inputs
 
 TWINS = 'b:1 rdfs:label "Neustadt am Rain" . b:2 rdfs:label "Neustadt am Rain" .'

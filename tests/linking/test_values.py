@@ -3,8 +3,8 @@
 import polars as pl
 import pytest
 
-from kglink.text.values import parse_literals
-from kglink.vocabulary import XSD
+from kglink.core.text.values import parse_literals
+from kglink.core.vocabulary import XSD
 from tests.linking.people import A, chance_of, link, linked, special
 
 

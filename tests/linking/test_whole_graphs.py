@@ -14,7 +14,7 @@ import rdflib
 import kglink
 from benchmarks.generate import generate
 from kglink.evaluate import evaluate
-from kglink.match.classifier import Classifier, shipped
+from kglink.scoring.classifier import Classifier, shipped
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_links_are_right_and_the_estimate_is_close(world, fast):
 
 
 def test_the_trainers_run_by_default_and_give_the_same_links_for_shuffled_triples(world, tmp_path, monkeypatch):
-    monkeypatch.setattr("kglink.pipeline.training.MIN_ANCHORS_BY_DEFAULT", 100)
+    monkeypatch.setattr("kglink.linker.training.MIN_ANCHORS_BY_DEFAULT", 100)
 
     class Steps(kglink.progress.Progress):
         seen = set()  # noqa: RUF012
@@ -102,7 +102,7 @@ print("torch" in sys.modules)"""
 
 
 def test_a_saved_classifier_gives_the_same_links(world, fast, tmp_path):
-    from kglink.pipeline.graphs import link_graphs
+    from kglink.linker.graphs import link_graphs
 
     shipped().save(tmp_path / "copy.npz")
     graphs = (kglink.read_graph(world / name) for name in ("source.nt", "target.nt"))

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import kglink
-from kglink.matcher import Record, Relation, Value
+from kglink.linker.matcher import Record, Relation, Value
 from tests.linking.people import A, B, invented_word, link
 
 LABEL, TERMS = "http://www.w3.org/2000/01/rdf-schema#label", "https://terms.example/"

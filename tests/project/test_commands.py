@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from kglink.read.pairs import read_labels
+from kglink.io.read.pairs import read_labels
 from tests.linking.people import A, B, write_inputs
 from tests.project.weeks import INES, SOURCE, TARGET, local, person
 

@@ -3,7 +3,7 @@ import pyoxigraph as ox
 import pytest
 
 import kglink
-from kglink.errors import InputError
+from kglink.core.errors import InputError
 from kglink.project import DecisionConflict, ProjectError
 from tests.clusters.samples import table
 from tests.linking.people import A, B, special, write_inputs

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from kglink import KglinkError, Project
-from kglink.errors import SettingsError
+from kglink.core.errors import SettingsError
 from kglink.project import ProjectError
 from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import KIM, SOURCE, TARGET, decide, person, week

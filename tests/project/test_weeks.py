@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 from kglink import Project
-from kglink.errors import InputError
+from kglink.core.errors import InputError
 from kglink.project import fingerprint, inputs, linking
 from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import INES, JON, KIM, SOURCE, TARGET, changes, decide, local, person, week

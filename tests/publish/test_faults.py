@@ -9,7 +9,7 @@ import pytest
 import rdflib
 
 from kglink import KglinkError, publish_links
-from kglink.vocabulary import ONTOLOGIES, SAME_AS
+from kglink.core.vocabulary import ONTOLOGIES, SAME_AS
 from tests.remote.proxy import Reply, at
 from tests.remote.samples import EX, pairs, same_as
 

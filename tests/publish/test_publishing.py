@@ -9,7 +9,7 @@ from rdflib.namespace import PROV, RDF, VOID
 from SPARQLWrapper import SPARQLWrapper
 
 from kglink import KglinkError, publish_links
-from kglink.vocabulary import EQUIVALENT_CLASS, ONTOLOGIES, SAME_AS
+from kglink.core.vocabulary import EQUIVALENT_CLASS, ONTOLOGIES, SAME_AS
 from tests.remote.samples import EX, pairs, same_as
 
 GRAPH = EX + "links"

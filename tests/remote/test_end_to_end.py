@@ -3,7 +3,7 @@
 import pytest
 
 import kglink
-from kglink.read.remote.scopes import MAX_LISTED_GRAPHS
+from kglink.io.read.remote.scopes import MAX_LISTED_GRAPHS
 from tests.remote.samples import (
     AROUND_BOOKS,
     EX,

@@ -8,15 +8,16 @@ from scipy.sparse import random as random_sparse
 from scipy.sparse import vstack
 
 import kglink
-from kglink.candidates import dense
-from kglink.match.intersect import shared_sums
-from kglink.model.arrays import unit_rows
-from kglink.model.pairs import Pairs
-from kglink.pipeline import rerun, shortlist
-from kglink.pipeline.graphs import link_graphs
-from kglink.pipeline.known import Guidance
-from kglink.read import read_pairs
-from kglink.settings import Settings
+from kglink.core.arrays import unit_rows
+from kglink.core.pairs import Pairs
+from kglink.core.settings import Settings
+from kglink.features.intersect import shared_sums
+from kglink.index import blocking as shortlist
+from kglink.index import dense
+from kglink.io.read import read_pairs
+from kglink.linker import rerun
+from kglink.linker.graphs import link_graphs
+from kglink.linker.known import Guidance
 from tests.linking.people import write_inputs
 
 PAIR = ["source", "target"]
@@ -65,7 +66,7 @@ def test_a_missing_gpu_is_refused_before_any_work():
 
 def test_fewer_candidates_and_training_on_a_region_keep_the_links(world, graphs, first, monkeypatch):
     monkeypatch.setattr(shortlist, "ASKING_IN_FULL", 500)
-    for module in ("kglink.embed.region", "kglink.pipeline.training"):
+    for module in ("kglink.embeddings.region", "kglink.linker.training"):
         monkeypatch.setattr(f"{module}.MOST_ENTITIES", 400)
     result = link_graphs(*graphs, Settings(embedder="gnn"))
     assert 0 < len(result.state.premises.vectors["gnn"][0]) <= 200

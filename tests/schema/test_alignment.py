@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import kglink
-from kglink.read import read_graph
-from kglink.schema import PROPERTY_COLUMNS, align_classes, align_properties
+from kglink.io.read import read_graph
+from kglink.prepare.schema import PROPERTY_COLUMNS, align_classes, align_properties
 from tests.schema.samples import hidden, libraries, people, turtle
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -6,9 +6,9 @@ import pytest
 import xlsxwriter
 
 import kglink
-from kglink.errors import InputError
-from kglink.pipeline.schema import read_properties
-from kglink.read import read_graph
+from kglink.core.errors import InputError
+from kglink.io.read import read_graph
+from kglink.jobs.schema import read_properties
 from tests.schema.samples import hidden, libraries, people
 
 

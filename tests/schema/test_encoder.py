@@ -3,10 +3,10 @@ import polars as pl
 import pytest
 import torch
 
-from kglink.errors import InputError
-from kglink.schema import training
-from kglink.schema.encoder import WEIGHTS, ColumnEncoder
-from kglink.schema.kinds import Kind
+from kglink.core.errors import InputError
+from kglink.prepare.schema import training
+from kglink.prepare.schema.encoder import WEIGHTS, ColumnEncoder
+from kglink.prepare.schema.kinds import Kind
 from tests.schema.samples import people
 
 

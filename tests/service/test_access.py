@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from kglink.errors import SettingsError
+from kglink.core.errors import SettingsError
 from kglink.service.options import MEGABYTE, OPENREFINE, Options
 from tests.linking.people import A, B
 from tests.service.running import answer

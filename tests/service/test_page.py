@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from kglink import Project
-from kglink.vocabulary import SAME_AS
+from kglink.core.vocabulary import SAME_AS
 from tests.linking.people import A, B, write_inputs
 from tests.remote.proxy import Reply
 from tests.service.running import serving

@@ -2,9 +2,9 @@
 
 import pytest
 
+from kglink.core.settings import Settings
 from kglink.project.database import write_settings
 from kglink.service.orders import OPEN_SETTINGS
-from kglink.settings import Settings
 from tests.remote.proxy import Reply
 from tests.service.running import answer, ended
 

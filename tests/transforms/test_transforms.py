@@ -4,12 +4,12 @@ import polars as pl
 import pytest
 
 import kglink
-from kglink.errors import InputError
-from kglink.pipeline.transforms import read_transformations
-from kglink.read import read_graph
-from kglink.schema import PROPERTY_COLUMNS
-from kglink.transforms import RULE_COLUMNS, mine_transformations
-from kglink.transforms.apply import Respeller
+from kglink.core.errors import InputError
+from kglink.io.read import read_graph
+from kglink.jobs.transforms import read_transformations
+from kglink.prepare.schema import PROPERTY_COLUMNS
+from kglink.prepare.transforms import RULE_COLUMNS, mine_transformations
+from kglink.prepare.transforms.apply import Respeller
 
 RESTAURANTS = Path(__file__).parents[3] / "shared/data/link/fodors-zagats"
 FILLER = [(f"plain{n} thing", f"plain{n} thing") for n in range(40)]

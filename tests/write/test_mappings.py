@@ -12,12 +12,12 @@ import pytest
 import rdflib
 
 import kglink
-from kglink.errors import InputError, OutputError
-from kglink.model.links import LINK_COLUMNS, Links
-from kglink.read.pairs import read_labels, read_pairs
-from kglink.vocabulary import SAME_AS, SKOS
-from kglink.write import check_destination, write_links
-from kglink.write.sssom import dump_decisions
+from kglink.core.errors import InputError, OutputError
+from kglink.core.links import LINK_COLUMNS, Links
+from kglink.core.vocabulary import SAME_AS, SKOS
+from kglink.io.read.pairs import read_labels, read_pairs
+from kglink.io.write import check_destination, write_links
+from kglink.io.write.sssom import dump_decisions
 
 A, B = "https://a.example/", "https://b.example/"
 PAIRS = [

@@ -7,11 +7,11 @@ import pyoxigraph as ox
 import pytest
 import rdflib
 
-from kglink.errors import OutputError
-from kglink.model.links import LINK_COLUMNS, Links
-from kglink.read.pairs import read_pairs
-from kglink.vocabulary import OWL, SAME_AS
-from kglink.write import check_destination, dump_turtle, link_triples, to_rdflib, write_links, write_table
+from kglink.core.errors import OutputError
+from kglink.core.links import LINK_COLUMNS, Links
+from kglink.core.vocabulary import OWL, SAME_AS
+from kglink.io.read.pairs import read_pairs
+from kglink.io.write import check_destination, dump_turtle, link_triples, to_rdflib, write_links, write_table
 
 FORMATS = ["ttl", "nt", "tsv", "csv", "parquet"]
 IRIS = [("http://a.example/Bo\u0308hm,_K%c3%a9", "http://b.example/東京\u3000"), ("urn:a:2", "urn:b:2")]

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from kglink.errors import InputError
+from kglink.core.errors import InputError
 from kglink.explain import explain, phrases
 from kglink.project import Decision, Verdict
 from kglink.service.api.paging import Page, Window

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
+from kglink.io.write import write_links
 from kglink.project import Run
 from kglink.project.decisions import PAIR
 from kglink.project.recipe import GUIDANCE
@@ -16,7 +17,6 @@ from kglink.service.api.jobs import shown
 from kglink.service.api.paging import Page, Window
 from kglink.service.context import Service, TheService
 from kglink.service.orders import OPEN_SETTINGS
-from kglink.write import write_links
 
 router = APIRouter(tags=["Runs and links"])
 

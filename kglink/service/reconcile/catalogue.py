@@ -7,15 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from kglink.describe.names import ALIAS
-from kglink.matcher import Matcher
-from kglink.model.graph import BLANK_PREFIX
-from kglink.model.records import PATH_STEP
-from kglink.schema.closures import with_narrower
+from kglink.core.graph import BLANK_PREFIX
+from kglink.core.records import PATH_STEP
+from kglink.core.text.normalize import MAX_TEXT_LENGTH, fold
+from kglink.core.vocabulary import OWL, RDFS
+from kglink.linker.matcher import Matcher
+from kglink.prepare.describe.names import ALIAS
+from kglink.prepare.schema.closures import with_narrower
 from kglink.service.names import readable
 from kglink.service.reconcile.ids import Ids
-from kglink.text.normalize import MAX_TEXT_LENGTH, fold
-from kglink.vocabulary import OWL, RDFS
 
 ANY_TYPE = {"id": OWL + "Thing", "name": "Any type"}
 

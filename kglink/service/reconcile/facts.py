@@ -9,11 +9,11 @@ from typing import Any
 
 import polars as pl
 
+from kglink.core.vocabulary import TYPE, XSD
 from kglink.explain.phrases import shortened
 from kglink.service.names import readable
 from kglink.service.reconcile.catalogue import Catalogue
 from kglink.service.reconcile.messages import Extension
-from kglink.vocabulary import TYPE, XSD
 
 _PREVIEWED = 40  # facts
 _NUMBER = r"[+-]?(?=[0-9.]{1,16}(?![0-9.]))[0-9]*\.?[0-9]+([eE][+-]?[0-9]{1,2})?"  # of 15 digits or so

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from kglink.errors import InputError
+from kglink.core.errors import InputError
 from kglink.service.errors import TooLarge
 
 MAX_BATCH = 100  # queries

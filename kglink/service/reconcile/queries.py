@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from kglink.errors import InputError
-from kglink.matcher import Matcher, Record, Relation, Value
+from kglink.core.errors import InputError
+from kglink.core.text.normalize import MAX_TEXT_LENGTH
+from kglink.linker.matcher import Matcher, Record, Relation, Value
 from kglink.service.reconcile.catalogue import ANY_TYPE, Catalogue
 from kglink.service.reconcile.messages import Entity, Query
-from kglink.text.normalize import MAX_TEXT_LENGTH
 
 DEFAULT_LIMIT, MAX_LIMIT = 5, 50
 _UNSCORED = 0.5  # for an entity that only its exact name brought up

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
-from kglink.errors import InputError
+from kglink.core.errors import InputError
 from kglink.service.context import Service, TheService
 from kglink.service.errors import Conflict, NotFound, Refusal
 from kglink.service.options import origin_of

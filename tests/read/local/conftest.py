@@ -1,8 +1,8 @@
 import pytest
 
+from kglink.core.settings import ReadOptions
+from kglink.io.read.local import read_local
 from kglink.progress import Progress
-from kglink.read.local import read_local
-from kglink.settings import ReadOptions
 
 
 class Notes(Progress, list):

@@ -8,10 +8,10 @@ import pytest
 import xlsxwriter
 
 import kglink
-from kglink.errors import InputError
-from kglink.pipeline.schema import read_properties
-from kglink.pipeline.vectors import read_vectors
-from kglink.vocabulary import SAME_AS
+from kglink.core.errors import InputError
+from kglink.core.vocabulary import SAME_AS
+from kglink.jobs.schema import read_properties
+from kglink.jobs.vectors import read_vectors
 
 PEOPLE = "id,name,city\nBöhm,Karl Varga,Graz\nLöw,Karl Varga,Graz\nc,Ines Berg,Riga\n"
 

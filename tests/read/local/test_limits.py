@@ -10,12 +10,12 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from kglink.vocabulary import RDF
+from kglink.core.vocabulary import RDF
 
 READ_UNDER_CAPS = """
 import json, resource, sys, time
-from kglink.errors import InputError
-from kglink.read.local import read_local
+from kglink.core.errors import InputError
+from kglink.io.read.local import read_local
 resource.setrlimit(resource.RLIMIT_DATA, (1500 * 2**20,) * 2)
 for path in sys.argv[1:]:
     resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + 10, resource.RLIM_INFINITY))

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 import rdflib
 
-from kglink.errors import InputError
-from kglink.read.pairs import read_labels, read_pairs
-from kglink.vocabulary import OWL
+from kglink.core.errors import InputError
+from kglink.core.vocabulary import OWL
+from kglink.io.read.pairs import read_labels, read_pairs
 
 PAIRS = [("007", "NA"), ("a2", "b2")]
 PREFIXES = f"@prefix owl: <{OWL}> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n"

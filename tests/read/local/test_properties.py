@@ -6,7 +6,7 @@ import pyoxigraph as ox
 import pytest
 
 import kglink
-from kglink.vocabulary import RDFS
+from kglink.core.vocabulary import RDFS
 from tests.linking.people import invented_word
 
 PEOPLE = 40

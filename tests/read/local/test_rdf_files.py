@@ -13,13 +13,13 @@ import pyoxigraph as ox
 import pytest
 import rdflib
 
-from kglink.errors import InputError
-from kglink.read import read_graph
-from kglink.read.lines import _PLAIN_LINE
-from kglink.read.statements import from_lines, from_quads
-from kglink.read.streams import zstd
-from kglink.settings import Settings
-from kglink.vocabulary import RDF, STRING, XSD
+from kglink.core.errors import InputError
+from kglink.core.settings import Settings
+from kglink.core.vocabulary import RDF, STRING, XSD
+from kglink.io.read import read_graph
+from kglink.io.read.lines import _PLAIN_LINE
+from kglink.io.read.statements import from_lines, from_quads
+from kglink.io.read.streams import zstd
 
 E = "http://example.org/"
 TURTLE = f"""@prefix : <{E}> .
@@ -190,7 +190,7 @@ def test_from_quads_takes_triples_and_quads_alike():
     "bad", [b"<http://a/x|y> <http://a/p> <http://a/o> .", b'<a:s> <a:p> "open .', b'<a:s> <a:p> "\xff" .']
 )
 def test_a_bad_line_is_named_or_skipped_with_no_good_line_lost(read, save, notes, bad, monkeypatch):
-    monkeypatch.setattr("kglink.read.lines._BLOCK", 1000)
+    monkeypatch.setattr("kglink.io.read.lines._BLOCK", 1000)
     lines = numbered_lines(99)
     path = save("a.nt", b"".join([*lines[:49], bad + b"\n", *lines[49:]]))
     with pytest.raises(InputError, match=r"a\.nt, line 50: .*--skip-bad-lines"):
@@ -306,7 +306,7 @@ def test_a_five_megabyte_literal_is_kept(read, save, extension):
 
 
 def test_turtle_may_start_with_one_triple_a_line_and_go_on_otherwise(read, save, monkeypatch):
-    monkeypatch.setattr("kglink.read.lines._BLOCK", 500)
+    monkeypatch.setattr("kglink.io.read.lines._BLOCK", 500)
     lines = b"".join(numbered_lines(200)).decode()
     text = f'_:b <{E}p> "first" .\n{lines}_:b <{E}q> """\n{lines * 3}""" .\n'
     rows = read(save("a.ttl", text))

@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from kglink.errors import InputError
-from kglink.read.local import read_local
-from kglink.settings import Settings
-from kglink.vocabulary import STRING
+from kglink.core.errors import InputError
+from kglink.core.settings import Settings
+from kglink.core.vocabulary import STRING
+from kglink.io.read.local import read_local
 
 CLEAN = 'id,name,born,height\n007,"Böhm, Karl",1894-08-28,1234.5\nNA,NA,1901-02-03,\n'
 VALUES = {

@@ -7,10 +7,10 @@ from pathlib import Path
 import pyoxigraph as ox
 import pytest
 
-from kglink.errors import InputError
-from kglink.read.local import read_local
-from kglink.settings import ReadOptions
-from kglink.vocabulary import RDF
+from kglink.core.errors import InputError
+from kglink.core.settings import ReadOptions
+from kglink.core.vocabulary import RDF
+from kglink.io.read.local import read_local
 
 ARCHIVE = Path(__file__).parents[4] / "shared/data/specs/w3c-rdf-tests.tar.gz"
 BASE = "https://w3c.github.io/rdf-tests/rdf/rdf11/"

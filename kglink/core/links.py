@@ -1,0 +1,63 @@
+"""Links between two inputs, by name."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+from urllib.parse import unquote
+
+import polars as pl
+
+from kglink.core.graph import Graph
+from kglink.core.settings import RdfSettings
+from kglink.core.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
+
+if TYPE_CHECKING:
+    from kglink.core.arrays import Floats  # it loads SciPy, which publishing does without
+
+SOURCE_ROWS, TARGET_ROWS = KGLINK + "source:", KGLINK + "target:"  # the bases of tables, unless the user gives any
+LINK_COLUMNS = pl.Schema(
+    {
+        "source": pl.String,
+        "target": pl.String,
+        "probability": pl.Float64,
+        "source_label": pl.String,
+        "target_label": pl.String,
+        "predicate": pl.String,
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    table: pl.DataFrame  # LINK_COLUMNS, sorted by source and target; names are exactly as read
+    # Set for a side that is a table: RDF output mints its rows' IRIs under this base.
+    source_base: str | None = None
+    target_base: str | None = None
+
+    @classmethod
+    def between(cls, source: Graph, target: Graph, table: pl.DataFrame, settings: RdfSettings) -> Self:
+        return cls(
+            table,
+            (settings.source_base or SOURCE_ROWS) if source.is_table else None,
+            (settings.target_base or TARGET_ROWS) if target.is_table else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+
+def row_ids(names: pl.Series, base: str) -> dict[str, str]:
+    """For each of the `names` that stands under `base`, the id of the row that it was minted for."""
+    return {iri: unquote(iri.removeprefix(base)) for iri in names.filter(names.str.starts_with(base))}
+
+
+def link_table(left: pl.DataFrame, right: pl.DataFrame, probability: "Floats", predicate: str | None) -> pl.DataFrame:
+    """`LINK_COLUMNS`, from the `node`, `label` and `is_class` at the two ends of each link."""
+    by_kind = pl.when(left["is_class"] & right["is_class"]).then(pl.lit(EQUIVALENT_CLASS)).otherwise(pl.lit(SAME_AS))
+    columns = {
+        "source": left["node"],
+        "target": right["node"],
+        "probability": probability.astype(float).round(4),
+        "source_label": left["label"],
+        "target_label": right["label"],
+    }
+    return pl.DataFrame(columns).with_columns(predicate=pl.lit(predicate) if predicate else by_kind).cast(LINK_COLUMNS)

@@ -1,0 +1,115 @@
+"""A graph as the matcher sees it: entities with values, names and neighbours, and no helper nodes."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from kglink.core.arrays import Flags, Sparse, binary, incidence
+from kglink.core.frames import changes, renumbered
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    # One row for each entity, whose id is its position: node, label, linkable, is_class, latitude, longitude,
+    # and iri_name, the readable end of its IRI.
+    entities: pl.DataFrame
+    # The steps from an entity to a value or neighbour, joined by PATH_STEP; a property's id is its position.
+    properties: pl.Series
+    values: pl.DataFrame  # entity, property, text, language, number, year, month, day, literal
+    literals: pl.DataFrame  # the values as they were typed, by their `literal`: text, datatype, language
+    # entity, text, language, script, is_main, is_bare (a qualifier was cut off), written (a hash of it before folding).
+    names: pl.DataFrame  # each entity's best names come first
+    name_roles: pl.DataFrame  # property, role, merit: the properties that give names
+    relations: pl.DataFrame  # subject, property, object
+    types: pl.DataFrame  # entity, type (an entity)
+    # Where the name had to be guessed: the properties that could be it, and how much each behaves like one.
+    name_candidates: dict[str, float] = field(default_factory=dict)
+    placeholders: tuple[str, ...] = ()
+    unreadable_values: int = 0
+
+    def __len__(self) -> int:
+        return len(self.entities)
+
+    @property
+    def graph_size(self) -> int:
+        """How many entities there are to be a neighbour or a type."""
+        return len(self)
+
+    def only(self, keep: Flags) -> "Records":
+        """These entities, numbered anew, and the facts among them."""
+
+        def kept(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+            rows = np.logical_and.reduce([keep[frame[column].to_numpy()] for column in columns])
+            return renumbered(frame.filter(rows), keep, *columns)
+
+        return replace(
+            self,
+            entities=self.entities.filter(keep),
+            values=kept(self.values, "entity"),
+            names=kept(self.names, "entity"),
+            relations=kept(self.relations, "subject", "object"),
+            types=kept(self.types, "entity", "type"),
+        )
+
+    @cached_property
+    def linkable(self) -> Flags:
+        return self.entities["linkable"].to_numpy()
+
+    @cached_property
+    def size(self) -> int:
+        """How many entities can be linked."""
+        return int(np.count_nonzero(self.linkable))
+
+    @cached_property
+    def is_described(self) -> Flags:
+        """Whether the graph says more of an entity than its class. Of the others it only mentions the IRI."""
+        facts = self.relations.join(self.types, left_on=["subject", "object"], right_on=["entity", "type"], how="anti")
+        subjects = pl.concat([facts["subject"], self.values["entity"]]).to_numpy()
+        return np.bincount(subjects, minlength=len(self)) > 0
+
+    @cached_property
+    def neighbours(self) -> pl.DataFrame:
+        """Each relation from both ends: entity, role, neighbour. An even role points out, an odd one in."""
+        role = pl.col("property") * 2
+        outward = self.relations.select(entity="subject", role=role, neighbour="object")
+        return pl.concat([outward, self.relations.select(entity="object", role=role + 1, neighbour="subject")])
+
+    @cached_property
+    def adjacent(self) -> Sparse:
+        """Which entities are related, whatever the property and direction."""
+        return binary(incidence(self.neighbours["entity"], self.neighbours["neighbour"], (len(self), self.graph_size)))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Drafts(Records):
+    """Records that are not in the source, such as edits of one of its entities. Their neighbours are in it."""
+
+    graph: Records
+    original: int | None  # the entity of `graph` that they are edits of
+    edges: pl.DataFrame  # entity, role, neighbour
+    links: pl.DataFrame  # entity, neighbour, partner, probability: what each takes its neighbours to be linked to
+
+    @property
+    def graph_size(self) -> int:
+        return len(self.graph)
+
+    @cached_property
+    def neighbours(self) -> pl.DataFrame:
+        return self.edges
+
+
+AnyRecords = TypeVar("AnyRecords", bound=Records)
+
+
+def distinct_values(values: pl.DataFrame) -> pl.DataFrame:
+    """The `values` of Records, in order. Of literals that read the same, the first stands for all."""
+    key = ["entity", "property", "text", "language"]
+    ordered = values.select(*key, "number", "year", "month", "day", "literal").sort(*key, "literal")
+    return ordered.filter(changes(*key))
+
+
+PATH_STEP = "\t"
+INVERSE_STEP = "^"

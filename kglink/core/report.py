@@ -1,0 +1,20 @@
+"""What a run found, besides the links."""
+
+from dataclasses import dataclass
+
+from kglink.core.settings import Cardinality
+
+
+@dataclass(frozen=True)
+class Report:
+    source_entities: int
+    target_entities: int
+    known_links: int
+    shared_iris: int
+    rounds: int
+    cardinality: Cardinality
+    threshold: float
+    estimated_precision: float | None
+    placeholders: tuple[str, ...]
+    unreadable_values: int
+    why_empty: str | None

@@ -1,0 +1,38 @@
+"""What a run leaves behind, by name: enough to score any pair again, and to start the next run from."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from kglink.core.graph import Graph
+from kglink.core.settings import Cardinality
+
+
+@dataclass(frozen=True, eq=False)
+class Correspondences:
+    properties: pl.DataFrame  # source, target, probability, inverse
+    transformations: pl.DataFrame  # property (the source's; null for all), from, to, score, support
+    is_complete: bool = False  # the properties are the user's own table
+
+
+@dataclass(frozen=True, eq=False)
+class Premises:
+    """What the last round took as given."""
+
+    links: pl.DataFrame  # source, target, probability
+    correlated: pl.DataFrame  # source, target: the links from which the correlated views were learned
+    vectors: dict[str, tuple[pl.DataFrame, pl.DataFrame]]  # trained or given views; `node` and `vector` for each side
+
+
+@dataclass(frozen=True, eq=False)
+class RunState:
+    graphs: tuple[Graph, Graph]
+    classes: tuple[str | None, str | None]  # to which each side was kept
+    cardinality: Cardinality
+    threshold: float
+    # Every pair of the last round, in the order of the names: source, target, probability; `given`, which is true for
+    # a known link, false for a rejected pair and otherwise null; and `outcome`, which is "linked", "withheld" (tied or
+    # doubtful), "unchained" (it would join things that are kept apart) or null.
+    pairs: pl.DataFrame
+    correspondences: Correspondences | None  # None after EAGER, which uses neither these nor premises
+    premises: Premises | None

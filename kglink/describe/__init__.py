@@ -1,7 +1,0 @@
-"""From a Graph to Records: which nodes are entities, and what is known of each."""
-
-from kglink.describe.counters import without_counters
-from kglink.describe.languages import in_languages, languages
-from kglink.describe.records import describe
-
-__all__ = ["describe", "in_languages", "languages", "without_counters"]

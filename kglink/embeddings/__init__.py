@@ -1,0 +1,1 @@
+"""Trained embeddings: graph networks, translational models and sentence encoders."""

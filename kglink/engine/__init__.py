@@ -1,6 +1,0 @@
-"""Where and how work runs: in parts, on this machine's threads or on a Dask cluster."""
-
-from kglink.engine.parts import CHUNK, both, each, in_chunks, own_threads
-from kglink.engine.place import CORES, current, running
-
-__all__ = ["CHUNK", "CORES", "both", "current", "each", "in_chunks", "own_threads", "running"]

@@ -1,0 +1,103 @@
+"""Embeddings for traits that the two sides express differently, such as classes, properties or scripts.
+
+Canonical correlation analysis of the links finds which traits of one side go with which of the other.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cholesky, eigh, solve_triangular
+from scipy.sparse import hstack
+
+from kglink.core.arrays import Floats, Sparse, binary, column_counts, incidence, scale, unit_rows
+from kglink.core.execution import in_chunks
+from kglink.core.records import Records
+from kglink.core.views import as_bytes
+
+MIN_USES = 3  # among the links; a rarer trait would only recognise the links that it was learned from
+LINKS_PER_TRAIT = 8
+MIN_TRAITS = 16
+RIDGE = 2.0
+
+
+def kind_traits(records: Records, words: Sparse) -> Sparse:
+    """What sort of thing each entity is: its properties, classes, number of relations and words."""
+    size, width = len(records), len(records.properties)
+    edges = records.neighbours
+    degree = np.log2(np.bincount(edges["entity"].to_numpy(), minlength=size) + 1).astype(int)
+    parts = [
+        incidence(records.values["entity"], records.values["property"], (size, width)),
+        incidence(edges["entity"], edges["role"], (size, 2 * width)),
+        incidence(records.types["entity"], records.types["type"], (size, records.graph_size)),
+        incidence(np.arange(size), degree, (size, 32)),
+        words,
+    ]
+    return binary(hstack(parts, "csr"))
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """From one side's traits to vectors that can be compared with the other side's."""
+
+    chosen: Sparse  # picks the traits that are used
+    axes: Floats
+    centre: Floats
+
+    def __call__(self, traits: Sparse) -> Floats:
+        kept = _kept(traits, self.chosen)
+        return in_chunks(lambda rows: self._vectors(kept[rows]), kept.shape[0])
+
+    def _vectors(self, kept: Sparse) -> Floats:
+        return as_bytes(unit_rows((kept @ self.axes - self.centre) * (np.diff(kept.indptr) > 0)[:, None]))
+
+
+def correlated(source: Sparse, target: Sparse, traits: int, width: int) -> tuple[Projection, Projection] | None:
+    """Vectors of `width` from the commonest `traits` of each side, whose rows are the two ends of each link.
+
+    None while the links are too few to tell.
+    """
+    traits = min(traits, max(MIN_TRAITS, source.shape[0] // LINKS_PER_TRAIT))
+    ours, theirs = _commonest(source, traits), _commonest(target, traits)
+    left, right = _kept(source, ours), _kept(target, theirs)
+    if not (left.nnz and right.nnz):
+        return None
+    lower_left, lower_right = (
+        cholesky(_covariance(side, side) + RIDGE * np.eye(side.shape[1], dtype=np.float32), lower=True)
+        for side in (left, right)
+    )
+    cross = solve_triangular(
+        lower_right, solve_triangular(lower_left, _covariance(left, right), lower=True).T, lower=True
+    )
+    size = cross.shape[1]
+    strengths, directions = eigh(cross.T @ cross, subset_by_index=(max(0, size - width), size - 1))
+    correlations = np.sqrt(np.clip(strengths, 1e-12, None))
+    if correlations.max() < 0.1:
+        return None
+
+    def projection(chosen: Sparse, linked: Sparse, lower: Floats, axes: Floats) -> Projection:
+        axes = np.ascontiguousarray(solve_triangular(lower.T, axes * correlations**2), np.float32)
+        return Projection(chosen, axes, np.asarray(linked.mean(axis=0)) @ axes)
+
+    return (
+        projection(ours, left, lower_left, directions),
+        projection(theirs, right, lower_right, cross @ directions / correlations),
+    )
+
+
+def _commonest(linked: Sparse, traits: int) -> Sparse:
+    uses = column_counts(linked)
+    frequent = np.flatnonzero(uses >= MIN_USES)
+    commonest = frequent[np.argsort(-uses[frequent], kind="stable")[:traits]]
+    return incidence(commonest, np.arange(len(commonest)), (len(uses), len(commonest)))
+
+
+def _kept(traits: Sparse, chosen: Sparse) -> Sparse:
+    kept = traits @ chosen
+    return scale(kept, rows=np.maximum(np.diff(kept.indptr), 1) ** -0.5)
+
+
+def _covariance(left: Sparse, right: Sparse) -> Floats:
+    left, right = left.astype(np.float64), right.astype(np.float64)  # rounding could make it indefinite
+    means = np.outer(left.mean(axis=0), right.mean(axis=0))
+    covariance: Floats = ((left.T @ right).toarray() - left.shape[0] * means).astype(np.float32)
+    return covariance

@@ -1,0 +1,131 @@
+"""Evidence in the manner of PARIS: a shared value or linked neighbour counts by how rare it is, and by how often
+the two properties that hold it agree among the links so far."""
+
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_matrix, hstack
+
+from kglink.core.arrays import Floats, Ids, Sparse, binary, found_at, incidence, looked_up
+from kglink.core.groups import combinations
+from kglink.core.known import Alignment
+from kglink.core.pairs import Pairs, Scored
+from kglink.core.views import Evidence
+from kglink.index.facts import Holdings
+
+PRIOR_AGREEMENT = 0.25  # of two properties about which the links say nothing yet
+ALIGNED_AGREEMENT = 0.5  # the same, of two that correspond
+PRIOR_WEIGHT = 3.0  # in links
+MIN_AGREEMENT = 0.03
+MIN_DEMAND = 0.25  # two properties that agree less often than this say nothing by disagreeing
+
+
+class Facts:
+    """The facts that two entities can share: a key of each side, whose things are the same."""
+
+    def __init__(self, source: Holdings, target: Holdings, same: Scored) -> None:
+        """`same` are pairs of the holdings' things, by position."""
+        self.source, self.target = source, target
+        pair, ours, theirs = combinations(source.groups, target.groups, same.pairs)
+        self.keys, self.trust = (source.ranked[ours], target.ranked[theirs]), same.probability[pair]
+        codes = source.role[self.keys[0]] << 32 | target.role[self.keys[1]]
+        self.role_pairs = Pairs.from_keys(codes)
+        self.role_pair = np.searchsorted(self.role_pairs.keys, codes)
+
+    @classmethod
+    def of_equal_things(cls, source: Holdings, target: Holdings) -> Self:
+        places, is_shared = found_at(target.things, source.things)
+        same = Pairs(np.flatnonzero(is_shared), places[is_shared])
+        same = same[source.is_telling[same.source] & target.is_telling[same.target]]
+        return cls(source, target, Scored(same, np.ones(len(same), np.float32)))
+
+    @classmethod
+    def of_linked_things(cls, source: Holdings, target: Holdings, links: Scored) -> Self:
+        ours, here = found_at(source.things, links.pairs.source.astype(source.things.dtype))
+        theirs, there = found_at(target.things, links.pairs.target.astype(target.things.dtype))
+        return cls(source, target, Scored(Pairs(ours, theirs), links.probability)[here & there])
+
+    def evidence(self, agreement: "Agreement", source_roles: Sparse) -> Evidence:
+        rate, demand = (column[self.role_pair] for column in agreement.of(self.role_pairs))
+        kept = np.flatnonzero((rate >= MIN_AGREEMENT) | (demand > 0))
+        rate, ours, theirs = rate[kept] * self.trust[kept], self.keys[0][kept], self.keys[1][kept]
+        holders = np.sqrt(self.source.uses[ours] * self.target.uses[theirs])
+        worth = [-np.log1p(-0.95 * rate / holders), rate * np.log(agreement.entities / holders), demand[kept]]
+        return Evidence(
+            self.source.holders[ours].T.tocsr(),
+            self.target.holders[theirs].T.tocsr(),
+            np.column_stack(worth).astype(np.float32),
+            agreement.demands(source_roles),
+        )
+
+
+class Agreement:
+    """How often each pair of roles agrees among some links. `roles` counts each entity's facts in each role."""
+
+    def __init__(self, facts: Facts, roles: tuple[Sparse, Sparse], links: Pairs, alignment: Alignment) -> None:
+        self._pairs, self._alignment, self._per_property = facts.role_pairs, alignment, facts.source.roles_per_property
+        self.entities = np.sqrt(roles[0].shape[0] * roles[1].shape[0])
+        ours = _among(facts.source, links.source)
+        theirs = _among(facts.target, links.target)
+        counts = [np.diff(side.indptr)[keys] for side, keys in zip((ours, theirs), facts.keys, strict=True)]
+        tried = np.flatnonzero((counts[0] > 0) & (counts[1] > 0))
+        agreed = np.diff(ours[facts.keys[0][tried]].multiply(theirs[facts.keys[1][tried]]).indptr)
+        prior = self._prior(self._pairs)
+        self._matches = np.bincount(facts.role_pair[tried], agreed, len(self._pairs)) * np.sign(prior)
+        chances = np.sqrt(np.prod([np.bincount(facts.role_pair, side, len(self._pairs)) for side in counts], axis=0))
+        # One match is left out, or a wrong link would vouch for the very properties that led to it.
+        own = np.minimum(self._matches, 1)
+        self._rate = np.clip((self._matches - own + PRIOR_WEIGHT * prior) / (chances - own + PRIOR_WEIGHT), 0, 1)
+        source, target = roles[0][links.source], roles[1][links.target]
+        forward, backward = self._penalties(source, binary(target)), self._penalties(binary(source), target)
+        self._demand, shape = forward + backward, (source.shape[1], target.shape[1])
+        self._forward, self._backward = (self._matrix(penalty, shape) for penalty in (forward, backward))
+        self._offered = hstack([binary(roles[1]), roles[1]], "csr")
+
+    def of(self, roles: Pairs) -> tuple[Floats, Floats]:
+        """For pairs of roles: how often they agree, and how unlike a link it is for them not to."""
+        known = self._pairs.keys
+        rate = looked_up(known, self._rate, roles.keys, self._prior(roles))
+        return rate, looked_up(known, self._demand, roles.keys, 0.0)
+
+    def demands(self, source_roles: Sparse) -> tuple[Sparse, Sparse]:
+        asked = hstack([source_roles @ self._forward, binary(source_roles) @ self._backward], "csr")
+        asked.sort_indices()
+        return asked, self._offered
+
+    def matches(self) -> pl.DataFrame:
+        """The `role` and `property` of each side, and their number of `matches`."""
+        roles, properties = self._pairs, self._properties(self._pairs)
+        ids = {"role": roles.source, "role_target": roles.target}
+        ids |= {"property": properties.source, "property_target": properties.target}
+        return pl.DataFrame(ids).cast(pl.UInt32).with_columns(matches=self._matches).filter(self._matches > 0)
+
+    def _properties(self, roles: Pairs) -> Pairs:
+        return Pairs(roles.source // self._per_property, roles.target // self._per_property)
+
+    def _prior(self, roles: Pairs) -> Floats:
+        aligned = self._alignment.probability(self._properties(roles))
+        prior: Floats = np.maximum(PRIOR_AGREEMENT, ALIGNED_AGREEMENT * aligned)
+        return prior * (aligned > 0) if self._alignment.is_complete else prior
+
+    def _penalties(self, ours: Sparse, theirs: Sparse) -> Floats:
+        """How unlike a link it is for a fact to find no match in a property that the other entity has."""
+        penalties, agreed = np.zeros(len(self._pairs), np.float32), np.flatnonzero(self._matches > 1)
+        if len(agreed):
+            roles = self._pairs[agreed]
+            tries = np.asarray((ours.T @ theirs).tocsr()[roles.source, roles.target]).ravel()
+            rate = np.minimum((self._matches[agreed] - 1) / (tries + PRIOR_WEIGHT), 1)
+            penalties[agreed] = np.where(rate >= MIN_DEMAND, -np.log1p(-0.97 * rate), 0)
+        return penalties
+
+    def _matrix(self, penalties: Floats, shape: tuple[int, int]) -> Sparse:
+        roles = self._pairs[penalties > 0]
+        return csr_matrix((penalties[penalties > 0], (roles.source, roles.target)), shape)
+
+
+def _among(holdings: Holdings, entities: Ids) -> Sparse:
+    """Which of `entities`, by position, hold each key."""
+    held = holdings.holders @ incidence(entities, np.arange(len(entities)), (holdings.holders.shape[1], len(entities)))
+    held.sort_indices()
+    return held

@@ -1,0 +1,103 @@
+"""Numbers and dates that go together among the links without being equal: seconds and minutes, two shops' prices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kglink.core.arrays import Floats
+from kglink.core.groups import Groups, best_of, combinations
+from kglink.core.known import Alignment
+from kglink.core.pairs import Pairs
+from kglink.core.records import Records
+from kglink.core.text.values import IS_DATED
+
+MIN_LINKS = 15
+MAX_RELATIONS = 10
+MAX_VALUES = 4
+_MOST_LINKS = 4000  # more add nothing
+_MOST_ROWS = 400_000  # of values side by side, which bounds the cost of a wide table
+_NARROWER = 0.5  # a relation leaves at most this share of the spread that the two values have apart
+_FINEST = 0.05  # a spread counts as at least this, so that a constant is related to nothing
+
+
+def _amounts(records: Records, scales: pl.DataFrame | None = None) -> pl.DataFrame:
+    """`entity`, `property`, `is_time` and `amount`, on which a step of 1 is a year or a tenth of the value."""
+    number, is_time = pl.col("number"), pl.col("is_time")
+    values = records.values.filter(pl.col("year").is_not_null() | (number != 0))
+    if scales is None:
+        values = values.with_columns(is_time=IS_DATED.mean().over("property") > 0.8)
+    else:
+        values = values.join(scales, on="property", maintain_order="left")
+    within_year = ((pl.col("month") - 1) / 12 + (pl.col("day").fill_null(15) - 1) / 372).fill_null(0.5)
+    amount = pl.when(is_time).then(pl.coalesce("year", number) + within_year).otherwise(10 * number.abs().log())
+    return values.select("entity", "property", is_time, amount=amount).filter(pl.col("amount").is_finite())
+
+
+@dataclass(frozen=True)
+class Relation:
+    source: int  # a property
+    target: int
+    offset: float  # the source's amount less the target's
+
+
+class _Side:
+    def __init__(self, amounts: pl.DataFrame, entities: int) -> None:
+        self.amounts, self._entities = amounts, entities
+        self._columns: dict[int, tuple[Groups, Floats]] = {}
+
+    def column(self, property_id: int) -> tuple[Groups, Floats]:
+        if property_id not in self._columns:
+            rows = self.amounts.filter(property=property_id)
+            self._columns[property_id] = Groups(rows["entity"], self._entities, MAX_VALUES), rows["amount"].to_numpy()
+        return self._columns[property_id]
+
+
+class Quantities:
+    def __init__(self, source: Records, target: Records, alignment: Alignment) -> None:
+        self._source, self._target = (_Side(_amounts(side), len(side)) for side in (source, target))
+        self._scales = self._source.amounts.select("property", "is_time").unique()
+        self._alignment = alignment
+
+    def relations(self, links: Pairs) -> list[Relation]:
+        """The pairs of properties that tell most about each other among `links`."""
+        rows, key = self._side_by_side(links[:: len(links) // _MOST_LINKS + 1]), ["property", "property_target"]
+        if self._alignment.is_complete:
+            rows = rows.join(self._alignment.pairs, on=key, how="semi")
+        gap, worth = pl.col("amount") - pl.col("amount_target"), pl.col("worth")
+        left = (_spread(gap) + _FINEST) / (_spread(pl.col("amount")) + _spread(pl.col("amount_target")) + _FINEST)
+        found = (
+            rows.group_by(key)
+            .agg(offset=gap.median(), links=pl.col("link").n_unique(), left=left)
+            .filter(pl.col("links") >= MIN_LINKS, pl.col("left") < _NARROWER)
+            .with_columns(worth=-pl.col("left").log() * pl.col("links"))
+            .filter(pl.any_horizontal(worth == worth.max().over(side) for side in key))
+            .sort(-worth, *key)
+        )
+        return [Relation(*row) for row in found.select(*key, "offset").head(MAX_RELATIONS).rows()]
+
+    def closeness(self, relations: list[Relation], pairs: Pairs, drafts: Records | None = None) -> list[Floats]:
+        """For each relation, from 0 to 1, and -1 where either entity lacks the property."""
+        source = self._source
+        if drafts is not None and relations:
+            source = _Side(_amounts(drafts, self._scales), len(drafts))
+        found = []
+        for relation in relations:
+            (ours, amounts), (theirs, others) = source.column(relation.source), self._target.column(relation.target)
+            pair, left, right = combinations(ours, theirs, pairs)
+            gap = np.abs(amounts[left] - others[right] - relation.offset)
+            found.append(best_of(pair, np.exp(-np.sqrt(gap) / 1.5), len(pairs), missing=-1))
+        return found
+
+    def _side_by_side(self, links: Pairs) -> pl.DataFrame:
+        ours, theirs = (
+            pl.Series("entity", end, pl.UInt32).to_frame().with_row_index("link").join(side.amounts, on="entity")
+            for side, end in ((self._source, links.source), (self._target, links.target))
+        )
+        rows = np.prod([np.bincount(side["link"], minlength=len(links)) for side in (ours, theirs)], axis=0)
+        ours = ours.filter(pl.col("link") % (int(rows.sum()) // _MOST_ROWS + 1) == 0)
+        return ours.join(theirs, on=["link", "is_time"], suffix="_target")
+
+
+def _spread(amount: pl.Expr) -> pl.Expr:
+    return (amount - amount.median()).abs().median()

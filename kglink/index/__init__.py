@@ -1,0 +1,1 @@
+"""What is known of one input alone, and the search for candidate pairs in it."""

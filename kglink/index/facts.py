@@ -1,0 +1,77 @@
+"""One side's facts, indexed: who holds which thing in which role. A thing is a value, a word or a neighbour."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_matrix
+
+from kglink.core.arrays import Flags, Floats, Ids, Sparse, found_at, looked_up
+from kglink.core.groups import Groups
+from kglink.core.records import Records
+from kglink.core.text import terms
+
+MAX_ROLES = 24  # for one thing, which bounds the cost of a hub
+MAX_WORD_USES = 200
+
+
+class Holdings:
+    """A key is a thing in a role. Keys are in the order of their things, and then of their roles."""
+
+    def __init__(self, facts: pl.DataFrame, records: Records, roles_per_property: int, most: float = np.inf) -> None:
+        """`facts` has `thing`, `role` and `entity`. A thing with more than `most` facts is too common to count."""
+        self.roles_per_property, self.width = roles_per_property, max(len(records.properties), 1) * roles_per_property
+        thing, role, entity = (column.to_numpy() for column in facts.select("thing", "role", "entity").sort(pl.all()))
+        new_thing = _changes(thing)
+        new_key = new_thing | _changes(role)
+        new_fact = new_key | _changes(entity)
+        self.things = thing[new_thing]
+        self.is_telling = np.diff(np.flatnonzero(new_thing), append=len(thing)) <= most
+        self.thing, self.role = np.cumsum(new_thing[new_key]) - 1, role[new_key].astype(np.int64)
+        starts = np.append(np.flatnonzero(new_key[new_fact]), np.count_nonzero(new_fact))
+        self.holders = csr_matrix(
+            (np.ones(starts[-1], np.float32), entity[new_fact], starts), (len(self.role), len(records))
+        )
+        self.uses: Floats = np.diff(starts).astype(np.float32)
+        # Each thing's keys, the most used first where it has too many.
+        self.groups, self.ranked = Groups(self.thing, len(self.things), MAX_ROLES), np.arange(len(self.role))
+        crowded = np.flatnonzero((self.groups.counts == MAX_ROLES)[self.thing])
+        self.ranked[crowded] = crowded[np.lexsort((-self.uses[crowded], self.thing[crowded]))]
+
+    def roles(self, times: Floats | Flags) -> Sparse:
+        """How many facts each entity has in each role, where each thing counts so many `times`."""
+        keys = len(self.role)
+        roles = csr_matrix((times[self.thing].astype(np.float32), self.role, np.arange(keys + 1)), (keys, self.width))
+        return (roles.T.tocsr() @ self.holders).T.tocsr()
+
+    def count_as_in(self, graph: "Holdings", things: Ids) -> None:
+        """Take the number of uses from `graph`, which calls our things `things`."""
+        place, is_known = found_at(graph.things, things)
+        self.is_telling[is_known] = graph.is_telling[place[is_known]]
+        ours = np.where(is_known[self.thing], place[self.thing] * self.width + self.role, -1)
+        self.uses = looked_up(graph.codes, graph.uses, ours, 1.0)
+
+    @cached_property
+    def codes(self) -> Ids:
+        return self.thing * self.width + self.role
+
+
+def _changes(ordered: Ids) -> Flags:
+    changes = np.ones(len(ordered), bool)
+    changes[1:] = ordered[1:] != ordered[:-1]
+    return changes
+
+
+def held_values(records: Records) -> Holdings:
+    role = pl.col("property") * terms.GRAINS + pl.col("grain")
+    return Holdings(terms.value_keys(records.values).select("entity", role=role, thing="term"), records, terms.GRAINS)
+
+
+def held_words(records: Records) -> Holdings:
+    texts = records.values.filter(pl.col("year").is_null())
+    found = pl.concat([terms.words(texts.filter(pl.col("number").is_null())), terms.codes(texts)])
+    return Holdings(found.select("entity", role="property", thing="term"), records, 1, MAX_WORD_USES)
+
+
+def held_neighbours(records: Records) -> Holdings:
+    return Holdings(records.neighbours.rename({"neighbour": "thing"}), records, 2)

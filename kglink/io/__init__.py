@@ -1,0 +1,1 @@
+"""Files and triple stores: reading graphs, and writing and publishing links."""

@@ -1,0 +1,103 @@
+"""Split CSV and TSV into cells. chardet names the encoding and CleverCSV the separator."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+import polars as pl
+
+from kglink.core.errors import InputError
+from kglink.io.read.limits import COLUMNS, LITERAL_BYTES, SHEET_CELLS, too_long, too_sparse
+from kglink.progress import Progress
+
+# What spreadsheets save in. With all encodings allowed, short files are taken for DOS or mainframe text.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp874", "cp932", "cp949", "gb18030", "big5"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1259)]
+_SEPARATORS = [",", ";", "\t", "|"]
+_SAMPLE_LINES = 50
+_LEAST_LINES, _SAMPLE_LENGTH = 8, 5000  # the sniffer takes a second for 50 long lines
+_BATCH = 5_000
+
+_COMMENTS = re.compile(
+    r'(?:(?:"?#.*|[\t,; ]*)\n)*(?=.*\bpredicate_id\b)'  # SSSOM's, which a spreadsheet pads and may put in quotes
+    r"|(?:#(?: [^\t\n]*|[A-Za-z_]\w*:[^\t\n]*)?\n)*"  # "#,name" is a header, and "#12<tab>x" may be a pair
+)
+# Many programs write TSV with no quoting. A cell such as `"Weird Al" Yankovic` can come only from those.
+_STARTS_WITH_A_QUOTATION = re.compile(r'"(?<![^\t\n]")[^"\t\n]+"(?:[^"\s]| +\S)[^\t\n]*')
+
+
+@dataclass(frozen=True, eq=False)
+class Delimited:
+    rows: pl.DataFrame  # every row of the file, padded with nulls to the widest
+    comments: str
+    guessed_encoding: bool
+
+
+def read_delimited(name: str, data: bytes, format: str, progress: Progress) -> Delimited:
+    text, encoding = _decoded(name, data)
+    is_guess = not encoding.lower().startswith("utf")
+    if is_guess and (word := re.search(r"\w{0,20}[^\x00-\x7F]\w{0,20}", text)):
+        progress.note(f"{name} was read as {encoding}, which gives '{word[0]}'. If that is wrong, save it as UTF-8.")
+    comments = found[0] if (found := _COMMENTS.match(text)) else ""
+    text = "\n" * comments.count("\n") + text[len(comments) :]
+    separator = _separator(text, format)
+    if separator == "\t":
+        text = _STARTS_WITH_A_QUOTATION.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
+    rows = _rows(name, text, separator)
+    if separator == "\t" and len(rows) < text.count("\n"):
+        for row in rows.select(pl.any_horizontal(pl.all().str.contains(r"\n[^\t\n]+\t")).arg_true()).to_series()[:1]:
+            progress.note(f"{name}, row {row + 1}: a quoted cell takes in lines that look like rows. Check its quotes.")
+    return Delimited(rows, comments, is_guess)
+
+
+def _decoded(name: str, data: bytes) -> tuple[str, str]:
+    import chardet
+
+    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
+    encoding = guess["encoding"] or "utf-8"
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding).read(), encoding
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: this is not {encoding} text. Save the table as 'CSV UTF-8'.") from None
+
+
+def _separator(text: str, format: str) -> str:
+    lines = text[:100_000].lstrip("\n").splitlines()[:_SAMPLE_LINES]
+    if format == "tsv" and (not lines or any("\t" in line for line in lines)):
+        return "\t"
+    import clevercsv
+
+    lines = lines[: max(_LEAST_LINES, text[:_SAMPLE_LENGTH].count("\n"))]
+    dialect = clevercsv.Sniffer().detect("\n".join(lines).replace("\0", "") + "\n", _SEPARATORS)
+    return (dialect and dialect.delimiter) or ("\t" if format == "tsv" else ",")
+
+
+def _rows(name: str, text: str, separator: str) -> pl.DataFrame:
+    """Python's reader, since polars' takes neither rows of differing length nor a quote inside a bare cell."""
+    csv.field_size_limit(max(csv.field_size_limit(), LITERAL_BYTES))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    batches: list[pl.DataFrame] = []
+    try:
+        while batch := list(islice(reader, _BATCH)):
+            if max(map(len, batch)) > COLUMNS:
+                raise InputError(f"{name} has more than the limit of {COLUMNS:,} columns. Check that it is a table.")
+            columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
+            batches.append(pl.DataFrame([pl.Series(str(n), cells, pl.String) for n, cells in enumerate(columns)]))
+    except csv.Error as error:
+        where = f"{name}, line {reader.line_num}"
+        if "limit" in str(error):
+            raise too_long(where) from None
+        advice = "Check that the file is whole, that each quote up to here is closed, and that inner ones are doubled."
+        raise InputError(f"{where}: a quoted cell does not end properly. {advice}") from None
+    if reader.line_num * max((batch.width for batch in batches), default=0) > max(SHEET_CELLS, 10 * len(text)):
+        raise too_sparse(name)
+    rows = pl.concat(batches, how="diagonal") if batches else pl.DataFrame()
+    if len(rows) > 2 and text.rpartition("\n")[2].strip():
+        *above, last = (rows.width - row.count(None) for row in rows.tail(_SAMPLE_LINES).rows())
+        if last < min(filter(None, above), default=0):
+            advice = "If the file is whole, end the line with a line break."
+            raise InputError(f"{name} looks cut short: line {reader.line_num} has too few cells. {advice}")
+    return rows

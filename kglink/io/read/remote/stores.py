@@ -1,0 +1,76 @@
+"""Reading a `Graph` from a triple store."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from kglink.core.errors import InputError
+from kglink.core.graph import Graph
+from kglink.core.settings import ReadOptions
+from kglink.core.vocabulary import XSD
+from kglink.io.read.blanks import name_blanks
+from kglink.io.read.remote.blank_nodes import if_labels_last, read_around_labels, relabelled
+from kglink.io.read.remote.focus import find_focus
+from kglink.io.read.remote.scopes import Scope, data_scopes, merged
+from kglink.io.read.remote.surroundings import Surroundings
+from kglink.io.read.remote.whole import read_whole
+from kglink.io.read.statements import from_lines
+from kglink.io.sparql.connect import connect, named_graphs
+from kglink.io.sparql.paging import Changed, Pager
+from kglink.io.sparql.selection import EXACT
+from kglink.progress import Progress
+
+
+def read_store(data: object, options: ReadOptions, progress: Progress) -> Graph:
+    """Read an endpoint or an embedded store completely, or fail."""
+    with connect(data, options.side, options) as store:
+        progress.step(f"Asking {store.name}")
+        pager = Pager(
+            store, options.page_size, options.parallel, skip_invalid=options.skip_bad_lines, resume=options.resume
+        )
+        scopes = data_scopes(pager, list(options.graphs) or named_graphs(data), f"--{options.side}-graph")
+        if options.entity_class or options.where:
+            lines, focus = _narrowed(pager, scopes, options, progress)
+        else:
+            lines, focus = _whole(pager, scopes, progress), None
+    if lines.is_empty():
+        raise InputError(f"{store.name} holds no data to link. Check the URL and the login, and load the data.")
+    if pager.skipped:
+        progress.note(f"Skipped {len(pager.skipped):,} invalid triple(s) in {store.name}: {min(pager.skipped)[:200]}")
+    if pager.checkpoint:
+        pager.checkpoint.clear()
+    statements = name_blanks(_as_written(from_lines(lines)), options.side)
+    return replace(Graph.from_statements(store.name, statements), focus=focus)
+
+
+def _whole(pager: Pager, scopes: list[Scope], progress: Progress) -> pl.Series:
+    lines = if_labels_last(pager, scopes, lambda: read_whole(pager, scopes, progress))
+    return read_around_labels(pager, scopes, progress) if lines is None else lines
+
+
+def _narrowed(
+    pager: Pager, scopes: list[Scope], options: ReadOptions, progress: Progress
+) -> tuple[pl.Series, pl.Series]:
+    apart = merged(scopes, for_matching=True)
+    if options.where and (len(apart) > 1 or any(scope.all_but for scope in apart)):
+        flag = f"--{options.side}-graph"
+        progress.note(f"The pattern is matched in parts of {pager.store.name} separately. {flag} merges named graphs.")
+    focus, hierarchy = find_focus(pager, scopes, options)
+    lines = if_labels_last(pager, scopes, lambda: Surroundings(pager, scopes, progress).of(focus))
+    if lines is None:
+        raise relabelled(pager, "Read all of it, without a class or a pattern, or use a dump.")
+    if pager.store.is_remote and not focus.equals(find_focus(pager, scopes, options)[0]):
+        raise Changed(pager.store)
+    return pl.concat([lines, hierarchy]), focus
+
+
+def _as_written(statements: pl.DataFrame) -> pl.DataFrame:
+    """Undo what Virtuoso does to values: it prints binary noise after a number, and drops a digit of early years."""
+    text, datatype = pl.col("object"), pl.col("datatype")
+    statements = statements.with_columns(datatype.str.strip_prefix(EXACT))
+    for kind, precision, digits in (("double", pl.Float64, 17), ("float", pl.Float32, 9)):
+        noisy = pl.when((datatype == XSD + kind) & (text.str.len_bytes() > digits + 1)).then(text)
+        shortest = noisy.cast(precision, strict=False).cast(pl.String)
+        statements = statements.with_columns(object=pl.coalesce(shortest, text))
+    dated = pl.when(datatype.is_in([XSD + kind for kind in ("gYear", "gYearMonth", "date", "dateTime")])).then(text)
+    return statements.with_columns(object=pl.coalesce(dated.str.replace(r"^-(\d{3})(\D|$)", "-0${1}${2}"), text))

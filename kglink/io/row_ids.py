@@ -1,0 +1,27 @@
+"""RDF, SSSOM and alignments name the rows of a table by the IRIs that kglink minted for them. This undoes that."""
+
+import polars as pl
+
+from kglink.core.graph import Graph
+from kglink.core.links import Links, row_ids
+from kglink.core.settings import RdfSettings
+
+
+def with_row_ids(pairs: pl.DataFrame, graphs: tuple[Graph, Graph], settings: RdfSettings) -> pl.DataFrame:
+    """A name that is itself the id of a row stays as it is."""
+    minted = Links.between(*graphs, pairs, settings)
+    for side, graph, base in zip(("source", "target"), graphs, (minted.source_base, minted.target_base), strict=True):
+        if base:
+            unknown = pairs[side].filter(~pairs[side].is_in(graph.nodes.implode()))
+            pairs = pairs.with_columns(pl.col(side).replace(row_ids(unknown, base)))
+        pairs = pairs.with_columns(respelled(pairs[side], graph.nodes))
+    return pairs
+
+
+def respelled(names: pl.Series, known: pl.Series) -> pl.Series:
+    """Editors may compose or decompose accents. A name that differs only so from a `known` one becomes that one."""
+    for form in ("NFC", "NFD"):
+        other = names.str.normalize(form)
+        if not other.equals(names):
+            names = other.zip_with(other.is_in(known.implode()) & ~names.is_in(known.implode()), names)
+    return names

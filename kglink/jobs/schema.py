@@ -1,0 +1,163 @@
+"""The schema job: which properties and classes of two inputs correspond, and users' edited tables of them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kglink.core.errors import InputError, OutputError
+from kglink.core.graph import Graph
+from kglink.core.links import LINK_COLUMNS, Links
+from kglink.core.settings import MatchSettings, Settings
+from kglink.core.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY
+from kglink.io.read import read_pairs
+from kglink.io.read.plain_tables import edited_numbers, read_any, read_edited, refuse_rows
+from kglink.io.row_ids import with_row_ids
+from kglink.io.write import write_links, write_table
+from kglink.io.write.atomic import check_replaceable, replace_files
+from kglink.io.write.rdf import RDF_WRITERS
+from kglink.prepare.schema import PROPERTY_COLUMNS, align_classes, align_properties, plot
+from kglink.prepare.schema.encoder import ColumnEncoder
+from kglink.prepare.schema.ontology import EQUIVALENT, INVERSE_OF, declared_properties
+from kglink.progress import LOGGED, Progress
+
+MATCH = 0.5
+_LISTED = 0.01  # doubtful pairs are listed too, for the user to accept
+_YES, _NO = ("true", "yes", "1", "x"), ("false", "no", "0")
+
+
+@dataclass(frozen=True, eq=False)
+class SchemaResult:
+    properties: pl.DataFrame  # source, target, probability, inverse
+    classes: pl.DataFrame  # source, target, probability
+    source: Graph
+    target: Graph
+    settings: Settings
+    encoder: ColumnEncoder
+
+    @property
+    def matches(self) -> pl.DataFrame:
+        return self.properties.filter(pl.col("probability") >= MATCH)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """`properties`, without the column `inverse` where both inputs are tables."""
+        return self.properties.drop("inverse") if self.source.is_table and self.target.is_table else self.properties
+
+    def write(self, path: str | Path) -> None:
+        """Write the properties as a table, or as owl:equivalentProperty and owl:inverseOf."""
+        narrower = declared_properties(self.source, self.target).filter(pl.col("probability") < EQUIVALENT)
+        predicate = pl.when("inverse").then(pl.lit(INVERSE_OF)).otherwise(pl.lit(EQUIVALENT_PROPERTY))
+        axioms = _one_to_one(self.matches.join(narrower, on=["source", "target"], how="anti", maintain_order="left"))
+        self._write(self.table, axioms.with_columns(predicate=predicate), Path(path))
+
+    def write_classes(self, path: str | Path) -> None:
+        """Write the classes as a table, or as owl:equivalentClass."""
+        axioms = _one_to_one(self.classes.filter(pl.col("probability") >= MATCH))
+        self._write(self.classes, axioms.with_columns(predicate=pl.lit(EQUIVALENT_CLASS)), Path(path))
+
+    def plot(self, path: str | Path) -> None:
+        """Draw the columns' embeddings as .svg, .png or .pdf."""
+        path = Path(path)
+        check_plot(path)
+        points = plot.column_map(self.source, self.target, self.encoder)
+        replace_files({path: partial(plot.draw, points, self.matches, path.suffix[1:].lower())})
+
+    def _write(self, table: pl.DataFrame, axioms: pl.DataFrame, path: Path) -> None:
+        if path.suffix.lower() not in RDF_WRITERS:
+            write_table(table, path)
+            return
+        write_links(Links.between(self.source, self.target, axioms, self.settings), [path])
+
+
+def match_schemas(
+    source: object,
+    target: object,
+    *,
+    links: object = None,
+    weights: str | Path | None = None,
+    config: str | Path | None = None,
+    progress: Progress = LOGGED,
+    **options: Any,
+) -> SchemaResult:
+    """Find the properties and classes of `source` and `target` that correspond. A table needs no ids.
+
+    `links` are entities known to be the same. Without them, graphs are first linked as with `fast=True`.
+    `weights` is a file from `train_columns`. `options` are the reading fields of `Settings`.
+    """
+    return find_schema(source, target, links, weights, Settings.load(config, **options), progress)
+
+
+def find_schema(
+    source: object, target: object, links: object, weights: str | Path | None, settings: Settings, progress: Progress
+) -> SchemaResult:
+    encoder = ColumnEncoder.load(weights)
+    known = None if links is None else read_pairs(links)
+    one = read_any(source, settings.reading("source"), progress)
+    other = read_any(target, settings.reading("target"), progress)
+    known = _found_links(one, other, settings, progress) if known is None else _given_links(known, one, other, settings)
+    progress.step("Matching the properties")
+    properties = align_properties(one, other, known, min_probability=_LISTED, encoder=encoder)
+    return SchemaResult(properties, align_classes(one, other, known), one, other, settings, encoder)
+
+
+def _found_links(one: Graph, other: Graph, settings: Settings, progress: Progress) -> pl.DataFrame:
+    """Tables are matched well by the rows that share rare values; relations and classes need real links."""
+    if one.is_table and other.is_table:
+        return LINK_COLUMNS.to_frame()
+    from kglink.linker.graphs import link_graphs
+
+    # A settings file that is shared with `kglink link` may ask for models, which would be wasted here.
+    plain = Settings(fast=True, **settings.model_dump(exclude=set(MatchSettings.model_fields)))
+    return link_graphs(one, other, plain, None, progress).links.table
+
+
+def _given_links(links: pl.DataFrame, one: Graph, other: Graph, settings: Settings) -> pl.DataFrame:
+    links = with_row_ids(links, (one, other), settings)
+    fits = links["source"].is_in(one.nodes.implode()) & links["target"].is_in(other.nodes.implode())
+    if len(links) and not fits.any():
+        advice = "Check the order of the two, and for tables --source-id and --target-id."
+        raise InputError(f"None of the links joins an entity of {one.name} to one of {other.name}. {advice}")
+    return links
+
+
+def check_plot(path: Path) -> None:
+    if path.suffix.lower() not in plot.PLOT_FORMATS:
+        raise OutputError(f"Cannot tell how to draw {path}. End its name with one of {', '.join(plot.PLOT_FORMATS)}.")
+    check_replaceable(path)
+
+
+def read_properties(data: object, source: Graph, target: Graph) -> pl.DataFrame:
+    """A user's table or frame of aligned properties, as `align_properties` gives them, but only the matches.
+
+    A row with no probability is certain. A row below 0.5 is left out.
+    """
+    name, rows = read_edited(data, ["source", "target"], ["probability", "inverse"])
+    inverse = pl.col("inverse").str.to_lowercase()
+    rows = rows.with_columns(edited_numbers(name, rows, "probability").fill_null(1.0))
+    refuse_rows(
+        name, rows.filter(~pl.col("probability").is_between(0, 1)), "has a probability outside 0 to 1. Correct it"
+    )
+    refuse_rows(name, rows.filter(~inverse.is_in(_YES + _NO)), "has an unclear 'inverse'. Write true or false")
+    rows = rows.filter(pl.col("probability") >= MATCH).with_columns(inverse.is_in(_YES).fill_null(False))
+    for side, graph in (("source", source), ("target", target)):
+        check_property_names(name, rows, side, graph.name, graph.predicates.to_list())
+    return rows.select(*PROPERTY_COLUMNS).unique(["source", "target"], keep="first", maintain_order=True)
+
+
+def check_property_names(table: str, rows: pl.DataFrame, column: str, owner: str, known: Collection[str]) -> None:
+    unknown = rows.filter(~pl.col(column).is_in(list(known)))
+    if len(unknown):
+        near = get_close_matches(unknown[column][0], known, 3) or list(known)[:10]
+        refuse_rows(
+            table, unknown, f"names '{unknown[column][0]}', which {owner} has no values for. Try: {', '.join(near)}"
+        )
+
+
+def _one_to_one(matches: pl.DataFrame) -> pl.DataFrame:
+    """Equivalence is transitive: given name and family name, both asserted to be the full name, would become one."""
+    return matches.filter(pl.col("source").is_unique(), pl.col("target").is_unique())

@@ -1,0 +1,97 @@
+"""The jobs that make clusters: the duplicates within one input, and the entities that several inputs share."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kglink.core.errors import SettingsError
+from kglink.core.execution import running
+from kglink.core.links import SOURCE_ROWS
+from kglink.core.pairs import Scored
+from kglink.core.settings import TWO_INPUTS_ONLY, RdfSettings, Settings
+from kglink.io.read import read_graph
+from kglink.linker.cluster_result import ClusterResult, Job, read_previous, result_of
+from kglink.linker.clustering import Findings, clustered
+from kglink.linker.duplicates import find_duplicates, shipped_scorer
+from kglink.linker.known import Guidance
+from kglink.linker.likeness import Descriptions
+from kglink.linker.link import and_publish, check_job, read_guidance
+from kglink.linker.many import link_each_pair
+from kglink.linker.pool import Pool
+from kglink.linker.verdicts import Verdicts
+from kglink.progress import LOGGED, Progress
+from kglink.resolve.axioms import stated_same
+from kglink.resolve.decision import DOUBTFUL
+from kglink.resolve.partition import scored_pairs, unordered
+
+
+def make_clusters(
+    inputs: Sequence[object],
+    *,
+    seeds: object = None,
+    labels: object = None,
+    previous: object = None,
+    publish: object = None,
+    config: str | Path | None = None,
+    progress: Progress = LOGGED,
+    **options: Any,
+) -> ClusterResult:
+    """`kglink.dedupe` and `kglink.link_many` without a project."""
+    settings, guidance = Settings.load(config, **options), read_guidance(seeds, labels, progress=progress)
+    return and_publish(
+        lambda: find_clusters(inputs, guidance, settings, previous, progress), publish, settings, progress
+    )
+
+
+def find_clusters(
+    inputs: Sequence[object],
+    guidance: Guidance,
+    settings: Settings,
+    previous: object = None,
+    progress: Progress = LOGGED,
+) -> ClusterResult:
+    check_cluster_job(len(inputs), settings, guidance)
+    job = Job(settings, read_previous(previous), progress, datetime.now(UTC))
+    graphs = [read_graph(data, settings.reading_at(n), progress) for n, data in enumerate(inputs)]
+    return cluster_pool(Pool.of(graphs, settings, progress), guidance, job)
+
+
+def check_cluster_job(inputs: int, settings: Settings, guidance: Guidance) -> None:
+    """Refuse what cannot work, before any input is read."""
+    unused = TWO_INPUTS_ONLY if inputs == 1 else {"source_vectors", "target_vectors"}
+    given = [name for name in sorted(unused) if getattr(settings, name) != Settings.model_fields[name].default]
+    given += [name for name in ("pairs", "properties", "transforms") if getattr(guidance, name) is not None]
+    if given:
+        raise SettingsError(f"--{given[0].replace('_', '-')} is for linking two inputs. Leave it out.")
+    check_job(settings, guidance)
+
+
+def cluster_pool(pool: Pool, guidance: Guidance, job: Job) -> ClusterResult:
+    """The duplicates within a pool of one input, or the entities that its several inputs share."""
+    settings, progress, is_alone = job.settings, job.progress, len(pool.inputs) == 1
+    if is_alone:
+        one_base = RdfSettings(source_base=settings.source_base, target_base=settings.source_base or SOURCE_ROWS)
+        guidance = guidance.with_row_ids((pool.graph, pool.graph), one_base)
+    verdicts = Verdicts.of(pool, guidance, progress)
+    findings = _within(pool, job) if is_alone else link_each_pair(pool, verdicts, settings, progress)
+    progress.step("Clustering")
+    return result_of(job, pool, clustered(pool, findings, verdicts), verdicts, findings.rounds)
+
+
+def _within(pool: Pool, job: Job) -> Findings:
+    (records,), threshold = pool.records, job.settings.min_probability
+    with running(job.settings):
+        found = find_duplicates(Descriptions(records), threshold, shipped_scorer(), job.progress)
+    entity = pool.graph.nodes.search_sorted(records.entities["node"]).cast(pl.Int64).to_numpy()
+
+    def pooled(scored: Scored) -> Scored:
+        return scored_pairs(entity[scored.pairs.source], entity[scored.pairs.target], scored.probability)
+
+    stated = stated_same([pool.graph]).select(source="subject", target="object")
+    same = unordered(*pool.located(stated, "statements", None).to_numpy().T)
+    scored = pooled(found.scored)
+    doubtful, unlike = scored.above(min(DOUBTFUL, threshold)), scored[scored.probability < threshold]
+    return Findings(pooled(found.links), same, doubtful, found.passes, unlike)

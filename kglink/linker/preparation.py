@@ -1,0 +1,88 @@
+"""Before the rounds: both inputs described, their properties aligned, and their values in the same spellings."""
+
+from functools import partial
+
+import polars as pl
+
+from kglink.core.errors import InputError
+from kglink.core.execution import both
+from kglink.core.graph import Graph
+from kglink.core.known import ALIGNED, Alignment
+from kglink.core.records import PATH_STEP, Records
+from kglink.core.settings import Settings, Side
+from kglink.core.state import Correspondences
+from kglink.jobs.schema import MATCH, read_properties
+from kglink.jobs.transforms import read_transformations
+from kglink.linker.known import Guidance
+from kglink.prepare.describe import describe, in_languages, languages, without_counters
+from kglink.prepare.describe.name_guesses import better_guesses
+from kglink.prepare.schema import align_properties
+from kglink.prepare.transforms import mine_transformations
+from kglink.prepare.transforms.records import Rewriter
+from kglink.progress import SILENT, Progress
+
+
+def described(
+    graphs: tuple[Graph, Graph], settings: Settings, progress: Progress = SILENT, *, keep_counters: bool = False
+) -> tuple[Records, Records]:
+    progress.step("Describing the entities")
+    source, target = both(
+        partial(_described, graphs[0], settings, "source"), partial(_described, graphs[1], settings, "target")
+    )
+    ours, theirs = better_guesses(source, target)
+    source = _described(graphs[0], settings, "source", ours) if ours else source
+    target = _described(graphs[1], settings, "target", theirs) if theirs else target
+    source, target = in_languages(source, languages(target)), in_languages(target, languages(source))
+    if not keep_counters:
+        source, target, counters = without_counters(source, target)
+        if counters:
+            progress.note(f"Ignored as row numbers: {', '.join(counters)}. To compare them, list them in --properties.")
+    return source, target
+
+
+def _described(graph: Graph, settings: Settings, side: Side, name_guess: str | None = None) -> Records:
+    records = describe(graph, settings.reading(side), name_guess=name_guess)
+    if not records.size:
+        raise InputError(
+            f"{graph.name} has nothing to link: it holds only blank nodes, properties or bare class names. "
+            "Give the entities IRIs."
+        )
+    return records
+
+
+def find_correspondences(graphs: tuple[Graph, Graph], guidance: Guidance, progress: Progress) -> Correspondences:
+    """The user's tables of properties and of transformations take the place of those that would be found."""
+    progress.step("Matching the properties")
+    if guidance.properties is None:
+        properties = align_properties(*graphs, min_probability=MATCH)
+    else:
+        properties = read_properties(guidance.properties, *graphs)
+    progress.step("Mining transformations")
+    if guidance.transforms is None:
+        rules = mine_transformations(*graphs, properties)
+    else:
+        rules = read_transformations(guidance.transforms, graphs[0])
+    return Correspondences(properties, rules, is_complete=guidance.properties is not None)
+
+
+def rewriters(source: Records, target: Records, found: Correspondences) -> tuple[Rewriter, Rewriter]:
+    rules = found.transformations
+    theirs = rules.join(found.properties, left_on="property", right_on="source").with_columns(property="target")
+    target_rules = pl.concat([theirs.select(rules.columns), rules.filter(pl.col("property").is_null())])
+    return Rewriter(_last_steps(source)["name"], rules), Rewriter(_last_steps(target)["name"], target_rules)
+
+
+def prepared(source: Records, target: Records, found: Correspondences) -> tuple[Records, Records, Alignment]:
+    by_id = (
+        found.properties.join(_last_steps(source), left_on="source", right_on="name")
+        .join(_last_steps(target), left_on="target", right_on="name", suffix="_target")
+        .select(*ALIGNED)
+        .sort("probability", "property", "property_target", descending=[True, False, False])
+    )
+    ours, theirs = rewriters(source, target, found)
+    return ours(source), theirs(target), Alignment(by_id, found.is_complete)
+
+
+def _last_steps(records: Records) -> pl.DataFrame:
+    """Each `property` id with the `name` of the predicate that ends its path."""
+    return records.properties.str.split(PATH_STEP).list.last().to_frame("name").with_row_index("property")

@@ -1,1 +1,0 @@
-"""Features, the classifier and the assignment: from candidate pairs to links."""

@@ -1,1 +1,0 @@
-"""The frozen, columnar values that pass between stages."""

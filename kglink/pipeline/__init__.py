@@ -1,1 +1,0 @@
-"""Jobs: the stages run in order."""

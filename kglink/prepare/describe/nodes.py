@@ -1,0 +1,107 @@
+"""Which nodes are entities, which only describe another node, and which describe the data."""
+
+import numpy as np
+import polars as pl
+
+from kglink.core.arrays import Flags
+from kglink.core.errors import InputError
+from kglink.core.graph import Graph
+from kglink.core.text.normalize import local_names
+from kglink.core.vocabulary import IDENTITY_PREDICATES, OWL, RDF, RDFS, SKOLEM, TYPE, XSD, terms_with_role
+
+_SUBCLASS = RDFS + "subClassOf"
+_WIKI_PAGE = r"^https://[\w.-]+\.wik\w+\.org/wiki/"
+_CLASSES_LISTED = 12
+
+
+def flags(graph: Graph, *ids: pl.Series) -> Flags:
+    marked = np.zeros(len(graph.nodes), bool)
+    for part in ids:
+        marked[part.to_numpy()] = True
+    return marked
+
+
+def members(graph: Graph, classes: list[str]) -> Flags:
+    typed = graph.edges(TYPE)
+    return flags(graph, typed["subject"].filter(graph.nodes.is_in(classes).gather(typed["object"])))
+
+
+def helpers(graph: Graph) -> Flags:
+    """Blank nodes, and named nodes that vocabularies or their skolem IRIs mark as serving the same end."""
+    if graph.is_table:
+        return flags(graph)
+    described = flags(graph, graph.attributes["subject"])
+    is_target = flags(graph, graph.relations["object"])
+    return (
+        flags(graph, (graph.is_blank | graph.nodes.str.contains(SKOLEM, literal=True)).arg_true())
+        | flags(graph, graph.edges(*terms_with_role("HelperLink"))["object"]) & described
+        | members(graph, terms_with_role("HelperClass")) & is_target
+    )
+
+
+def bookkeeping(graph: Graph) -> Flags:
+    """Properties, axioms, ontology headers, and the pages that a Wikibase dump lists for each item."""
+    if graph.is_table:
+        return flags(graph)
+    articles = members(graph, ["http://schema.org/Article"])
+    sitelinks = articles & flags(graph, graph.nodes.str.contains(_WIKI_PAGE).arg_true())
+    properties = graph.nodes.is_in(graph.predicates.implode()).arg_true()
+    return members(graph, terms_with_role("Bookkeeping")) | flags(graph, properties) | sitelinks
+
+
+def aliases(graph: Graph) -> Flags:
+    """IRIs that the graph only mentions to say that something is, or is not, the same. They belong elsewhere."""
+    identity = graph.edges(*IDENTITY_PREDICATES)
+    others = graph.relations.filter(~pl.lit(graph.predicates.is_in(IDENTITY_PREDICATES)).gather("predicate"))
+    used = flags(graph, others["subject"], others["object"], graph.attributes["subject"])
+    return flags(graph, identity["subject"], identity["object"]) & ~used
+
+
+def addresses(graph: Graph, iris: pl.DataFrame) -> Flags:
+    """IRIs that the graph only points to, and that name a page or a mailbox rather than a thing that it is about."""
+    described = flags(graph, graph.relations["subject"], graph.attributes["subject"], graph.edges(TYPE)["object"])
+    own = iris["namespace"].filter(described[: len(iris)]).unique()
+    is_foreign = flags(graph, (~iris["namespace"].is_in(own.implode())).arg_true())
+    return is_foreign & flags(graph, iris["is_stray"].arg_true(), graph.edges(*terms_with_role("Document"))["object"])
+
+
+def deprecated(graph: Graph) -> Flags:
+    is_true = pl.lit(graph.literals["text"].is_in(["true", "1"])).gather(pl.col("literal"))
+    says_so = pl.lit(graph.predicates == OWL + "deprecated").gather(pl.col("predicate"))
+    return flags(graph, graph.attributes.filter(is_true & says_so)["subject"])
+
+
+def classes(graph: Graph) -> Flags:
+    """The nodes that the graph declares to be classes."""
+    hierarchy = graph.edges(_SUBCLASS)
+    return members(graph, [OWL + "Class", RDFS + "Class"]) | flags(graph, hierarchy["subject"], hierarchy["object"])
+
+
+def vocabulary(graph: Graph) -> Flags:
+    """Terms that the graph uses without describing them: those of RDF and OWL, and bare type names."""
+    built_in = graph.nodes.str.contains("^(?:" + "|".join((RDF, RDFS, OWL, XSD)) + ")").arg_true()
+    described = flags(graph, graph.relations["subject"], graph.attributes["subject"])
+    only_a_type = flags(graph, graph.edges(TYPE)["object"]) & ~described
+    return flags(graph, built_in) | only_a_type
+
+
+def of_class(graph: Graph, wanted: str, flag: str) -> Flags:
+    """The members of a class and of its subclasses. A local name will do where it names one class."""
+    typed = graph.edges(*terms_with_role("Type"))
+    hierarchy = graph.edges(_SUBCLASS)
+    is_class = pl.Series(flags(graph, typed["object"], hierarchy["object"]))
+    found = is_class & (graph.nodes == wanted.strip("<>"))
+    if not found.any():
+        found = is_class & (local_names(graph.nodes) == wanted)
+    inside = found.to_numpy(writable=True)
+    child, parent = hierarchy["subject"].to_numpy(), hierarchy["object"].to_numpy()
+    while len(added := child[inside[parent] & ~inside[child]]):
+        inside[added] = True
+    selected = flags(graph, typed["subject"].filter(inside[typed["object"].to_numpy()]))
+    if found.sum() == 1 and selected.any():
+        return selected
+    present = graph.nodes.gather(typed["object"]).value_counts().sort(["count", "node"], descending=[True, False])
+    listed = "".join(f"\n  {name} ({count})" for name, count in present.head(_CLASSES_LISTED).rows())
+    advice = f"Give the full IRI of one of its classes:{listed}" if listed else f"It has no classes: leave out {flag}."
+    problem = "several classes named" if found.sum() > 1 else "no entity of the class"
+    raise InputError(f"{graph.name} has {problem} '{wanted}' ({flag}). {advice}")

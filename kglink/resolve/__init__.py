@@ -1,0 +1,1 @@
+"""From probabilities and constraints to links and clusters, each with its reason."""

@@ -1,0 +1,1 @@
+"""From the features of competing pairs to probabilities."""

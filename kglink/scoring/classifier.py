@@ -1,0 +1,71 @@
+"""The classifier: a scorer for pairs, and a referee that turns competing scores into probabilities."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from kglink.core.arrays import Features, Floats
+from kglink.core.errors import InputError
+from kglink.resolve.assignment import MAX_LOGIT
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("weights") / "classifier.npz"
+
+
+@dataclass(frozen=True)
+class Network:
+    """A perceptron with tanh between layers, and the names of its inputs. A feature that a run lacks counts as 0."""
+
+    inputs: tuple[str, ...]
+    layers: tuple[tuple[Floats, Floats], ...]  # weights and bias
+
+    def logits(self, features: Features) -> Floats:
+        present = [position for position, name in enumerate(self.inputs) if name in features]
+        table = np.array([features[self.inputs[position]] for position in present], np.float32).T
+        layers = [(self.layers[0][0][present], self.layers[0][1]), *self.layers[1:]]
+        for weights, bias in layers[:-1]:
+            table = table @ weights
+            np.tanh(np.add(table, bias, out=table), out=table)
+        logits: Floats = np.clip(table @ layers[-1][0][:, 0] + layers[-1][1], -80, MAX_LOGIT)
+        return logits
+
+    def arrays(self, prefix: str) -> dict[str, Floats]:
+        arrays = {f"{prefix}.inputs": np.array(self.inputs)}
+        for layer, (weights, bias) in enumerate(self.layers):
+            arrays |= {f"{prefix}.weights.{layer}": weights, f"{prefix}.bias.{layer}": bias}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Floats], prefix: str) -> Self:
+        depth = sum(name.startswith(f"{prefix}.weights.") for name in arrays)
+        weights, biases = (
+            [arrays[f"{prefix}.{part}.{layer}"].astype(np.float32) for layer in range(depth)]
+            for part in ("weights", "bias")
+        )
+        return cls(tuple(map(str, arrays[f"{prefix}.inputs"])), tuple(zip(weights, biases, strict=True)))
+
+
+@dataclass(frozen=True)
+class Classifier:
+    scorer: Network
+    referee: Network
+
+    def save(self, path: Path) -> None:
+        arrays = self.scorer.arrays("scorer") | self.referee.arrays("referee")
+        np.savez_compressed(path, allow_pickle=False, version=FORMAT_VERSION, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        if arrays.get("version") != FORMAT_VERSION:
+            raise InputError(f"{path} is not a classifier of format {FORMAT_VERSION}. Train it again.")
+        return cls(Network.from_arrays(arrays, "scorer"), Network.from_arrays(arrays, "referee"))
+
+
+@cache
+def shipped() -> Classifier:
+    return Classifier.load(SHIPPED)

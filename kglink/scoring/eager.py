@@ -1,0 +1,100 @@
+"""EAGER (Obraczka, Schuchart and Rahm 2021): three similarities of the joined attributes beside both embeddings."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kglink.core.arrays import Floats, binary, incidence, ratio
+from kglink.core.errors import SettingsError
+from kglink.core.execution import CORES, in_chunks
+from kglink.core.pairs import Pairs
+from kglink.core.records import Records
+from kglink.core.text.normalize import MAX_TEXT_LENGTH
+from kglink.core.text.terms import grams
+from kglink.core.views import Embeddings
+from kglink.features.similarities import Words, generalised_jaccard, levenshtein
+
+
+class Joined:
+    """Each entity's values as one text, in the order of their properties. Names stand in where there are none."""
+
+    def __init__(self, records: Records) -> None:
+        values = records.values.sort("entity", "property", "text").select("entity", "text")
+        rows = pl.concat([values, records.names.select("entity", "text").join(values, on="entity", how="anti")])
+        joined = rows.group_by("entity").agg(pl.col("text").str.join(" ").str.slice(0, MAX_TEXT_LENGTH))
+        self.texts = np.full(len(records), "", object)
+        self.texts[joined["entity"].to_numpy()] = joined["text"].to_numpy()
+        words = joined.with_columns(pl.col("text").str.split(" ")).explode("text").unique().sort(pl.all())
+        trigrams = grams(words, 3, spaces=True)
+        self.trigrams = binary(incidence(trigrams["entity"], trigrams["term"], (len(records), 2**24)))
+        # Only words that begin alike are compared, or a pair would cost the square of its texts' length.
+        bundles = words.group_by("entity", start=pl.col("text").str.head(2)).agg(pl.col("text").str.join(" "))
+        self.bundles = bundles.sort("entity", "start").with_row_index("bundle")
+        self.words = Words(self.bundles["text"])
+        self.lengths = np.bincount(self.bundles["entity"], self.words.groups.counts, len(records))
+
+
+def attribute_features(source: Joined, target: Joined, pairs: Pairs) -> Floats:
+    """Columns of Levenshtein, generalised Jaccard and trigram Dice similarity."""
+
+    def compared(rows: slice) -> Floats:
+        part = pairs[rows]
+        ours, theirs = source.texts[part.source], target.texts[part.target]
+        edits = levenshtein(ours, theirs) * (ours != "")  # two empty texts say nothing
+        return np.column_stack([edits, _jaccard(source, target, part), _dice(source, target, part)]).astype(np.float32)
+
+    return in_chunks(compared, len(pairs))
+
+
+def _jaccard(source: Joined, target: Joined, pairs: Pairs) -> Floats:
+    ends = pl.DataFrame({"entity": pairs.source, "partner": pairs.target}).cast(pl.UInt32).with_row_index("pair")
+    met = ends.join(source.bundles.drop("text"), on="entity", maintain_order="left_right").join(
+        target.bundles.drop("text"), left_on=["partner", "start"], right_on=["entity", "start"], maintain_order="left"
+    )
+    rows = Pairs(met["bundle"].to_numpy(), met["bundle_right"].to_numpy())
+    index = generalised_jaccard(source.words, target.words, rows)
+    words = source.words.groups.counts[rows.source] + target.words.groups.counts[rows.target]
+    shared = np.bincount(met["pair"].to_numpy(), words * index / (1 + index), len(pairs))  # Jaccard's index, undone
+    return ratio(shared.astype(np.float64), source.lengths[pairs.source] + target.lengths[pairs.target] - shared)
+
+
+def _dice(source: Joined, target: Joined, pairs: Pairs) -> Floats:
+    ours, theirs = source.trigrams[pairs.source], target.trigrams[pairs.target]
+    return ratio(2.0 * ours.multiply(theirs).getnnz(axis=1), 1.0 * ours.getnnz(axis=1) + theirs.getnnz(axis=1))
+
+
+def embedding_features(vectors: Embeddings, pairs: Pairs) -> Floats:
+    """Both vectors, and their distance as a similarity from 0 to 1. A missing vector counts as unrelated."""
+    ours, theirs = vectors.source[pairs.source], vectors.target[pairs.target]
+    distance = np.sqrt(np.maximum(2 - 2 * np.einsum("ij,ij->i", ours, theirs), 0))
+    return np.column_stack([ours, theirs, 1 - distance / 2])
+
+
+def random_non_links(links: Pairs, random: np.random.Generator) -> Pairs:
+    """As many pairs as there are `links`, drawn among the links' entities; fewer where so many do not exist."""
+    sources, targets = np.unique(links.source), np.unique(links.target)
+    drawn = Pairs.of(random.choice(sources, 3 * len(links)), random.choice(targets, 3 * len(links)))
+    drawn = drawn[~drawn.within(links)]
+    return drawn[np.sort(random.permutation(len(drawn))[: len(links)])]
+
+
+def new_classifier(choice: object) -> Any:
+    """An unfitted classifier that gives probabilities: "forest", "mlp", or a copy of one of scikit-learn's kind."""
+    from sklearn.base import clone
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.neural_network import MLPClassifier
+
+    if choice == "forest":
+        return RandomForestClassifier(500, random_state=0, n_jobs=CORES)
+    if choice == "mlp":
+        return MLPClassifier((200, 20), alpha=1e-5, max_iter=500, random_state=0)
+    if not isinstance(choice, type) and hasattr(choice, "fit"):
+        if hasattr(choice, "predict_proba"):
+            return clone(choice, safe=False)
+        if hasattr(choice, "decision_function"):
+            return CalibratedClassifierCV(clone(choice), cv=3)
+    raise SettingsError(
+        f"Unknown classifier {choice!r}. Try: forest, mlp, or an instance of a scikit-learn classifier."
+    )
