@@ -1,6 +1,6 @@
 """One input, integer-coded. Ids follow the sorted names, so the order of the triples leaves no trace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import polars as pl
@@ -23,6 +23,7 @@ class Graph:
     attributes: pl.DataFrame  # subject, predicate, literal
     is_table: bool = False
     focus: pl.Series | None = None  # names of the only nodes to link; the others just give evidence
+    prefixes: dict[str, str] = field(default_factory=dict)  # that an RDF input declares: name, without its colon -> IRI
 
     @classmethod
     def from_statements(cls, name: str, statements: pl.DataFrame, *, rows: pl.Series | None = None) -> Self:

@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -28,6 +28,7 @@ class File:
     format: str  # one of FORMATS
     stream: io.BufferedReader  # unpacked; reading it raises only InputError
     part: str  # the file's own name where it is one of several, else empty
+    prefixes: dict[str, str] = field(default_factory=dict)  # its reader adds those that the file declares
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Read files and Python objects into a `Graph`."""
 
 import os
+from dataclasses import replace
 from urllib.parse import quote
 
 import polars as pl
@@ -23,7 +24,8 @@ def read_local(data: object, options: ReadOptions = ReadOptions(), progress: Pro
     if isinstance(data, str | os.PathLike):
         return _read_files(os.fsdecode(data), options, progress)
     if is_rdflib(data):
-        return _rdf_graph(f"the {options.side} graph", [from_rdflib(data)], options)
+        prefixes = {prefix: str(namespace) for prefix, namespace in data.namespaces()}
+        return _rdf_graph(f"the {options.side} graph", [from_rdflib(data)], prefixes, options)
     if (frame := as_frame(data)) is not None:
         name = f"the {options.side} frame"
         return table_graph(name, [entity_table([frame_cells(name, frame)], name, options, progress)], options, progress)
@@ -36,11 +38,13 @@ def _read_files(location: str, options: ReadOptions, progress: Progress) -> Grap
     finder = Finder(progress, f"Name it with --{options.side}-format.", options.input_format, context=options.context)
     tables: list[Cells] = []
     parts: list[pl.DataFrame] = []
+    prefixes: dict[str, str] = {}
     for file in finder.files(location):
         if file.format in TABLE_FORMATS:
             tables.append(entity_table(read_cells(file, progress, options.sheet), file.name, options, progress))
         else:
             parts.append(_read_part(file, options, progress))
+            prefixes = file.prefixes | prefixes
         if tables and parts:
             raise InputError(f"{name} holds both tables and RDF. Pick one kind with --{options.side}-format.")
     if tables:
@@ -48,7 +52,7 @@ def _read_files(location: str, options: ReadOptions, progress: Progress) -> Grap
     if len(parts) > 1 and (label := torn_blank(parts)):
         advice = "A blank node belongs to its file, so if these are pieces of one file, join them first."
         progress.note(f"One file of {name} uses {label}, which only another describes. {advice}")
-    return _rdf_graph(name, parts, options)
+    return _rdf_graph(name, parts, prefixes, options)
 
 
 def _read_part(file: File, options: ReadOptions, progress: Progress) -> pl.DataFrame:
@@ -62,9 +66,9 @@ def _read_part(file: File, options: ReadOptions, progress: Progress) -> pl.DataF
     return statements
 
 
-def _rdf_graph(name: str, parts: list[pl.DataFrame], options: ReadOptions) -> Graph:
+def _rdf_graph(name: str, parts: list[pl.DataFrame], prefixes: dict[str, str], options: ReadOptions) -> Graph:
     statements = parts[0] if len(parts) == 1 else pl.concat(map(scope_blanks, parts, range(len(parts))))
     if statements.is_empty():
         advice = "Check that the export worked; plain JSON needs a JSON-LD context, given with --context."
         raise InputError(f"{name} holds no triples. {advice}")
-    return Graph.from_statements(name, name_blanks(statements, options.side))
+    return replace(Graph.from_statements(name, name_blanks(statements, options.side)), prefixes=prefixes)

@@ -3,8 +3,9 @@
 import codecs
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeGuard
 
 import polars as pl
@@ -104,13 +105,22 @@ def _parse(file: File, base: str | None, options: ReadOptions, progress: Progres
     if file.format == "rdf":
         # XML may say that text has no language, which the parser takes for a bad one.
         chunks = (chunk.replace(b' xml:lang=""', b' xml:lang="und"') for chunk in checked_xml(file))
-        return ox.parse(stream_of(chunks), ox.RdfFormat.RDF_XML, base_iri=base)
-    if file.format == "jsonld":
-        return ox.parse(self_contained(file, options.context, progress), ox.RdfFormat.JSON_LD, base_iri=base)
-    quads = ox.parse(file.stream, ox.RdfFormat.from_extension(file.format), base_iri=base)
+        parser = ox.parse(stream_of(chunks), ox.RdfFormat.RDF_XML, base_iri=base)
+    elif file.format == "jsonld":
+        parser = ox.parse(self_contained(file, options.context, progress), ox.RdfFormat.JSON_LD, base_iri=base)
+    else:
+        parser = ox.parse(file.stream, ox.RdfFormat.from_extension(file.format), base_iri=base)
+    quads = chain.from_iterable(_noting_prefixes(parser, file.prefixes))
     if file.format == "n3":  # what stands inside a formula is quoted, not asserted
         return (quad for quad in quads if isinstance(quad.graph_name, ox.DefaultGraph))
     return quads
+
+
+def _noting_prefixes(parser: ox.QuadParser, prefixes: dict[str, str]) -> Iterator[Iterable[ox.Quad]]:
+    """The parser's quads in two parts. It forgets XML's prefixes at the end, and Turtle may declare some late."""
+    for part in (islice(parser, 1), parser):
+        yield part
+        prefixes.update(parser.prefixes)
 
 
 def trix_statements(file: File, base: str | None, *_: object) -> pl.DataFrame:

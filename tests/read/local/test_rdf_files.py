@@ -314,3 +314,12 @@ def test_turtle_may_start_with_one_triple_a_line_and_go_on_otherwise(read, save,
     assert len(rows) == 202
     with pytest.raises(InputError, match="line 804"):
         read(save("c.ttl", text + "oops oops ."))
+
+
+@pytest.mark.parametrize("extension", ["ttl", "trig", "n3", "rdf", "jsonld"])
+def test_declared_prefixes_are_kept(save, extension):
+    content = {
+        "rdf": f'<rdf:RDF xmlns:rdf="{RDF}" xmlns:ex="{E}"><ex:Thing rdf:about="{E}a"/></rdf:RDF>',
+        "jsonld": json.dumps({"@context": {"ex": E}, "@id": "ex:a", "ex:name": "A"}),
+    }.get(extension, f"<{E}a> <{E}b> 1 .\n@prefix ex: <{E}> .\nex:a ex:name 'A' .")
+    assert read_graph(save(f"data.{extension}", content)).prefixes["ex"] == E
