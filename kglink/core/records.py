@@ -9,6 +9,7 @@ import polars as pl
 
 from kglink.core.arrays import Flags, Sparse, binary, incidence
 from kglink.core.frames import changes, renumbered
+from kglink.core.text.identifiers import as_isbn_13
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +19,7 @@ class Records:
     entities: pl.DataFrame
     # The steps from an entity to a value or neighbour, joined by PATH_STEP; a property's id is its position.
     properties: pl.Series
-    values: pl.DataFrame  # entity, property, text, language, number, year, month, day, literal
+    values: pl.DataFrame  # entity, property, text, language, number, year, month, day, scheme, literal
     literals: pl.DataFrame  # the values as they were typed, by their `literal`: text, datatype, language
     # entity, text, language, script, is_main, is_bare (a qualifier was cut off), written (a hash of it before folding).
     names: pl.DataFrame  # each entity's best names come first
@@ -71,6 +72,29 @@ class Records:
         return np.bincount(subjects, minlength=len(self)) > 0
 
     @cached_property
+    def is_stub(self) -> Flags:
+        """Whether the input only cites an entity, with a name and a type at most, where it says more of others."""
+        is_name = pl.col("property").is_in(self.name_roles["property"].implode())
+        facts = self.relations.join(self.types, left_on=["subject", "object"], right_on=["entity", "type"], how="anti")
+        subjects = pl.concat([facts["subject"], self.values.filter(~is_name)["entity"]]).to_numpy()
+        says_more = np.bincount(subjects, minlength=len(self)) > 0
+        is_cited = np.bincount(self.relations["object"].to_numpy(), minlength=len(self)) > 0
+        others = says_more[says_more | ~is_cited]
+        return is_cited & ~says_more & (2 * others.sum() > len(others))
+
+    @cached_property
+    def identifiers(self) -> pl.DataFrame:
+        """`entity`, `scheme` and `term`, which is the same for every spelling of an identifier.
+
+        The scheme is empty where it is not known. Equal terms of two different known schemes agree by accident.
+        """
+        found = self.values.filter(pl.col("scheme").is_not_null())
+        # Ten bare digits may be an ISBN, so they get its term. A telephone number still equals only itself.
+        term = as_isbn_13(found["text"].str.replace_all(" ", "", literal=True)).hash()
+        found = found.select("entity", pl.col("scheme").cast(pl.String), term=term)
+        return found.sort("entity", "term", "scheme", descending=[False, False, True]).filter(changes("entity", "term"))
+
+    @cached_property
     def neighbours(self) -> pl.DataFrame:
         """Each relation from both ends: entity, role, neighbour. An even role points out, an odd one in."""
         role = pl.col("property") * 2
@@ -107,7 +131,7 @@ AnyRecords = TypeVar("AnyRecords", bound=Records)
 def distinct_values(values: pl.DataFrame) -> pl.DataFrame:
     """The `values` of Records, in order. Of literals that read the same, the first stands for all."""
     key = ["entity", "property", "text", "language"]
-    ordered = values.select(*key, "number", "year", "month", "day", "literal").sort(*key, "literal")
+    ordered = values.select(*key, "number", "year", "month", "day", "scheme", "literal").sort(*key, "literal")
     return ordered.filter(changes(*key))
 
 

@@ -39,7 +39,7 @@ TEXT_VIEWS: dict[str, Callable[[Records], pl.DataFrame]] = {
     "words": lambda records: terms.words(_texts(records)),
     "grams": lambda records: terms.grams(_prose(records), 4, spaces=False),
     "codes": lambda records: terms.codes(_texts(records)),
-    "identifiers": lambda records: terms.identifiers(records.values),
+    "identifiers": lambda records: records.identifiers.select("entity", "term"),
     "values": _values,
 }
 

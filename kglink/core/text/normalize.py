@@ -7,6 +7,7 @@ import polars as pl
 from anyascii import anyascii
 
 MAX_TEXT_LENGTH = 1000  # what follows adds cost and hardly any evidence
+_DIGEST_LENGTH = 21
 HAN = 2  # what `script` gives for Chinese and Japanese
 # Short words in which alone two folded names may differ, and then mostly name two things.
 MARKS = r"\d+|\b(?:[a-z]|[ivx]{2,4}|plus|minus|sharp|left|right|upper|lower|north|south|east|west|male|female)\b"
@@ -31,10 +32,21 @@ _SCRIPTS = (
 
 def fold(texts: pl.Series) -> pl.Series:
     """Transliterate, lower the case, and leave single spaces between runs of letters and digits."""
-    texts = texts.str.slice(0, MAX_TEXT_LENGTH)
+    texts = _where(texts, texts.str.len_bytes() > MAX_TEXT_LENGTH, shortened)
     texts = _where(texts, texts.str.len_bytes() > texts.str.len_chars(), _transliterated)
     texts = _where(texts, texts.str.contains("[+#-]"), _with_signs_as_words)
     return texts.str.to_lowercase().str.replace_all(r"['`]", "").str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()
+
+
+def shortened(texts: pl.Series) -> pl.Series:
+    """The start of each long text, and one word that stands for the rest, so that texts that differ still do."""
+    text = pl.first()
+    rest = text.str.slice(MAX_TEXT_LENGTH - _DIGEST_LENGTH).str.to_lowercase().str.replace_all(r"\W", "")
+    digest = rest.hash().cast(pl.String).str.replace_many(list("0123456789"), list("bcdfghjkmn"))
+    short = text.str.head(MAX_TEXT_LENGTH - _DIGEST_LENGTH) + " " + digest
+    return (
+        texts.to_frame().select(pl.when(text.str.len_chars() > MAX_TEXT_LENGTH).then(short).otherwise(text)).to_series()
+    )
 
 
 def _where(texts: pl.Series, applies: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -72,8 +84,12 @@ def local_names(iris: pl.Series) -> pl.Series:
     """What follows each IRI's namespace, with percent-escapes decoded."""
     names = iris.str.strip_chars_end("/#").str.extract(r"([^/#]*)$")
     names = _where(names, ~iris.str.contains("[/#]"), lambda whole: whole.str.extract(r"([^:]*)$"))
-    escaped = names.filter(names.str.contains("%", literal=True)).unique()
-    return names.replace(escaped, [unquote(name) for name in escaped]) if len(escaped) else names
+    return unescaped(names)
+
+
+def unescaped(texts: pl.Series) -> pl.Series:
+    escaped = texts.filter(texts.str.contains("%", literal=True)).unique()
+    return texts.replace(escaped, [unquote(text) for text in escaped]) if len(escaped) else texts
 
 
 def term_words(names: pl.Series) -> pl.Series:

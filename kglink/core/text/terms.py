@@ -34,13 +34,6 @@ def codes(rows: pl.DataFrame) -> pl.DataFrame:
     return _exploded(rows, rows.select(_CODES).to_series())
 
 
-def identifiers(values: pl.DataFrame) -> pl.DataFrame:
-    """Whole values with too many digits to agree by chance, such as an ISBN or a telephone number."""
-    digits = UNSPACED.str.strip_chars_end("0").str.count_matches(r"\d")  # a round number is no identifier
-    is_identifier = pl.col("year").is_null() & (digits >= 6) & (2 * digits > UNSPACED.str.len_bytes())
-    return values.filter(is_identifier).select("entity", term=UNSPACED.hash())
-
-
 def grams(rows: pl.DataFrame, size: int, *, spaces: bool) -> pl.DataFrame:
     """`entity` and `term` for each run of `size` characters. Folded text is ASCII, so a byte is a character."""
     text = pl.col("text").str.slice(0, GRAM_TEXT_LENGTH)

@@ -5,6 +5,7 @@ import polars as pl
 from kglink.core.records import Drafts, Records, distinct_values
 from kglink.core.text.values import parse_literals
 from kglink.core.vocabulary import terms_with_role
+from kglink.prepare.describe.identifiers import with_schemes
 from kglink.prepare.describe.names import comparable_names, entity_names
 from kglink.prepare.describe.placeholders import are_fillers
 from kglink.prepare.describe.places import Places
@@ -27,6 +28,7 @@ class Drafter:
         graph, literals = self._graph, values.select("text", "datatype", "language")
         values = values.select("entity", "property").with_row_index("literal").hstack(parse_literals(literals))
         values = values.filter(~are_fillers(values), pl.col("text") != "")
+        values = with_schemes(values, graph.properties)
         names = entity_names(values.join(graph.name_roles, on="property"), entities["iri_name"])
         return Drafts(
             entities=entities.hstack(self._places.of(values, len(entities))),

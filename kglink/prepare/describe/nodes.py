@@ -8,6 +8,8 @@ from kglink.core.errors import InputError
 from kglink.core.graph import Graph
 from kglink.core.text.normalize import local_names
 from kglink.core.vocabulary import IDENTITY_PREDICATES, OWL, RDF, RDFS, SKOLEM, TYPE, XSD, terms_with_role
+from kglink.prepare.describe.identifiers import schemes
+from kglink.prepare.describe.paths import is_among
 
 _SUBCLASS = RDFS + "subClassOf"
 _WIKI_PAGE = r"^https://[\w.-]+\.wik\w+\.org/wiki/"
@@ -49,11 +51,19 @@ def bookkeeping(graph: Graph) -> Flags:
     return members(graph, terms_with_role("Bookkeeping")) | flags(graph, properties) | sitelinks
 
 
-def aliases(graph: Graph) -> Flags:
+def identifying(graph: Graph) -> pl.Expr:
+    """The relations whose object is an identifier of their subject: an IRI that the graph says nothing about."""
+    says_more = ~pl.lit(graph.predicates.is_in(IDENTITY_PREDICATES)).gather("predicate")
+    described = flags(graph, graph.relations.filter(says_more)["subject"], graph.attributes["subject"])
+    is_foreign = ~described & ~graph.is_blank.to_numpy()
+    return pl.lit(schemes(graph.predicates).is_not_null()).gather("predicate") & is_among("object", is_foreign)
+
+
+def aliases(graph: Graph, identifying: pl.Expr) -> Flags:
     """IRIs that the graph only mentions to say that something is, or is not, the same. They belong elsewhere."""
-    identity = graph.edges(*IDENTITY_PREDICATES)
-    others = graph.relations.filter(~pl.lit(graph.predicates.is_in(IDENTITY_PREDICATES)).gather("predicate"))
-    used = flags(graph, others["subject"], others["object"], graph.attributes["subject"])
+    is_identity = pl.lit(graph.predicates.is_in(IDENTITY_PREDICATES)).gather("predicate")
+    identity, others = graph.relations.filter(is_identity | identifying), graph.relations.filter(~is_identity)
+    used = flags(graph, others["subject"], others.filter(~identifying)["object"], graph.attributes["subject"])
     return flags(graph, identity["subject"], identity["object"]) & ~used
 
 

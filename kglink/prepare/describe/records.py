@@ -13,6 +13,7 @@ from kglink.core.settings import ReadOptions
 from kglink.core.text.values import parse_literals
 from kglink.core.vocabulary import IDENTITY_PREDICATES, STRING, TYPE, terms_with_role
 from kglink.prepare.describe import nodes
+from kglink.prepare.describe.identifiers import with_schemes
 from kglink.prepare.describe.names import comparable_names, entity_names, name_roles, read_iris
 from kglink.prepare.describe.paths import MOSTLY, attachments, extended, helper_paths, is_among, step
 from kglink.prepare.describe.placeholders import are_fillers, recur_oddly
@@ -28,7 +29,8 @@ def describe(
     `name_candidates` of an earlier call.
     """
     is_helper, is_bookkeeping = nodes.helpers(graph), nodes.bookkeeping(graph)
-    is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
+    identifying = nodes.identifying(graph)
+    is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph, identifying)
     iris = read_iris(graph.nodes.clear() if graph.is_table else graph.nodes)
     is_address = nodes.addresses(graph, iris) & is_entity
     linkable = is_entity & ~nodes.vocabulary(graph) & ~is_address & ~nodes.deprecated(graph)
@@ -37,10 +39,13 @@ def describe(
     if graph.focus is not None:
         linkable &= graph.nodes.is_in(graph.focus.implode()).to_numpy()
 
-    graph = _with_addresses_as_values(graph, is_address)
+    graph = _with_iris_as_values(graph, identifying | is_among("object", is_address))
     literals = parse_literals(graph.literals)
+    graph = replace(graph, relations=graph.relations.filter(~identifying))
     facts = _without_noise(graph, is_helper, is_bookkeeping, literals)
     values, relations = _owned_facts(facts, is_helper)
+    values = values.filter(is_among("entity", is_entity))
+    relations = relations.filter(is_among("subject", is_entity), is_among("object", is_entity))
     values, relations = renumbered(values, is_entity, "entity"), renumbered(relations, is_entity, "subject", "object")
     values = values.hstack(literals[values["literal"]])
     values = values.with_columns(filler=are_fillers(values) | (not keep_recurring and recur_oddly(values)))
@@ -56,6 +61,7 @@ def describe(
     values = pl.concat([values, _attached_values(values, relations, is_named)])
     properties = pl.concat([values["path"], relations["path"]]).unique().sort()
     values, relations = (part.with_columns(property=positions("path", properties)) for part in (values, relations))
+    values = with_schemes(values, properties)
 
     labels = names.sort("entity", ~pl.col("is_main"), "language", "raw").filter(changes("entity"))
     entities = (
@@ -87,9 +93,9 @@ def describe(
     )
 
 
-def _with_addresses_as_values(graph: Graph, is_address: Flags) -> Graph:
-    """A Web or mail address is a value too, since the other input may hold it as text."""
-    edges = graph.relations.filter(is_among("object", is_address))
+def _with_iris_as_values(graph: Graph, which: pl.Expr) -> Graph:
+    """An identifier or a Web or mail address is a value too, since the other input may hold it as text."""
+    edges = graph.relations.filter(which)
     texts = graph.nodes.gather(edges["object"]).str.replace(r"^(?:mailto|tel):", "")
     literals = pl.DataFrame({"text": texts}).with_columns(datatype=pl.lit(STRING), language=pl.lit(""))
     values = edges.drop("object").with_row_index("literal", len(graph.literals)).select(graph.attributes.columns)
