@@ -59,11 +59,12 @@ def identifying(graph: Graph) -> pl.Expr:
     return pl.lit(schemes(graph.predicates).is_not_null()).gather("predicate") & is_among("object", is_foreign)
 
 
-def aliases(graph: Graph, identifying: pl.Expr) -> Flags:
+def aliases(graph: Graph) -> Flags:
     """IRIs that the graph only mentions to say that something is, or is not, the same. They belong elsewhere."""
     is_identity = pl.lit(graph.predicates.is_in(IDENTITY_PREDICATES)).gather("predicate")
-    identity, others = graph.relations.filter(is_identity | identifying), graph.relations.filter(~is_identity)
-    used = flags(graph, others["subject"], others.filter(~identifying)["object"], graph.attributes["subject"])
+    identifies = identifying(graph)
+    identity, others = graph.relations.filter(is_identity | identifies), graph.relations.filter(~is_identity)
+    used = flags(graph, others["subject"], others.filter(~identifies)["object"], graph.attributes["subject"])
     return flags(graph, identity["subject"], identity["object"]) & ~used
 
 

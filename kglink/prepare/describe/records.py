@@ -30,7 +30,7 @@ def describe(
     """
     is_helper, is_bookkeeping = nodes.helpers(graph), nodes.bookkeeping(graph)
     identifying = nodes.identifying(graph)
-    is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph, identifying)
+    is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
     iris = read_iris(graph.nodes.clear() if graph.is_table else graph.nodes)
     is_address = nodes.addresses(graph, iris) & is_entity
     linkable = is_entity & ~nodes.vocabulary(graph) & ~is_address & ~nodes.deprecated(graph)
