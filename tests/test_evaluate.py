@@ -30,3 +30,22 @@ def test_rows_in_rdf_are_scored_against_their_ids(tmp_path, other, correct):
     line = "<urn:kglink:source:{}> <http://www.w3.org/2002/07/owl#sameAs> <urn:kglink:" + other + ":{}> .\n"
     (tmp_path / "links.nt").write_text(line.format("a%20b", "c") + line.format("1", "2"))
     assert evaluate(tmp_path / "links.nt", [("a b", "c"), ("2", "1")]).correct == correct
+
+
+def test_partial_gold_judges_only_what_it_covers(run, tmp_path):
+    (tmp_path / "gold.csv").write_text("source,target,label\n1,1,1\n2,2,1\n3,3,0\n4,9,1\n")
+    (tmp_path / "links.csv").write_text("source,target\n1,1\n2,5\n3,3\n3,6\n9,4\n7,7\n")
+    files = tmp_path / "links.csv", tmp_path / "gold.csv"
+    assert evaluate(*files).precision == pytest.approx(1 / 6)
+    assert run("evaluate", *files, "--partial")[1].split()[:10] == [
+        "links",
+        "3",
+        "unjudged",
+        "3",
+        "gold",
+        "3",
+        "correct",
+        "1",
+        "precision",
+        "0.3333",
+    ]

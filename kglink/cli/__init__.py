@@ -19,6 +19,7 @@ COMMANDS = {
     "undo": "Undo a decision.",
     "decisions": "List or export a project's decisions.",
     "queue": "List the pairs that most need a decision.",
+    "audit": "Measure the precision of a project's links on a random sample.",
     "diff": "List the links that changed since a project's last run, with causes.",
     "runs": "List a project's runs.",
     "serve": "Link, review and publish in a browser, and answer OpenRefine.",

@@ -76,7 +76,7 @@ class Job:
         refuse_overwriting(self.outputs.files, project.files())
 
         def before_publishing(result: "LinkResult") -> None:
-            self.outputs.deliver(result, progress, project.view().binding.decided)
+            self.outputs.deliver(result, progress, project)
             say(f"Kept as run {result.run} in {folder}.")
             if result.run != 1:
                 say(f"Links since the run before (see `kglink diff`): {count_changes(project.diff(result.run))}.")

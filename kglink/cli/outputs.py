@@ -14,10 +14,9 @@ from kglink.io.sparql.kinds import as_path, is_url
 from kglink.progress import Progress
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from kglink.linker.cluster_result import ClusterResult
     from kglink.linker.result import LinkResult
+    from kglink.project import Project
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Outputs:
 
             check_report(self.report)
 
-    def deliver(self, result: "LinkResult", progress: Progress, decisions: "pl.DataFrame | None" = None) -> None:
+    def deliver(self, result: "LinkResult", progress: Progress, project: "Project | None" = None) -> None:
         summarize(result)
         progress.step("Writing")
         result.write(*self.links, progress=progress)
@@ -59,7 +58,7 @@ class Outputs:
         if self.report:
             from kglink.project.report import write_report
 
-            write_report(result, self.report, decisions, progress)
+            write_report(result, self.report, project, progress)
         for file in self.files:
             say(f"Wrote {file}.")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from kglink.cli.projects import ProjectFolder, Table
-from kglink.cli.tables import check_table, deliver
+from kglink.cli.tables import check_table, deliver, to_fill_in
 
 
 def run(
@@ -19,4 +19,4 @@ def run(
 
     opened = Project(project)
     check_table(output, opened.files())
-    deliver(opened.queue(limit, offset), output)
+    deliver(to_fill_in(opened.queue(limit, offset)), output)

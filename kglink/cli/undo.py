@@ -19,5 +19,5 @@ def run(
     opened = Project(project)
     before = opened.links()
     undone = opened.undo(decision, who)
-    say(f"Undid decision {undone.id}: {undone.source} and {undone.target}: {undone.verdict}.")
+    say(f"Undid decision {undone}.")
     say_effect(before, opened.links())

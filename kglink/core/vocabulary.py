@@ -21,6 +21,13 @@ EQUIVALENT_PROPERTY = OWL + "equivalentProperty"
 STRING = XSD + "string"
 DIFFERENT_FROM = OWL + "differentFrom"
 IDENTITY_PREDICATES = [SAME_AS, EQUIVALENT_CLASS, DIFFERENT_FROM]
+# Links between things that are not the same, by a reviewer's word for each. `broader` is said of the target.
+RELATIONS = {
+    "close": SKOS + "closeMatch",
+    "broader": SKOS + "broadMatch",
+    "narrower": SKOS + "narrowMatch",
+    "related": SKOS + "relatedMatch",
+}
 
 # A wheel holds the ontologies inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).parents[1]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from kglink.core.settings import Settings
 from kglink.io.publish.origin import Origin
 from kglink.io.read import read_graph, read_pairs
-from kglink.io.read.pairs import read_labels
+from kglink.io.read.pairs import read_labels, read_seeds
 from kglink.io.sparql.terms import iri
 from kglink.linker.graphs import link_graphs
 from kglink.linker.known import Guidance
@@ -61,7 +61,7 @@ def read_guidance(
     progress: Progress = LOGGED,
 ) -> Guidance:
     return Guidance(
-        seeds=None if seeds is None else read_pairs(seeds, progress=progress),
+        seeds=None if seeds is None else read_seeds(seeds, progress),
         labels=None if labels is None else read_labels(labels, progress),
         pairs=None if pairs is None else read_pairs(pairs, "all"),
         properties=properties,

@@ -3,16 +3,23 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import polars as pl
 
 from kglink.core.links import LINK_COLUMNS
 from kglink.core.settings import EXCLUSIVE, Cardinality
+from kglink.core.vocabulary import RELATIONS
 from kglink.linker.result import LinkResult
 from kglink.project.chains import Chains, ends_of, reached
-from kglink.project.decisions import PAIR, standing
-from kglink.project.entities import Entities
+from kglink.project.decisions import PAIR, by_pair, in_force
+from kglink.project.entities import Entities, turned
 from kglink.project.errors import DecisionConflict
+
+
+def decided_pairs(history: pl.DataFrame, entities: Entities) -> pl.DataFrame:
+    """For each pair, the decision that binds it."""
+    return in_force(entities.oriented(by_pair(history)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +31,16 @@ class Binding:
 
     @cached_property
     def decided(self) -> pl.DataFrame:
-        return standing(self.entities.oriented(self.history))
+        return decided_pairs(self.history, self.entities)
 
     @cached_property
     def same(self) -> pl.DataFrame:
-        same = self.decided.filter(verdict="same")
-        return same.filter(self.entities.can_link(same) | same["run"].eq_missing(self.run))
+        return self._linkable(self.decided.filter(verdict="same"))
 
     @cached_property
     def different(self) -> pl.DataFrame:
-        return self.decided.filter(verdict="different")
+        """A relation says so too."""
+        return self.decided.filter(pl.col("verdict").is_in(["different", *RELATIONS]))
 
     @property
     def exclusive(self) -> list[str]:
@@ -42,7 +49,7 @@ class Binding:
 
     def withdrawn(self, taught: pl.DataFrame) -> pl.DataFrame:
         """Those of the decisions that a run was `taught` which no longer stand."""
-        both_ways = pl.concat([self.decided, self.decided.with_columns(source="target", target="source")])
+        both_ways = pl.concat([self.decided, turned(self.decided)])
         return taught.join(self.decided if any(self.entities.are_rows) else both_ways, [*PAIR, "verdict"], "anti")
 
     def links(self, found: pl.DataFrame, taught: pl.DataFrame, predicate: str | None) -> pl.DataFrame:
@@ -62,6 +69,12 @@ class Binding:
         links = pl.concat([same.with_columns(probability=1.0).select(*LINK_COLUMNS), found])
         return self._unchained(links, apart).sort(PAIR)
 
+    def with_relations(self, links: pl.DataFrame) -> pl.DataFrame:
+        """What is written and published: the `links`, and those that people made with other predicates."""
+        related = self._linkable(self.decided.filter(pl.col("verdict").is_in(list(RELATIONS))))
+        related = related.with_columns(probability=1.0, predicate=pl.col("verdict").replace(RELATIONS))
+        return pl.concat([links, related.select(*LINK_COLUMNS)]).sort(PAIR) if len(related) else links
+
     def result(self, found: LinkResult, taught: pl.DataFrame, predicate: str | None) -> LinkResult:
         """The same for all that a run gives its caller."""
         links, asked = self.links(found.links.table, taught, predicate), found.pairs
@@ -70,48 +83,66 @@ class Binding:
             asked = asked.drop("match").join(matches, PAIR, "left", maintain_order="left")
             asked = asked.with_columns(pl.col("match").fill_null(0))
         withheld = self.still_open(found.withheld)
-        return replace(found, links=replace(found.links, table=links), withheld=withheld, pairs=asked)
+        return replace(
+            found, links=replace(found.links, table=self.with_relations(links)), withheld=withheld, pairs=asked
+        )
+
+    def answers(self, pairs: pl.DataFrame) -> pl.Series:
+        """Whether each pair is the same, by a decision on it or by what follows from others. Null where none says."""
+        own = pairs.select(PAIR).join(self.decided, on=PAIR, how="left", maintain_order="left")["verdict"]
+        has_partner = pl.any_horizontal(
+            False, *(pl.col(side).is_in(self.same[side].implode()) for side in self.exclusive)
+        )
+        keyed = self.entities.keyed(pairs)
+        answer = pl.when(own != "unsure").then(own == "same").when(self._chains.are_joined(keyed)).then(True)
+        return pairs.select(
+            answer.when(has_partner | self._chains.clashes(keyed).is_not_null()).then(False)
+        ).to_series()
 
     def still_open(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """The `pairs` that nobody has decided, and whose answer does not follow from the decisions either."""
         pairs = pairs.join(self.decided, on=PAIR, how="anti", maintain_order="left")
-        for side in self.exclusive:
-            pairs = pairs.join(self.same, on=side, how="anti", maintain_order="left")
-        keyed = self.entities.keyed(pairs)
-        return pairs.filter(~self._chains.are_joined(keyed) & self._chains.clashes(keyed).is_null())
+        return pairs.filter(self.answers(pairs).is_null())
 
-    def check_same(self, source: str, target: str) -> None:
-        """Refuse to call a pair the same if the decisions on other pairs rule that out."""
-        pair = pl.DataFrame({"source": [source], "target": [target]})
-        others = Binding(self.decided.join(pair, on=PAIR, how="anti"), self.entities, self.cardinality)
+    def check(self, before: "Binding") -> None:
+        """Refuse if a `same` that did not stand `before` contradicts the decisions on other pairs."""
+        new, old = (self.same.join(before.same, on="id", how=how, maintain_order="left") for how in ("anti", "semi"))
+        if new.is_empty():
+            return
         for side in self.exclusive:
-            for old in others.same.join(pair, on=side, how="semi").iter_rows(named=True):
+            rivals = new.join(self.same, on=side, suffix="_other", coalesce=False).filter(
+                pl.col("id") != pl.col("id_other")
+            )
+            for one in rivals.sort("id", descending=True).iter_rows(named=True):
                 raise DecisionConflict(
-                    f"Decision {old['id']} by {old['who']} says that {old['source']} is {old['target']}, and the links "
-                    f"are {self.cardinality}. Undo it first; or, if both are right, link with another --cardinality."
+                    f"{_cited(one, before)}: {before._origin(one['id_other'], one['who_other'])} says that "
+                    f"{one['source_other']} is {one['target_other']}, and the links are {self.cardinality}. "
+                    "Take that back first; or, if both are right, link with another --cardinality."
                 )
-        if (clash := others._chains.clashes(self.entities.keyed(pair)).item()) is not None:
-            old = others.different.row(clash, named=True)
+        keyed = self.entities.keyed(new)
+        clashes = self._chains_of(pl.concat([old.reverse(), new])).clashes(keyed)
+        for place in clashes.is_not_null().arg_true():
+            one, other = new.row(place, named=True), self.different.row(clashes[place], named=True)
             raise DecisionConflict(
-                f"Through a chain, this would make {old['source']} the same as {old['target']}, but decision "
-                f"{old['id']} by {old['who']} says that they differ. Undo it first."
+                f"{_cited(one, before)}: through a chain, it would make {other['source']} the same as "
+                f"{other['target']}, but {before._origin(other['id'], other['who'])} says that they differ. "
+                "Take that back first."
             )
 
-    def check_undo(self, number: int) -> None:
-        """Refuse to undo a decision if the `same` that would stand again contradicts later ones."""
-        after = replace(self, history=self.history.filter(pl.col("id") != number))
-        for old in after.same.join(self.decided, on="id", how="anti").iter_rows(named=True):
-            try:
-                after.check_same(old["source"], old["target"])
-            except DecisionConflict as conflict:
-                raise DecisionConflict(
-                    f"That would restore decision {old['id']}, that {old['source']} is {old['target']}. {conflict}"
-                ) from None
+    def _origin(self, number: int, who: str) -> str:
+        return f"decision {number} by {who}" if number in self.history["id"] else "another of the new decisions"
+
+    def _linkable(self, decided: pl.DataFrame) -> pl.DataFrame:
+        return decided.filter(self.entities.can_link(decided) | decided["run"].eq_missing(self.run))
 
     @cached_property
     def _chains(self) -> Chains:
         """Of what is certain: the inputs' own statements, and people's links."""
-        same, rejected = self.entities.keyed(self.same.reverse()), self.entities.keyed(self.different)
+        return self._chains_of(self.same.reverse())
+
+    def _chains_of(self, same: pl.DataFrame) -> Chains:
+        """Where a rejection cuts a chain, the later of the `same` gives way."""
+        same, rejected = self.entities.keyed(same), self.entities.keyed(self.different)
         return Chains(reached(pl.concat([self.entities.stated, same]), ends_of(pl.concat([same, rejected]))), rejected)
 
     def _apart_in_clusters(self, found: pl.DataFrame, withdrawn: pl.DataFrame) -> pl.DataFrame:
@@ -135,3 +166,9 @@ class Binding:
         suspects = suspects.sort("probability", descending=True, nulls_last=False, maintain_order=True)  # stated first
         blocked = suspects["index"].filter(~Chains(suspects, rejected).is_kept)
         return links.filter(~numbered["index"].is_in(blocked.implode()))
+
+
+def _cited(same: dict[str, Any], before: Binding) -> str:
+    if same["id"] in before.history["id"]:
+        return f"That would restore decision {same['id']}, that {same['source']} is {same['target']}"
+    return f"{same['source']} cannot be the same as {same['target']}"

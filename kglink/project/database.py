@@ -1,6 +1,8 @@
 """The project's SQLite file. A change to a project counts once it is committed there, and not before."""
 
 import json
+import os
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -11,24 +13,41 @@ from typing import Any
 from kglink.project.errors import ProjectError
 
 FILE = "project.sqlite"
-FORMAT = 1  # of the tables below and of the files beside them
 _APPLICATION = int.from_bytes(b"kgln")
 _PATIENCE = 60  # seconds to wait for another writer
 
-_TABLES = (
-    "settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "runs (number INTEGER PRIMARY KEY, folder TEXT NOT NULL, details TEXT NOT NULL)",
-    """decisions (
-        id INTEGER PRIMARY KEY, source TEXT NOT NULL, target TEXT NOT NULL,
-        verdict TEXT NOT NULL CHECK (verdict IN ('same', 'different', 'unsure')), who TEXT NOT NULL, at TEXT NOT NULL,
-        run INTEGER NOT NULL, source_label TEXT, target_label TEXT, predicate TEXT NOT NULL,
-        undone_by TEXT, undone_at TEXT)""",
-    "publications (run INTEGER NOT NULL, at TEXT NOT NULL, store TEXT NOT NULL, graph TEXT NOT NULL)",
+# The statements that lead to each format from the one before. A new project goes through them all.
+_MIGRATIONS = (
+    (
+        f"PRAGMA application_id = {_APPLICATION}",
+        "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "CREATE TABLE runs (number INTEGER PRIMARY KEY, folder TEXT NOT NULL, details TEXT NOT NULL)",
+        """CREATE TABLE decisions (
+            id, source, target, verdict, who, at, run, source_label, target_label, predicate, undone_by, undone_at)""",
+        "CREATE TABLE publications (run INTEGER NOT NULL, at TEXT NOT NULL, store TEXT NOT NULL, graph TEXT NOT NULL)",
+    ),
+    (
+        "ALTER TABLE decisions RENAME TO old_decisions",  # SQLite cannot alter a constraint
+        """CREATE TABLE decisions (
+            id INTEGER PRIMARY KEY, source TEXT NOT NULL, target TEXT, verdict TEXT NOT NULL, who TEXT NOT NULL,
+            at TEXT NOT NULL, run INTEGER NOT NULL, source_label TEXT, target_label TEXT, predicate TEXT NOT NULL,
+            undone_by TEXT, undone_at TEXT, candidates TEXT, CHECK ((target IS NULL) = (verdict = 'none')))""",
+        "INSERT INTO decisions SELECT *, NULL FROM old_decisions",
+        "DROP TABLE old_decisions",
+        """CREATE TABLE audits (
+            number INTEGER PRIMARY KEY, run INTEGER NOT NULL, at TEXT NOT NULL, sample TEXT NOT NULL)""",
+    ),
 )
+FORMAT = len(_MIGRATIONS)  # of the tables and of the files beside them
 
 
 def now() -> str:
     return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def sqlite_uri(file_uri: str) -> str:
+    """SQLite takes no host in a URI, so the server of a Windows network path goes into the path."""
+    return re.sub("^file://(?=[^/])", "file:////", file_uri) + "?mode=rw"
 
 
 class Database:
@@ -40,16 +59,25 @@ class Database:
             self._find(create)
         except OSError as error:
             raise ProjectError(f"Cannot use {folder} as a project: {error.strerror}. Give another folder.") from None
+        self._is_writable = os.access(folder, os.W_OK) and os.access(self._path, os.W_OK)
         with self.reading() as connection:
-            is_new = self._is_new(connection)
-        if is_new:
+            is_current = self._format(connection) == FORMAT
+        if not is_current:
             with self.writing() as connection:
-                self._set_up(connection)
+                self._migrate(connection)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._transaction("DEFERRED") as connection:
-            yield connection
+            if self._is_writable or self._format(connection) == FORMAT:
+                yield connection
+                return
+            # An old project that is kept read-only is migrated in memory, for each use.
+            with closing(sqlite3.connect(":memory:")) as copy:
+                copy.deserialize(connection.serialize())
+                copy.row_factory = sqlite3.Row
+                self._migrate(copy)
+                yield copy
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -60,7 +88,7 @@ class Database:
     @contextmanager
     def _transaction(self, kind: str) -> Iterator[sqlite3.Connection]:
         try:
-            address = f"{self._path.as_uri()}?mode=rw"
+            address = sqlite_uri(self._path.as_uri())
             with closing(sqlite3.connect(address, _PATIENCE, isolation_level=None, uri=True)) as connection:
                 connection.row_factory = sqlite3.Row
                 connection.execute("PRAGMA synchronous = EXTRA")
@@ -87,7 +115,7 @@ class Database:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._path.touch()
 
-    def _is_new(self, connection: sqlite3.Connection) -> bool:
+    def _format(self, connection: sqlite3.Connection) -> int:
         application, version, changes = (
             connection.execute(f"PRAGMA {name}").fetchone()[0]
             for name in ("application_id", "user_version", "schema_version")
@@ -98,14 +126,14 @@ class Database:
             raise ProjectError(
                 f"{self.folder} is in project format {version}, and this kglink reads up to {FORMAT}. Upgrade kglink."
             )
-        return not changes
+        return int(version)
 
-    def _set_up(self, connection: sqlite3.Connection) -> None:
-        if self._is_new(connection):  # unless another process came first
-            for table in _TABLES:
-                connection.execute(f"CREATE TABLE {table}")
-            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
-            connection.execute(f"PRAGMA user_version = {FORMAT}")
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        """In one transaction, so a kill leaves the old format whole. Another process may have come first."""
+        for statements in _MIGRATIONS[self._format(connection) :]:
+            for statement in statements:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 def read_settings(connection: sqlite3.Connection) -> dict[str, Any]:

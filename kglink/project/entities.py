@@ -1,13 +1,11 @@
 """The entities of a run by name, so that decisions can be checked and applied without loading the inputs."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import polars as pl
 
-from kglink.core.errors import InputError
-from kglink.core.vocabulary import EQUIVALENT_CLASS, SAME_AS
-from kglink.project.decisions import PAIR
+from kglink.project.decisions import INVERSES, PAIR
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,37 +44,26 @@ class Entities:
         """IRIs can be given in either order, and the inputs may have changed places since."""
         if any(self.are_rows):
             return pairs
-        swaps = {a + end: b + end for a, b in (PAIR, PAIR[::-1]) for end in ("", "_label") if a + end in pairs.columns}
-        is_turned = (
-            pairs["source"] > pairs["target"] if self.is_pool else ~self._has(pairs) & self._has(pairs.rename(swaps))
-        )
-        return pairs.with_columns(pl.when(is_turned).then(b).otherwise(a).alias(a) for a, b in swaps.items())
+        if self.is_pool:
+            return turned(pairs, pairs["source"] > pairs["target"])
+        return turned(pairs, ~self.has(pairs) & self.has(turned(pairs)))
 
     def facing(self, links: pl.DataFrame) -> Self:
         """With the sides as an earlier run's `links` have them."""
-        turned = (self.oriented(links)["source"] != links["source"]).sum()
-        return replace(self, sides=self.sides[::-1]) if 2 * turned > len(links) else self
+        moved = (self.oriented(links)["source"] != links["source"]).sum()
+        return replace(self, sides=self.sides[::-1]) if 2 * moved > len(links) else self
 
-    def described(self, source: str, target: str, *, to_link: bool) -> dict[str, Any]:
-        """The fields of a decision that name a pair of these entities."""
-        source, target = self.oriented(pl.DataFrame({"source": [source], "target": [target]})).row(0)
-        ours, theirs = self._entity("source", source, to_link), self._entity("target", target, to_link)
-        if source == target and not any(self.are_rows):
-            raise InputError(f"Both ends are {source}, which is always one thing. Give two different ones.")
-        predicate = EQUIVALENT_CLASS if ours["is_class"] and theirs["is_class"] else SAME_AS
-        labels = {"source_label": ours["label"], "target_label": theirs["label"]}
-        return {"source": source, "target": target, "predicate": predicate} | labels
-
-    def _has(self, pairs: pl.DataFrame) -> pl.Series:
+    def has(self, pairs: pl.DataFrame) -> pl.Series:
         source, target = (self.look_up(side, pairs[side])["node"].is_not_null() for side in PAIR)
         return source & target
 
-    def _entity(self, side: str, name: str, to_link: bool) -> dict[str, Any]:
-        entity = self.look_up(side, pl.Series([name])).row(0, named=True)
-        if entity["node"] is None:  # a run has ended since its name was looked up
-            raise InputError(f"{name} is not in the latest run.")
-        if to_link and not entity["linkable"]:
-            reason = "is deprecated" if entity["deprecated"] else "is not among the entities that this project links"
-            advice = f"Use its replacement, {entity['replacement']}." if entity["replacement"] else "Check the id."
-            raise InputError(f"{name} {reason}, so it cannot get a link. {advice}")
-        return entity
+
+def turned(pairs: pl.DataFrame, where: pl.Series | bool = True) -> pl.DataFrame:
+    """The same pairs, with their labels and verdicts, from the other end."""
+    other = {a + end: pl.col(b + end) for a, b in (PAIR, PAIR[::-1]) for end in ("", "_label")}
+    other["verdict"] = pl.col("verdict").replace(INVERSES)
+    return pairs.with_columns(
+        pl.when(pl.lit(where)).then(new).otherwise(name).alias(name)
+        for name, new in other.items()
+        if name in pairs.columns
+    )

@@ -9,3 +9,7 @@ class ProjectError(KglinkError):
 
 class DecisionConflict(ProjectError):
     """A decision contradicts earlier ones, and was not recorded."""
+
+
+class Disagreement(DecisionConflict):
+    """A decision would replace someone else's, and was not recorded."""

@@ -15,6 +15,7 @@ from kglink.core.settings import PublishSettings, RdfSettings, ServerSettings, S
 from kglink.io.publish.origin import Origin
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
+from kglink.project.audits import recalibrated
 from kglink.project.database import now, read_settings, write_settings
 from kglink.project.errors import ProjectError
 from kglink.project.guards import check_kind, check_order, check_place, check_publication
@@ -47,6 +48,7 @@ def link(
     with _turn(project.folder, "run", progress):
         started, recipe, runs = now(), _recipe(project, given, forget), project.runs()
         settings, guidance = _checked(project, recipe, progress)
+        settings = recalibrated(settings, project.audits(), progress)
         if "publish" in given:
             from kglink.jobs.publish import check_store
 
@@ -82,7 +84,12 @@ def link(
 
 
 def publish(
-    project: "Project", store: object, number: int | None, options: dict[str, Any], progress: Progress
+    project: "Project",
+    store: object,
+    number: int | None,
+    options: dict[str, Any],
+    progress: Progress,
+    approve: Callable[[Links], None] | None = None,
 ) -> "Outcome":
     from kglink.jobs import publish as publishing
 
@@ -98,8 +105,11 @@ def publish(
         settings = recipe.settings(_PUBLISHING - ({"predicate"} if is_rollback else set()))
         publishing.check_store(recipe["publish"], settings)
         origin = None if settings.dry_run else _origin(project.folder, run)
-        links = Links(project.links(run.number).table, *run.bases_under(recipe.usable()))
-        outcome = publishing.publish(links, recipe["publish"], settings, progress, origin)
+        links = Links(project.view().links_of(run, settings.predicate), *run.bases_under(recipe.usable()))
+        if approve:
+            approve(links)
+        as_they_are = settings.model_copy(update={"predicate": None})  # or relations would lose their own
+        outcome = publishing.publish(links, recipe["publish"], as_they_are, progress, origin)
         if not settings.dry_run:
             with project.database.writing() as connection:
                 write_settings(connection, recipe.changes)

@@ -23,10 +23,10 @@ from kglink.linker.pool import Pool
 from kglink.linker.result import LinkResult
 from kglink.progress import Progress
 from kglink.project import digests
-from kglink.project.binding import Binding
+from kglink.project.binding import Binding, decided_pairs
 from kglink.project.causes import Snapshot, find_causes
 from kglink.project.database import now
-from kglink.project.decisions import PAIR, standing
+from kglink.project.decisions import PAIR
 from kglink.project.drift import drifted
 from kglink.project.entities import Entities
 from kglink.project.errors import ProjectError
@@ -58,7 +58,7 @@ class Linking:
         last, old = self.last, self._old
         went_in = fingerprint(self.inputs, self.settings, self.guidance)
         entities = self._entities(differing(went_in, last.digests if last else {}))
-        taught = standing(entities.oriented(self.history)).filter(pl.col("verdict") != "unsure")
+        taught = decided_pairs(self.history, entities).filter(pl.col("verdict") != "unsure")
         taught = taught.select(*PAIR, "verdict").sort(PAIR)
         if old and len(taught) and not self.fresh:
             check_iris(taught, old.entities, entities)

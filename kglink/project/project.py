@@ -3,26 +3,29 @@
 import os
 import sqlite3
 import threading
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kglink.core.errors import InputError
 from kglink.core.links import Links
 from kglink.core.state import RunState
+from kglink.core.vocabulary import RELATIONS
 from kglink.io.sparql.kinds import as_path
 from kglink.io.write import sssom
 from kglink.io.write.atomic import replace_files
 from kglink.progress import LOGGED, Progress
-from kglink.project import decisions, scores
+from kglink.project import audits, deciding, decisions, scores
+from kglink.project.audits import Audit
 from kglink.project.database import Database, read_settings
 from kglink.project.decisions import Decision, Verdict
-from kglink.project.errors import ProjectError
+from kglink.project.errors import Disagreement, ProjectError
 from kglink.project.recipe import Recipe, paths_in
 from kglink.project.runs import Run, read_runs
+from kglink.project.typed import meant_pair
 from kglink.project.view import Loaded, View
 
 if TYPE_CHECKING:
@@ -55,12 +58,21 @@ class Project:
         return link(self, inputs, **options)
 
     def publish(
-        self, store: object = None, *, run: int | None = None, progress: Progress = LOGGED, **options: Any
+        self,
+        store: object = None,
+        *,
+        run: int | None = None,
+        progress: Progress = LOGGED,
+        approve: Callable[[Links], None] | None = None,
+        **options: Any,
     ) -> "Outcome":
-        """Publish `links(run)`, by default to the store and graph of last time. `dry_run=True` gives a preview."""
+        """Publish `links(run)`, by default to the store and graph of last time. `dry_run=True` gives a preview.
+
+        `approve` is called with the very links that are about to go, and stops them by raising an error.
+        """
         from kglink.project.jobs import publish
 
-        return publish(self, store, run, options, progress)
+        return publish(self, store, run, options, progress, approve)
 
     def settings(self) -> dict[str, Any]:
         """What the project remembers: `inputs`, the guidance files and the settings that were ever given."""
@@ -109,33 +121,45 @@ class Project:
     def histogram(self) -> pl.DataFrame:
         """By probability: `from`, the `linked` pairs, and the best pairs of the `unlinked` source entities."""
         view = self.view()
-        return scores.histogram(view.latest.run.bulk(self.folder, "pairs"), view.links)
+        return scores.histogram(view.latest.pairs, view.links)
 
     def pair(self, source: str, target: str) -> tuple[str, str]:
         """The names of two entities, from ids as people type them: in angle brackets, say, or in the other order."""
-        from kglink.project.typed import meant_pair
-
         latest = self.view().latest
         return meant_pair(latest.entities, (str(source), str(target)), latest.run.bases_under(self.settings()))
 
-    def decide(self, source: str, target: str, verdict: Verdict, who: str | None = None) -> Decision:
-        """Record a decision, which is on disk when this returns. `who` defaults to the user's login name."""
-        if verdict not in get_args(Verdict):
-            raise InputError(f"'{verdict}' is no decision. Give one of {', '.join(get_args(Verdict))}.")
-        source, target = self.pair(source, target)
+    def decide(
+        self, source: str, target: str | None, verdict: Verdict, who: str | None = None, *, overrule: bool = False
+    ) -> Decision:
+        """Record a decision, which is on disk when this returns. `who` defaults to the user's login name.
+
+        The verdict `none` needs no target. A decision that replaces someone else's with another needs `overrule`.
+        """
+        return self.decide_many([(source, target, verdict)], who, overrule=overrule)[0]
+
+    def decide_many(self, rows: object, who: str | None = None, *, overrule: bool = False) -> list[Decision]:
+        """Record all of these decisions, or none. `rows` are triples as for `decide`, or a table's file or frame."""
+        asked, settings = deciding.read_rows(rows), self.settings()
         with self.database.writing() as connection:
-            view = self._view(connection)
-            pair = view.latest.entities.described(source, target, to_link=verdict == "same")
-            if verdict == "same":
-                view.binding.check_same(pair["source"], pair["target"])
-            return decisions.add(connection, who, **pair, verdict=verdict, run=view.latest.run.number)
+            proposal = deciding.Proposal.of(self._view(connection), asked, settings, who)
+            if not overrule and (disagreement := proposal.disagreement()):
+                raise Disagreement(f"{disagreement} To replace that, give --overrule.")
+            return decisions.add(connection, proposal.new)
+
+    def propose(self, rows: object, who: str | None = None) -> deciding.Proposal:
+        """What `decide_many` would do. Nothing is recorded."""
+        return deciding.Proposal.of(self.view(), deciding.read_rows(rows), self.settings(), who)
 
     def undo(self, decision: int | None = None, who: str | None = None) -> Decision:
         """Undo the decision with this id, or `who`'s latest. An earlier one on the same pair then stands again."""
+        return self.undo_many([decision], who)[0]
+
+    def undo_many(self, numbers: Iterable[int | None], who: str | None = None) -> list[Decision]:
+        """Undo all of these decisions, or none."""
         with self.database.writing() as connection:
-            view = self._view(connection)
-            undone = decisions.undo(connection, decision, who)
-            view.binding.check_undo(undone.id)
+            before = self._view(connection).binding
+            undone = [decisions.undo(connection, number, who) for number in numbers]
+            replace(before, history=decisions.history(connection)).check(before)
             return undone
 
     def decisions(self, *, history: bool = False) -> pl.DataFrame:
@@ -145,11 +169,24 @@ class Project:
         # Inputs of IRIs may have changed places between two decisions on one pair.
         return made if history else decisions.standing(made, either_way=not any(run.has_rows for run in last))
 
+    def start_audit(self, size: int = audits.SIZE) -> Audit:
+        """Draw a random sample of the links that nobody has confirmed. Decisions on them measure the precision."""
+        with self.database.writing() as connection:
+            view = self._view(connection)
+            unchecked = view.links.filter(view.binding.answers(view.links).is_null())
+            audits.add(connection, view.latest.run.number, audits.draw(unchecked, size))
+        return self.audits()[-1]
+
+    def audits(self) -> list[Audit]:
+        """The oldest first, as the decisions so far have them."""
+        with self.database.reading() as connection:
+            return audits.read(connection, lambda: self._view(connection).binding)
+
     def export_decisions(self, path: str | Path, progress: Progress = LOGGED) -> None:
         """Write the decisions that stand as SSSOM, which has no term for those that are unsure."""
         table = self.view().binding.decided.filter(pl.col("verdict") != "unsure")
-        if predicate := self.settings().get("predicate"):
-            table = table.with_columns(predicate=pl.lit(predicate))
+        plain = pl.lit(predicate) if (predicate := self.settings().get("predicate")) else "predicate"
+        table = table.with_columns(predicate=pl.col("verdict").replace_strict(RELATIONS, default=pl.coalesce(plain)))
         decided = replace(self.links(), table=table)
         replace_files({Path(path): partial(sssom.dump_decisions, decided)})
         sssom.warn_of_fragile_ids(decided, Path(path), progress)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kglink.project.binding import Binding
-from kglink.project.decisions import PAIR
+from kglink.project.decisions import PAIR, by_pair
 from kglink.project.entities import Entities
 
 PLAUSIBLE = 0.01  # an unlinked pair below this is not worth asking about
@@ -22,7 +22,8 @@ def ordered(
 ) -> pl.DataFrame:
     """`COLUMNS`. What the run could not weigh comes first; then the `candidates` that it most likely got wrong."""
     proposed = drift.drop_nulls("replacement").select("source", target="replacement").join(links, PAIR, "anti")
-    undone = binding.withdrawn(taught).select(*PAIR, reason=pl.lit("undone"))
+    seen = binding.entities.oriented(by_pair(binding.history)).filter("is_main")  # not each long shot of a `none`
+    undone = binding.withdrawn(taught).join(seen, PAIR, "semi").select(*PAIR, reason=pl.lit("undone"))
     urgent = pl.concat([proposed.with_columns(reason=pl.lit("replacement")), undone]).unique(PAIR, keep="first")
     urgent = _linkable(urgent.join(pairs.select(*PAIR, "probability"), PAIR, "left").sort(PAIR), binding.entities)
     rows = pl.concat([urgent, pairs.join(urgent, PAIR, "anti", maintain_order="left")], how="diagonal")

@@ -9,17 +9,22 @@ from string import Template
 import polars as pl
 
 from kglink.core.errors import OutputError
+from kglink.core.graph import Graph
+from kglink.core.vocabulary import RELATIONS
 from kglink.io.sparql.kinds import is_url
 from kglink.io.write.atomic import check_replaceable, replace_text
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
 from kglink.project.database import now
 from kglink.project.decisions import PAIR
+from kglink.project.facts import captioned
+from kglink.project.project import Project
 from kglink.project.scores import BINS, by_threshold, histogram
 
 _PAGE = Path(__file__).with_name("report.html")
 _ROWS = 20  # of a table
 _SAMPLES = 2  # explanations of each kind
+_NO_AUDIT = "There is no audit yet. In a project, <code>kglink audit</code> measures the precision on a sample."
 
 
 def check_report(path: Path) -> None:
@@ -29,9 +34,9 @@ def check_report(path: Path) -> None:
 
 
 def write_report(
-    result: LinkResult, path: str | Path, decisions: pl.DataFrame | None = None, progress: Progress = LOGGED
+    result: LinkResult, path: str | Path, project: Project | None = None, progress: Progress = LOGGED
 ) -> None:
-    """Write the page for a run. In a project, `decisions` are those that stand."""
+    """Write the page for a run. In a `project`, it has the decisions and the latest audit too."""
     from kglink.explain.html import STYLE
 
     check_report(Path(path))
@@ -39,6 +44,7 @@ def write_report(
     state, links, found = result.state, result.links.table, result.state.correspondences
     names = (graph.name if is_url(graph.name) else PurePath(graph.name).name for graph in state.graphs)
     properties, rules = (found.properties, found.transformations) if found else (None, None)
+    decisions, audits = (project.view().binding.decided, project.audits()) if project else (None, [])
     thresholds = by_threshold(state.pairs, links, state.threshold)
     page = Template(_PAGE.read_text("utf-8")).substitute(
         title=escape(" and ".join(names)),
@@ -47,6 +53,8 @@ def write_report(
         figures=_figures(result),
         histogram=_bars(histogram(state.pairs, links)),
         thresholds=_table(["Probability at least", "Links", "Estimated precision"], thresholds),
+        audit=escape(str(audits[-1])) if audits else _NO_AUDIT,
+        sample=_table(["Probability", "Source", "Its id", "Target", "Its id"], _sample(links, state.graphs)),
         properties=_table(["Source", "Target", "Probability", "Inverse"], properties, "probability"),
         transformations=_table(["Property", "From", "To", "Score", "Seen"], rules, "score"),
         explanations=_explanations(result, decisions) if found else "<p>Clusters and runs with EAGER have none.</p>",
@@ -67,6 +75,14 @@ def _figures(result: LinkResult) -> str:
     }
     items = "".join(f"<div><dt>{name}</dt><dd>{_text(value)}</dd></div>" for name, value in figures.items())
     return f"<dl>{items}</dl>" + (f"<p>{escape(report.why_empty)}</p>" if report.why_empty else "")
+
+
+def _sample(links: pl.DataFrame, graphs: tuple[Graph, Graph]) -> pl.DataFrame:
+    """At random from each band of the histogram in turn, or the sure links would be all that there is to see."""
+    band = (pl.col("probability") * BINS).floor().clip(upper_bound=BINS - 1)
+    rows = links.sample(fraction=1, shuffle=True, seed=0).sort(pl.int_range(pl.len()).over(band), band).head(_ROWS)
+    rows = captioned(rows, graphs).sort("probability", *PAIR)
+    return rows.select("probability", "source_label", "source", "target_label", "target")
 
 
 def _bars(counts: pl.DataFrame) -> str:
@@ -109,6 +125,10 @@ def _explanations(result: LinkResult, decisions: pl.DataFrame | None) -> str:
     from kglink.linker.matcher import Matcher
 
     links = result.links.table.sort("probability", *PAIR)
+    if decisions is not None:
+        links = links.join(
+            decisions.filter(pl.col("verdict").is_in(list(RELATIONS))), PAIR, "anti", maintain_order="left"
+        )
     middle = links.slice(max(_SAMPLES, len(links) // 2), _SAMPLES)
     withheld = result.withheld.sort("probability", *PAIR, descending=[True, False, False])
     samples = {"A typical link": middle, "Among the least sure links": links, "Withheld": withheld}
@@ -116,7 +136,7 @@ def _explanations(result: LinkResult, decisions: pl.DataFrame | None) -> str:
         return "<p>There is no link or doubtful pair to explain.</p>"
     matcher, parts = Matcher(result.state), []
     for kind, pairs in samples.items():
-        for pair in pairs.head(_SAMPLES).iter_rows(named=True):
+        for pair in captioned(pairs.head(_SAMPLES), result.state.graphs).iter_rows(named=True):
             source, target = (escape(pair[f"{side}_label"] or pair[side]) for side in PAIR)
             body = explain(matcher, pair["source"], pair["target"], decisions, links=links).to_html()
             ids = f"{kind}: {escape(pair['source'])} and {escape(pair['target'])}"

@@ -2,17 +2,38 @@
 
 import re
 import unicodedata
+from itertools import compress
+from typing import NoReturn
 from urllib.parse import unquote
 
 import polars as pl
 
 from kglink.core.errors import InputError
 from kglink.io.read.pair_tables import DEFUSED
-from kglink.project.decisions import PAIR
+from kglink.project.decisions import INVERSES, PAIR
 from kglink.project.entities import Entities
 
+Bases = tuple[str | None, str | None]
 
-def meant_pair(entities: Entities, typed: tuple[str, str], bases: tuple[str | None, str | None]) -> tuple[str, str]:
+
+def meant(entities: Entities, typed: pl.DataFrame, bases: Bases) -> pl.DataFrame:
+    """The `source`, `target` and `verdict` that each row means. An error starts with the row's `place`."""
+    rows, is_exact = typed.to_dicts(), entities.has(typed)
+    for row in compress(rows, ~is_exact):
+        try:
+            source = _name(entities, "source", row["source"], bases[0])
+            if row["target"] is None:
+                row["source"] = source or _missing(entities, "source", row["source"])
+                continue
+            row["source"], row["target"] = meant_pair(entities, (row["source"], row["target"]), bases)
+        except InputError as error:
+            raise InputError(f"{row['place']}{error}") from None
+        if row["source"] != source:  # the ids came in the other order
+            row["verdict"] = INVERSES.get(row["verdict"], row["verdict"])
+    return entities.oriented(pl.DataFrame(rows, typed.schema))
+
+
+def meant_pair(entities: Entities, typed: tuple[str, str], bases: Bases) -> tuple[str, str]:
     """The source's name and the target's. `bases` are those under which the rows of tables are published."""
 
     def names(ids: tuple[str, str]) -> list[str | None]:
@@ -26,10 +47,13 @@ def meant_pair(entities: Entities, typed: tuple[str, str], bases: tuple[str | No
             raise InputError(f"'{typed[0]}' and '{typed[1]}' fit only the other way round. Give the source's id first.")
     source, target = found
     if source is None or target is None:
-        side, name = PAIR[found.index(None)], typed[found.index(None)]
-        place = "project" if entities.is_pool else side
-        raise InputError(f"The {place} has no entity '{name}'. {_hint(entities.sides[PAIR.index(side)], name)}")
+        _missing(entities, PAIR[found.index(None)], typed[found.index(None)])
     return source, target
+
+
+def _missing(entities: Entities, side: str, name: str) -> NoReturn:
+    place = "project" if entities.is_pool else side
+    raise InputError(f"The {place} has no entity '{name}'. {_hint(entities.sides[PAIR.index(side)], name)}")
 
 
 def _name(entities: Entities, side: str, typed: str, base: str | None) -> str | None:

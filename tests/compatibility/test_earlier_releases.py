@@ -99,3 +99,15 @@ def test_a_stores_links_stay_known_as_kglinks_own(store):
         f"<{A}0> <http://www.w3.org/2002/07/owl#sameAs> <{B}0>",
         f"<{A}0> <{A}checkedBy> <{A}staff>",
     ]
+
+
+def test_its_tables_are_migrated_unless_it_is_read_only(kept, monkeypatch):
+    file = kept / "graphs" / "project.sqlite"
+    before = file.read_bytes()
+    with monkeypatch.context() as patched:
+        patched.setattr("os.access", lambda *arguments: False)  # permissions do not bind root
+        project, then = opened(kept, "graphs")
+    assert rows(project.links().table) == then["links"][1] and file.read_bytes() == before
+    project = kglink.Project(project.folder)
+    assert project.decide(A + "7", None, "none").id == len(then["decisions"]) + 1
+    assert project.start_audit(5).links == len(then["links"][1]) - 2  # less that link, and the one that was confirmed

@@ -51,6 +51,30 @@ def test_two_weeks_and_a_rollback(run, oxigraph, tmp_path, monkeypatch):
     assert local(table(run("queue", *HERE, "--limit", "1")[1]), "source", "reason") == [("1", "undone")]
 
 
+def test_the_queues_own_file_is_filled_in_and_a_bad_row_changes_nothing(run, project):
+    run("queue", *HERE, "-o", "queue.csv")
+    queue = (
+        pl.read_csv("queue.csv").filter(pl.col("source").is_in([A + "1", A + "2", A + "1000"]), "linked").sort("source")
+    )
+
+    def decide(*words, rows=queue):
+        rows.with_columns(decision=pl.Series(words, dtype=pl.String)).write_csv(
+            "queue.csv", separator=";", include_bom=True
+        )
+        return run("decide", "--file", "queue.csv", *HERE)
+
+    assert "holds no decision" in decide(None, None, " ")[2]
+    assert "row 4: 'sane' is no decision" in decide("same", None, "sane")[2]
+    assert "row 3: The target has no" in decide("none", "no", "no", rows=queue.with_columns(target=pl.lit("x")))[2]
+    assert "row 4: " in decide("same", None, "different", rows=pl.concat([queue.head(1)] * 3))[2]
+    assert "another of the new" in decide("same", "same", None, rows=queue.with_columns(target=pl.lit(B + "1")))[2]
+    assert project.decisions(history=True).is_empty()
+    assert decide(" Different", None, "none")[0] == 0
+    assert local(project.decisions(), "source", "target", "verdict") == [("1", "1", "different"), ("2", None, "none")]
+    assert "--overrule" in run("decide", A + "2", B + "2", "same", "--who", "jo", *HERE)[2]
+    assert f"Removed the link {A}1000" in run("decide", A + "1000", "none", *HERE)[2]
+
+
 def test_a_setting_is_remembered_until_it_is_forgotten(run, project):
     assert run("link", *HERE, "--predicate", A + "is", "-o", "l.nt")[0] == 0
     assert run("link", *HERE, "-o", "l.nt")[0] == 0
@@ -71,6 +95,8 @@ def test_a_setting_is_remembered_until_it_is_forgotten(run, project):
         (["diff", *HERE, "--run", "7"], 1, "runs are 1 to 1"),
         (["publish", *HERE], 1, "not been published"),
         (["publish", "links.tsv", "store", *HERE], 2, "either"),
+        (["decide", A + "1", "same", *HERE], 2, "none"),
+        (["audit", *HERE], 1, "--draw"),
         (["decide", "1", B + "1", "same", *HERE], 1, f"Did you mean '{A}1'"),
     ],
 )
@@ -97,3 +123,4 @@ def test_the_report_stands_alone_and_shows_data_as_text(run, tmp_path):
     assert tags.count("article") == 6
     assert sum(map(int, re.findall(r": (\d+) linked", page))) == len(table(Path("l.tsv").read_text())) == 40
     assert "https://terms.example/born" in page
+    assert len(re.findall(rf"<td>\w+ \w+</td><td>{A}\d+</td>", page)) == 20

@@ -4,7 +4,9 @@ import pytest
 
 import kglink
 from kglink.core.errors import InputError
-from kglink.project import DecisionConflict, ProjectError
+from kglink.core.vocabulary import SKOS
+from kglink.io.read.pairs import read_labels, read_pairs, read_seeds
+from kglink.project import DecisionConflict, Disagreement, ProjectError
 from tests.clusters.samples import table
 from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import INES, JON, SOURCE, TARGET, decide, local, person, week
@@ -51,13 +53,58 @@ def test_same_displaces_its_rivals_and_undoing_brings_them_back(project):
             project.undo(number, "tester")
 
 
-def test_the_latest_decision_on_a_pair_stands(project):
+def test_the_latest_decision_on_a_pair_stands_unless_it_is_unsure(project):
+    decide(project, "2", "2", "unsure")
     decide(project, "1", "1", "different")
-    decide(project, "1", "1", "unsure")
-    assert linked(project) == BOTH
-    assert ("1", "1") not in special(project.queue())
-    project.undo(who="tester")
+    decide(project, "1", "1", "unsure", who="another")
     assert linked(project) == {("2", "2")}
+    assert not special(project.queue()) & BOTH
+    assert project.decisions()["verdict"].to_list() == ["unsure", "different", "unsure"]
+    with pytest.raises(Disagreement, match="tester decided 'different' for Ines Varga and Ines Varga"):
+        decide(project, "1", "1", "same", who="another")
+    project.decide(A + "1", B + "1", "same", "another", overrule=True)
+    assert linked(project) == BOTH
+    assert project.decisions()["verdict"].to_list() == ["unsure", "same"]
+    project.undo(who="another")
+    assert linked(project) == {("2", "2")}
+
+
+def test_no_partner_holds_until_there_is_a_new_candidate(project, tmp_path):
+    assert project.decide(f"<{A}1>", None, "none").candidates[0] == B + "1"
+    assert linked(project) == {("2", "2")}
+    project.link()
+    assert linked(project) == {("2", "2")} and A + "1" not in project.queue()["source"]
+    assert project.decisions().select("source", "target", "verdict").rows() == [(A + "1", None, "none")]
+    project.undo()
+    assert local(project.queue().filter(reason="undone"), "source", "target") == [("1", "1")]
+    project.decide(A + "1", None, "none")
+    week(tmp_path, target=TARGET + person("b:3", *INES))
+    assert linked(project) == {("1", "3"), ("2", "2")}
+
+
+def test_each_relation_keeps_its_predicate(project, tmp_path):
+    project.decide(B + "1", A + "1", "narrower")
+    project.decide_many([(A + "1", B + "2", "related"), (A + "1", None, "none")])
+    wanted = {
+        (A + "1", SKOS + "broadMatch", B + "1"),
+        (A + "1", SKOS + "relatedMatch", B + "2"),
+        (A + "2", A + "is", B + "2"),
+    }
+    files = [tmp_path / name for name in ("links.ttl", "links.csv", "links.sssom.tsv", "links.align.rdf")]
+    project.link(predicate=A + "is").write(*files)
+    assert f"<relation>{SKOS}broadMatch</relation>" in files.pop().read_text()
+    project.export_decisions(tmp_path / "decisions.sssom.tsv")
+    assert not read_labels(tmp_path / "decisions.sssom.tsv")["label"].any()
+    for file in files:
+        assert A + "1" not in read_seeds(file)["source"]
+        assert wanted <= set(read_pairs(file, "all").select("source", "predicate", "target").rows()), file
+    project.publish(store := ox.Store(), graph=GRAPH)
+    quads = store.quads_for_pattern(None, None, None, ox.NamedNode(GRAPH))
+    assert {tuple(term.value for term in quad.triple) for quad in quads if quad.subject.value[-2] == "/"} == wanted
+    project.link(*reversed(project.settings()["inputs"]))
+    assert (B + "1", SKOS + "narrowMatch", A + "1") in project.links().table.select(
+        "source", "predicate", "target"
+    ).rows()
 
 
 def test_decisions_overrule_labels_seeds_and_statements_in_later_runs(project, tmp_path):
@@ -86,8 +133,8 @@ def test_decisions_hold_when_the_inputs_change_places(project, tmp_path):
     assert B + "2" in project.links().table["source"]
     decide(project, "1", "2", "same")
     assert linked(project, run=1) == {("1", "2")}
-    decide(project, "1", "1", "unsure")
-    assert project.decisions()["verdict"].to_list() == ["same", "unsure"]
+    decide(project, "1", "1", "different")
+    assert project.decisions()["id"].to_list() == [2, 3]
 
 
 def test_a_rejection_is_not_lost_to_a_new_namespace(project, tmp_path):
@@ -124,7 +171,7 @@ def test_nor_does_a_chain_through_an_input(tmp_path):
 def test_two_partners_are_refused_where_links_are_one_to_one(project):
     decide(project, "1", "1", "same")
     decide(project, "1", "1", "same")
-    with pytest.raises(DecisionConflict, match="Decision 2 by tester"):
+    with pytest.raises(DecisionConflict, match="decision 2 by tester"):
         decide(project, "1", "2", "same")
     assert len(project.decisions(history=True)) == 2
 
@@ -135,6 +182,8 @@ def test_two_partners_are_refused_where_links_are_one_to_one(project):
         ((A + "1x", B + "1", "different"), f"source has no entity.*nearest id is '{A}1'"),
         ((A + "1", "Jon Berg", "same"), f"Did you mean '{B}2'"),
         ((A + "1", B + "1", "maybe"), "same, different, unsure"),
+        ((A + "1", None, "same"), "needs a target"),
+        ((B + "1", None, "none"), "source has no entity"),
     ],
 )
 def test_a_mistake_is_explained_and_not_recorded(project, arguments, message):
@@ -184,7 +233,7 @@ def test_undoing_never_restores_a_second_partner(project):
     decide(project, "1", "1", "same")
     rejection = decide(project, "1", "1", "different")
     decide(project, "1", "2", "same")
-    with pytest.raises(DecisionConflict, match=r"restore decision 1.*Decision 3"):
+    with pytest.raises(DecisionConflict, match=r"restore decision 1.*decision 3"):
         project.undo(rejection.id)
     assert linked(project) == {("1", "2")}
     project.undo(3)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import count
 from multiprocessing import get_context
+from pathlib import PureWindowsPath
 
 import polars as pl
 import pytest
@@ -15,6 +16,7 @@ import pytest
 from kglink import KglinkError, Project
 from kglink.core.errors import SettingsError
 from kglink.project import ProjectError
+from kglink.project.database import sqlite_uri
 from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import KIM, SOURCE, TARGET, decide, person, week
 from tests.remote import servers
@@ -120,7 +122,7 @@ def test_damaged_bulk_is_made_again(project):
 
 def test_a_newer_format_is_refused(project):
     with closing(sqlite3.connect(project.folder / "project.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     with pytest.raises(ProjectError, match="Upgrade kglink"):
         Project(project.folder)
 
@@ -163,3 +165,14 @@ def test_the_other_urls_of_a_store_that_was_not_kept_do_not_serve_the_next(proje
         project.publish(f"{first.update_url}?key=1", graph=A + "links", graph_store_url=first.graph_store_url)
     project.publish(f"{oxigraph.update_url}?key=2")
     assert len(oxigraph.triples(A + "links")) == 42
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [(r"\\server\share\a b\p.sqlite", "file:////server/share/a%20b/p.sqlite"), (r"C:\p.sqlite", "file:///C:/p.sqlite")],
+)
+def test_sqlite_is_given_no_host(path, uri):
+    address = sqlite_uri(PureWindowsPath(path).as_uri())
+    assert address == f"{uri}?mode=rw"
+    with pytest.raises(sqlite3.OperationalError, match="unable to open"):  # and not "invalid uri authority"
+        sqlite3.connect(address, uri=True)

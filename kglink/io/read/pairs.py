@@ -10,7 +10,7 @@ from kglink.core.errors import InputError
 from kglink.core.graph import BLANK_PREFIX
 from kglink.core.links import Links
 from kglink.core.settings import ReadOptions
-from kglink.core.vocabulary import DIFFERENT_FROM
+from kglink.core.vocabulary import DIFFERENT_FROM, RELATIONS
 from kglink.io.read.alignment import is_alignment, read_alignment
 from kglink.io.read.cells import Cells, as_frame, frame_cells, read_cells
 from kglink.io.read.files import File, Finder
@@ -36,9 +36,24 @@ def read_pairs(data: object, wanted: Wanted = "matches", progress: Progress = SI
     return pairs.unique(["source", "target"], keep="first", maintain_order=True)
 
 
+def read_seeds(data: object, progress: Progress = SILENT) -> pl.DataFrame:
+    """As `read_pairs`, less the links that do not say that two things are the same."""
+    pairs = read_pairs(data, progress=progress)
+    return pairs.filter(~_is_relation(pairs))
+
+
 def read_labels(data: object, progress: Progress = SILENT) -> pl.DataFrame:
     """`source`, `target` and `label` of the pairs that an input marks as a match or as none."""
-    return _read(data, "judged", progress).select(_NO_PAIRS.columns).unique(maintain_order=True)
+    pairs = _read(data, "judged", progress)
+    return pairs.select("source", "target", pl.col("label") & ~_is_relation(pairs)).unique(maintain_order=True)
+
+
+def _is_relation(pairs: pl.DataFrame) -> pl.Expr:
+    """Where all the links are close matches, that is the predicate which the user chose for links."""
+    if "predicate" not in pairs.columns:
+        return pl.lit(False)
+    predicate = pl.col("predicate")
+    return (predicate.is_in(list(RELATIONS.values())) & ~(predicate == RELATIONS["close"]).all()).fill_null(False)
 
 
 def _read(data: object, wanted: Wanted, progress: Progress) -> pl.DataFrame:
