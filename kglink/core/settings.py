@@ -88,7 +88,10 @@ class InputSettings(_BothInputs):
     target_class: str | None = Field(default=None, description="The same for the target.")
     source_graph: Names = Field(default=(), description="Read only this named graph of the source. Can be repeated.")
     target_graph: Names = Field(default=(), description="The same for the target.")
-    source_where: str | None = Field(default=None, description="Link only what this SPARQL pattern binds to ?entity.")
+    source_where: str | None = Field(
+        default=None,
+        description="Link only what a SPARQL pattern binds to ?entity, or the rows that meet an SQL condition.",
+    )
     target_where: str | None = Field(default=None, description="The same for the target.")
     source_id: str | None = Field(
         default=None, description="Column that names the rows of a source table, if not 'id'."

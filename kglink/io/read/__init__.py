@@ -35,4 +35,4 @@ def _read(data: object, options: ReadOptions, progress: Progress) -> Graph:
             f"--{options.side}-graph is for endpoints and stores. Load the file into one, or leave it out."
         )
     graph = read_dump(str(data), options, progress) if downloads else read_local(data, options, progress)
-    return focus_on_pattern(graph, options) if options.where else graph
+    return focus_on_pattern(graph, options) if options.where and not graph.is_table else graph

@@ -31,14 +31,15 @@ class Cells:
     row_numbers: pl.Series  # as a spreadsheet shows them
     guessed_encoding: bool = False
     comments: str = ""  # lines above the table that start with #
+    entity_column: str | None = None  # in a query's results, where an entity may have several rows
 
     @classmethod
-    def of(cls, name: str, header: list[str] | None, frame: pl.DataFrame) -> Self:
+    def of(cls, name: str, header: list[str] | None, frame: pl.DataFrame, numbers: pl.Series | None = None) -> Self:
         """Trim the cells, and drop the empty rows."""
         frame = frame.with_columns(cs.string().str.strip_chars(_PADDING).replace("", None))
         is_filled = frame.select(pl.any_horizontal(False, pl.all().is_not_null())).to_series()
-        numbers = is_filled.arg_true() + 1
-        return cls(name, header, frame[numbers - 1].get_columns(), numbers)
+        filled = is_filled.arg_true()
+        return cls(name, header, frame[filled].get_columns(), filled + 1 if numbers is None else numbers[filled])
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -81,8 +82,8 @@ def read_cells(file: File, progress: Progress, sheet: str | None = None) -> Iter
 
 
 def workbook_cells(file: File, progress: Progress, sheet: str | None) -> Iterator[Cells]:
-    for title, rows in read_sheets(file.name, file.stream.read(), sheet, progress):
-        yield Cells.of(f"{file.name}, sheet '{title}'", None, rows)
+    for title, grid in read_sheets(file.name, file.stream.read(), sheet):
+        yield Cells.of(f"{file.name}, sheet '{title}'", None, *grid)
 
 
 def parquet_cells(file: File, *_: object) -> Iterator[Cells]:
@@ -97,7 +98,8 @@ def parquet_cells(file: File, *_: object) -> Iterator[Cells]:
 
 def text_cells(file: File, progress: Progress, *_: object) -> Iterator[Cells]:
     text = read_delimited(file.name, file.stream.read(), file.format, progress)
-    cells = Cells.of(file.name, None, text.rows.with_columns(pl.all().str.replace(_TEXT_FORMULA, "$1")))
+    rows, numbers = text.grid
+    cells = Cells.of(file.name, None, rows.with_columns(pl.all().str.replace(_TEXT_FORMULA, "$1")), numbers)
     yield replace(cells, guessed_encoding=text.guessed_encoding, comments=text.comments)
 
 

@@ -3,13 +3,15 @@
 import csv
 import io
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from kglink.core.errors import InputError
-from kglink.io.read.limits import COLUMNS, LITERAL_BYTES, SHEET_CELLS, too_long, too_sparse
+from kglink.io.read.limits import LITERAL_BYTES, check_shape, too_long
 from kglink.progress import Progress
 
 # What spreadsheets save in. With all encodings allowed, short files are taken for DOS or mainframe text.
@@ -22,15 +24,21 @@ _BATCH = 5_000
 
 _COMMENTS = re.compile(
     r'(?:(?:"?#.*|[\t,; ]*)\n)*(?=.*\bpredicate_id\b)'  # SSSOM's, which a spreadsheet pads and may put in quotes
-    r"|(?:#(?: [^\t\n]*|[A-Za-z_]\w*:[^\t\n]*)?\n)*"  # "#,name" is a header, and "#12<tab>x" may be a pair
+    # "#,name" is a header, and "#12<tab>x" may be a pair. Other comments may be padded and quoted too.
+    r'|(?:(?:#(?: [^\t\n]*+|[A-Za-z_]\w*:[^\t\n]*+|[#=*-]*+)|"# (?:[^"\n]|"")*+")?+[\t,;]*+\n)*'
 )
 # Many programs write TSV with no quoting. A cell such as `"Weird Al" Yankovic` can come only from those.
 _STARTS_WITH_A_QUOTATION = re.compile(r'"(?<![^\t\n]")[^"\t\n]+"(?:[^"\s]| +\S)[^\t\n]*')
 
 
+class Grid(NamedTuple):
+    rows: pl.DataFrame  # those that are not empty, padded with nulls to the widest
+    numbers: pl.Series  # of each row, as a spreadsheet shows them
+
+
 @dataclass(frozen=True, eq=False)
 class Delimited:
-    rows: pl.DataFrame  # every row of the file, padded with nulls to the widest
+    grid: Grid
     comments: str
     guessed_encoding: bool
 
@@ -45,11 +53,12 @@ def read_delimited(name: str, data: bytes, format: str, progress: Progress) -> D
     separator = _separator(text, format)
     if separator == "\t":
         text = _STARTS_WITH_A_QUOTATION.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
-    rows = _rows(name, text, separator)
+    rows, numbers = grid = _rows(name, text, separator)
     if separator == "\t" and len(rows) < text.count("\n"):
         for row in rows.select(pl.any_horizontal(pl.all().str.contains(r"\n[^\t\n]+\t")).arg_true()).to_series()[:1]:
-            progress.note(f"{name}, row {row + 1}: a quoted cell takes in lines that look like rows. Check its quotes.")
-    return Delimited(rows, comments, is_guess)
+            advice = "Check its quotes."
+            progress.note(f"{name}, row {numbers[row]}: a quoted cell takes in lines that look like rows. {advice}")
+    return Delimited(grid, comments, is_guess)
 
 
 def _decoded(name: str, data: bytes) -> tuple[str, str]:
@@ -75,29 +84,38 @@ def _separator(text: str, format: str) -> str:
     return (dialect and dialect.delimiter) or ("\t" if format == "tsv" else ",")
 
 
-def _rows(name: str, text: str, separator: str) -> pl.DataFrame:
+def _rows(name: str, text: str, separator: str) -> Grid:
     """Python's reader, since polars' takes neither rows of differing length nor a quote inside a bare cell."""
     csv.field_size_limit(max(csv.field_size_limit(), LITERAL_BYTES))
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    batches: list[pl.DataFrame] = []
     try:
-        while batch := list(islice(reader, _BATCH)):
-            if max(map(len, batch)) > COLUMNS:
-                raise InputError(f"{name} has more than the limit of {COLUMNS:,} columns. Check that it is a table.")
-            columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
-            batches.append(pl.DataFrame([pl.Series(str(n), cells, pl.String) for n, cells in enumerate(columns)]))
+        grid = as_grid(name, enumerate(reader, 1), len(text))
     except csv.Error as error:
         where = f"{name}, line {reader.line_num}"
         if "limit" in str(error):
             raise too_long(where) from None
         advice = "Check that the file is whole, that each quote up to here is closed, and that inner ones are doubled."
         raise InputError(f"{where}: a quoted cell does not end properly. {advice}") from None
-    if reader.line_num * max((batch.width for batch in batches), default=0) > max(SHEET_CELLS, 10 * len(text)):
-        raise too_sparse(name)
-    rows = pl.concat(batches, how="diagonal") if batches else pl.DataFrame()
-    if len(rows) > 2 and text.rpartition("\n")[2].strip():
-        *above, last = (rows.width - row.count(None) for row in rows.tail(_SAMPLE_LINES).rows())
-        if last < min(filter(None, above), default=0):
+    if len(grid.rows) > 2 and text.rpartition("\n")[2].strip():
+        *above, last = (len(row) - row.count(None) for row in grid.rows.tail(_SAMPLE_LINES).rows())
+        if last < min(above):
             advice = "If the file is whole, end the line with a line break."
             raise InputError(f"{name} looks cut short: line {reader.line_num} has too few cells. {advice}")
-    return rows
+    return grid
+
+
+def as_grid(name: str, numbered_rows: Iterable[Sequence[Any]], size: int) -> Grid:
+    """From pairs of a row's number and its cells. `size` is that of the file."""
+    filled = ((number, row) for number, row in numbered_rows if any(row))
+    batches: list[pl.DataFrame] = []
+    numbers: list[int] = []
+    width = 0
+    while batch := list(islice(filled, _BATCH)):
+        own_numbers, rows = zip(*batch, strict=True)
+        numbers += own_numbers
+        width = max(width, *map(len, rows))
+        check_shape(name, len(numbers), width, size)
+        columns = enumerate(zip_longest(*rows))
+        batches.append(pl.DataFrame([pl.Series(str(n), cells, pl.String) for n, cells in columns]))
+    frame = pl.concat(batches, how="diagonal") if batches else pl.DataFrame()
+    return Grid(frame, pl.Series(numbers, dtype=pl.UInt32))

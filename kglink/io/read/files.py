@@ -3,23 +3,33 @@
 import glob
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, Any
 
 from kglink.core.errors import InputError
-from kglink.io.read.formats import FORMATS, check_readable, format_of, is_surely_data, named_format
+from kglink.io.read.formats import FORMATS, JSON_FORMATS, check_readable, format_of, is_surely_data, named_format
+from kglink.io.read.json_files import json_format, load_json
 from kglink.io.read.limits import check_expansion
 from kglink.io.read.streams import chunks_of, explained, stream_of, unpacked
 from kglink.progress import Progress
 
 STANDARD_INPUT = "standard input"
+
+_SPARQL_RESULTS = {  # how they begin, in files that are named like any other XML or TSV
+    "rdf": re.compile(rb"<(\w+:)?sparql\s[^>]*/sparql-results#"),
+    "tsv": re.compile(
+        rb"\A(\xef\xbb\xbf)?(\?\w+\t)*\?\w+\r?\n(?=.*<\w+:)(([<\x22_\d+-][^\t\n]*+|true|false|)\t)*+([<\x22_\d+-].*|true|false|)\r?$",
+        re.MULTILINE,
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class File:
     stream: io.BufferedReader  # unpacked; reading it raises only InputError
     part: str  # the file's own name where it is one of several, else empty
     prefixes: dict[str, str] = field(default_factory=dict)  # its reader adds those that the file declares
+    json: list[Any] = field(default_factory=list)  # the values of a format that is written in JSON, already read
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,7 @@ class Finder:
         size = raw.seek(0, os.SEEK_END)
         raw.seek(0)
         if not _is_zip(name):
-            yield File(name, self._format(name), self._stream(name, raw, raw.tell, size), part)
+            yield self._file(name, self._stream(name, raw, raw.tell, size), part)
             return
         with zipfile.ZipFile(raw) as archive:
             check_expansion(name, size, sum(member.file_size for member in archive.infolist()))
@@ -105,7 +116,18 @@ class Finder:
                     raise InputError(f"Cannot open {inner}: {error}. Unpack the archive first.") from None
                 with opened:
                     own_name = PurePath(member).name if part or len(members) > 1 else ""
-                    yield File(inner, self._format(inner), self._stream(inner, opened, raw.tell, size), own_name)
+                    yield self._file(inner, self._stream(inner, opened, raw.tell, size), own_name)
+
+    def _file(self, name: str, stream: io.BufferedReader, part: str) -> File:
+        """Where several formats share an extension, the content decides."""
+        file = File(name, self._format(name), stream, part)
+        if file.format in JSON_FORMATS:
+            file = replace(file, json=load_json(name, stream.read()))
+        if file.format == "json":
+            return replace(file, format=json_format(file.json, has_context=self.context is not None))
+        if file.format in _SPARQL_RESULTS and _SPARQL_RESULTS[file.format].search(stream.peek()[:2000]):
+            return replace(file, format="sparql")
+        return file
 
     def _format(self, name: str) -> str:
         check_readable(name)

@@ -7,15 +7,21 @@ from kglink.core.errors import InputError
 
 # Each with its reader, as `module:function` within this package. `read_rdf` and `read_cells` show what one takes.
 RDF_FORMATS = {
-    **dict.fromkeys(("ttl", "nt", "nq", "trig", "n3", "rdf", "owl", "jsonld"), "rdf:oxigraph_statements"),
+    **dict.fromkeys(("ttl", "nt", "nq", "trig", "n3", "rdf", "owl", "jsonld", "jskos"), "rdf:oxigraph_statements"),
     "trix": "rdf:trix_statements",
+    "obo": "obo:obo_statements",
+    "obographs": "obo:obo_graph_statements",
 }
 TABLE_FORMATS = {
     **dict.fromkeys(("csv", "tsv"), "cells:text_cells"),
     "parquet": "cells:parquet_cells",
-    "xlsx": "cells:workbook_cells",
+    **dict.fromkeys(("xlsx", "xlsb", "xls", "ods"), "cells:workbook_cells"),
+    **dict.fromkeys(("json", "records"), "records:record_cells"),  # "json" holds only until its content tells more
+    "geojson": "records:feature_cells",
+    "sparql": "records:solution_cells",
 }
 FORMATS = RDF_FORMATS | TABLE_FORMATS
+JSON_FORMATS = ("json", "jsonld", "jskos", "obographs", "records", "geojson")
 
 _ALIASES = {
     "turtle": "ttl",
@@ -24,16 +30,19 @@ _ALIASES = {
     "rdfxml": "rdf",
     "rdfs": "rdf",
     "xml": "rdf",
-    "json": "jsonld",
+    **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "json"),
+    **dict.fromkeys(("geojsonl", "geojsons"), "geojson"),
+    **dict.fromkeys(("srj", "srx"), "sparql"),
     "tab": "tsv",
     "txt": "tsv",
     "xlsm": "xlsx",
 }
 _TO_CONVERT = {
     **dict.fromkeys(("tar", "tgz"), "is a tar archive. Unpack it and give the folder."),
-    **dict.fromkeys(("xls", "xlsb", "ods", "numbers"), "is a kind of workbook that is not read. Save it as .xlsx."),
+    "numbers": "is a kind of workbook that is not read. Save it as .xlsx.",
 }
 _WRAPPERS = ("gz", "bz2", "xz", "zst", "zstd", "zip")
+_NO_EXTENSIONS = ("sparql", "records")  # a file with this ending is a query, and a URL an endpoint
 _AMBIGUOUS = ("xml", "json", "txt")  # among the parts of a dump, these are more often notes and catalogues
 
 
@@ -45,12 +54,13 @@ def format_of(file_name: str) -> str | None:
     """The format that a file's extension names, under any compression."""
     extension = _extension(file_name)
     format = _ALIASES.get(extension, extension)
-    return format if format in FORMATS else None
+    return format if format in FORMATS and extension not in _NO_EXTENSIONS else None
 
 
 def named_format(name: str) -> str:
     """The format that the user named, as `ttl`, `Turtle`, `N-Triples` or `nt.gz`."""
-    if format := format_of(name.replace("-", "").replace("/", "")):
+    plain = name.lower().replace("-", "").replace("/", "")
+    if format := plain if plain in FORMATS else format_of(plain):
         return format
     raise InputError(f"Unknown input format '{name}'. Try one of: {', '.join(FORMATS)}.")
 

@@ -9,8 +9,10 @@ NESTING = 200
 ENTITY_CHARACTERS = 100_000
 COMPRESSION_RATIO = 500
 COMPRESSION_ALLOWANCE = 32 * MEGABYTE  # small files may have any ratio
+SPELLED_OUT_ALLOWANCE, SPELLED_OUT_RATIO = 16 * MEGABYTE, 50  # of RDF with every IRI in full, to its file
 COLUMNS = 20_000
-SHEET_CELLS = 50_000_000
+SHEET_CELLS = 5_000_000  # a larger table must be filled in proportion to its size
+WORKBOOK_ALLOWANCE, WORKBOOK_RATIO = 250 * MEGABYTE, 20  # memory for any workbook, and more for each unpacked byte
 
 
 def too_long(where: str) -> InputError:
@@ -22,7 +24,21 @@ def too_deep(where: str) -> InputError:
 
 
 def too_sparse(where: str) -> InputError:
-    return InputError(f"{where} spans more than the limit of {SHEET_CELLS:,} cells. Delete any stray cells.")
+    return InputError(f"{where} spans millions of cells, nearly all empty. Delete any stray cells far from the table.")
+
+
+def check_shape(name: str, rows: int, columns: int, size: int) -> None:
+    """Every cell of a table takes memory, filled or not. `size` is that of its file, unpacked."""
+    if columns > COLUMNS:
+        raise InputError(f"{name} has more than the limit of {COLUMNS:,} columns. Check that it is a table.")
+    if rows * columns > max(SHEET_CELLS, 10 * size):
+        raise too_sparse(name)
+
+
+def check_spelled_out(name: str, read: int, spelled_out: int) -> None:
+    if spelled_out > SPELLED_OUT_ALLOWANCE + SPELLED_OUT_RATIO * read:
+        limit = f"the limit of {SPELLED_OUT_RATIO} times its size"
+        raise InputError(f"With its IRIs in full, {name} passes {limit}. Shorten its prefixes, or give N-Triples.")
 
 
 def check_expansion(name: str, packed: int, unpacked: int) -> None:

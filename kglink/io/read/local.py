@@ -69,6 +69,6 @@ def _read_part(file: File, options: ReadOptions, progress: Progress) -> pl.DataF
 def _rdf_graph(name: str, parts: list[pl.DataFrame], prefixes: dict[str, str], options: ReadOptions) -> Graph:
     statements = parts[0] if len(parts) == 1 else pl.concat(map(scope_blanks, parts, range(len(parts))))
     if statements.is_empty():
-        advice = "Check that the export worked; plain JSON needs a JSON-LD context, given with --context."
+        advice = "Check that the export worked. JSON-LD needs a context, its own or one given with --context."
         raise InputError(f"{name} holds no triples. {advice}")
     return replace(Graph.from_statements(name, name_blanks(statements, options.side)), prefixes=prefixes)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -15,7 +14,7 @@ from kglink.io.read.cells import Cells, as_frame, frame_cells, read_cells
 from kglink.io.read.files import Finder
 from kglink.io.read.formats import TABLE_FORMATS, format_of, named_format
 from kglink.io.read.pair_tables import DEFUSED
-from kglink.io.read.tables import entity_table, find_tables, table_graph
+from kglink.io.read.tables import entity_table, find_tables, table_graph, with_row_numbers
 from kglink.io.sparql.kinds import is_store
 from kglink.progress import SILENT, Progress
 
@@ -24,13 +23,14 @@ _ROW_NUMBER = "\0row"  # no real column has this name
 
 def read_any(data: object, options: ReadOptions, progress: Progress = SILENT) -> Graph:
     """As `read_graph`, except that a table with no id column has its rows numbered."""
-    if options.id_column or options.where or not _is_table(data, options):
+    if options.id_column or not _is_table(data, options):
         return read_graph(data, options, progress)
     table = only_table(data, progress, options)
     ids = [column for name, column in zip(table.header or [], table.columns, strict=True) if name.casefold() == "id"]
-    if len(ids) == 1 and not ids[0].null_count() and ids[0].is_unique().all():
+    are_ids = len(ids) == 1 and ids[0].dtype == pl.String and not ids[0].null_count() and ids[0].is_unique().all()
+    if are_ids or table.entity_column:
         return table_graph(table.name, [entity_table([table], table.name, options, progress)], options, progress)
-    return numbered_graph(table, progress)
+    return numbered_graph(table, progress, options)
 
 
 def each_table(
@@ -58,11 +58,10 @@ def only_table(
     return table
 
 
-def numbered_graph(table: Cells, progress: Progress = SILENT) -> Graph:
+def numbered_graph(table: Cells, progress: Progress = SILENT, options: ReadOptions = ReadOptions()) -> Graph:
     """Every column is a property, and a row's name is its number."""
-    header, columns = [_ROW_NUMBER, *(table.header or [])], [table.row_numbers.cast(pl.String), *table.columns]
-    options = ReadOptions(id_column=_ROW_NUMBER)
-    numbered = entity_table([replace(table, header=header, columns=columns)], table.name, options, progress)
+    options = options.model_copy(update={"id_column": _ROW_NUMBER})
+    numbered = entity_table([with_row_numbers(table, _ROW_NUMBER)], table.name, options, progress)
     return table_graph(table.name, [numbered], options, progress)
 
 
@@ -100,4 +99,8 @@ def _is_table(data: object, options: ReadOptions) -> bool:
         return as_frame(data) is not None
     if is_store(data) or not (data == "-" or Path(data).is_file()):
         return False
-    return (named_format(options.input_format) if options.input_format else format_of(str(data))) in TABLE_FORMATS
+    format = named_format(options.input_format) if options.input_format else format_of(str(data))
+    if format == "json" and data != "-":
+        files = Finder(SILENT, "", format, context=options.context).files(os.fsdecode(data))
+        return all(file.format in TABLE_FORMATS for file in files)
+    return format in TABLE_FORMATS and format != "json"

@@ -16,13 +16,13 @@ from kglink.core.graph import BLANK_PREFIX, STATEMENTS
 from kglink.core.settings import ReadOptions
 from kglink.core.vocabulary import STRING
 from kglink.io.read.files import File
-from kglink.io.read.formats import reader
+from kglink.io.read.formats import JSON_FORMATS, reader
 from kglink.io.read.jsonld import self_contained
 from kglink.io.read.limits import NESTING, too_deep, too_long
 from kglink.io.read.lines import parser_reason, read_leading_lines, read_lines
 from kglink.io.read.statements import LANG_STRING, from_quads
 from kglink.io.read.streams import chunks_of, stream_of
-from kglink.io.read.xml import checked_xml
+from kglink.io.read.xml import checked_xml, uninterrupted
 from kglink.progress import Progress
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def oxigraph_statements(file: File, base: str | None, options: ReadOptions, prog
     head = file.stream.peek()[:1000]
     if file.format == "owl":
         file = replace(file, format=_ontology_syntax(file.name, head.removeprefix(codecs.BOM_UTF8)))
-    if file.format not in ("rdf", "jsonld"):
+    if file.format not in ("rdf", *JSON_FORMATS):
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise InputError(f"{file.name} is in UTF-16, but its syntax allows only UTF-8. Save it as UTF-8.")
         if head.startswith(codecs.BOM_UTF8):
@@ -56,13 +56,13 @@ def oxigraph_statements(file: File, base: str | None, options: ReadOptions, prog
     if file.format == "ttl" and not _HAS_PREFIXES.search(head):
         leading, file = read_leading_lines(file)
     try:
-        return pl.concat([leading, from_quads(_parse(file, base, options, progress))])
+        return pl.concat([leading, from_quads(_parse(file, base, options, progress), file)])
     except MemoryError as error:
         if "buffer" not in str(error):
             raise
         raise too_long(file.name) from None
     except SyntaxError as error:
-        has_position = error.lineno and file.format != "jsonld"  # that parser sees a rewritten document
+        has_position = error.lineno and file.format not in JSON_FORMATS  # that parser sees a rewritten document
         where = f"{file.name}, line {error.lineno}" if has_position else file.name
         advice = "Mend it there, and check that the file is whole and in the format that its name says."
         if options.skip_bad_lines and file.format == "ttl":
@@ -104,9 +104,9 @@ def _ontology_syntax(name: str, head: bytes) -> str:
 def _parse(file: File, base: str | None, options: ReadOptions, progress: Progress) -> Iterator[ox.Quad]:
     if file.format == "rdf":
         # XML may say that text has no language, which the parser takes for a bad one.
-        chunks = (chunk.replace(b' xml:lang=""', b' xml:lang="und"') for chunk in checked_xml(file))
+        chunks = (chunk.replace(b' xml:lang=""', b' xml:lang="und"') for chunk in uninterrupted(checked_xml(file)))
         parser = ox.parse(stream_of(chunks), ox.RdfFormat.RDF_XML, base_iri=base)
-    elif file.format == "jsonld":
+    elif file.format in JSON_FORMATS:
         parser = ox.parse(self_contained(file, options.context, progress), ox.RdfFormat.JSON_LD, base_iri=base)
     else:
         parser = ox.parse(file.stream, ox.RdfFormat.from_extension(file.format), base_iri=base)

@@ -1,24 +1,31 @@
 """Turn parsed RDF into a frame of `STATEMENTS`, without a Python loop over the triples."""
 
+import io
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from typing import Any
 
 import polars as pl
 import pyoxigraph as ox
 
 from kglink.core.graph import BLANK_PREFIX, STATEMENTS
 from kglink.core.vocabulary import RDF, STRING
+from kglink.io.read.files import File
+from kglink.io.read.limits import check_spelled_out
 from kglink.io.sparql.terms import split
 
 LANG_STRING = RDF + "langString"
 _BATCH = 50_000
 
 
-def from_quads(quads: Iterable[ox.Quad | ox.Triple]) -> pl.DataFrame:
-    """The statements of all graphs together, in no set order. The terms must come from a strict parser."""
+def from_quads(quads: Iterable[ox.Quad | ox.Triple], file: File | None = None) -> pl.DataFrame:
+    """The statements of all graphs together, in no set order. The terms must come from a strict parser.
+
+    Where they are being read from a `file`, its prefixes may lengthen them only within a limit.
+    """
     with ThreadPoolExecutor(1) as pool:  # polars splits one batch while the parser, which holds the GIL, fills the next
-        jobs = [pool.submit(lambda text: from_lines(split(text)), text) for text in _serialized(iter(quads))]
+        jobs = [pool.submit(lambda text: from_lines(split(text)), text) for text in _serialized(iter(quads), file)]
     return pl.concat([STATEMENTS.to_frame(), *(job.result() for job in jobs)])
 
 
@@ -60,9 +67,22 @@ def _datatype_and_language(mark: str) -> tuple[str, str]:
     return mark[3:-1] or STRING, ""
 
 
-def _serialized(quads: Iterator[ox.Quad | ox.Triple]) -> Iterator[bytes]:
-    while text := ox.serialize(islice(quads, _BATCH), format=ox.RdfFormat.N_QUADS):  # type: ignore[arg-type]
-        yield text
+def _serialized(quads: Iterator[ox.Quad | ox.Triple], file: File | None) -> Iterator[bytes]:
+    written = 0
+
+    class Lines(io.BytesIO):
+        def write(self, text: Any) -> int:
+            nonlocal written
+            written += len(text)
+            if file:
+                check_spelled_out(file.name, file.stream.tell(), written)
+            return super().write(text)
+
+    while True:
+        ox.serialize(islice(quads, _BATCH), lines := Lines(), ox.RdfFormat.N_QUADS)  # type: ignore[arg-type]
+        if not lines.tell():
+            return
+        yield lines.getvalue()
 
 
 def _first_word(text: pl.Series) -> pl.Series:

@@ -1,5 +1,6 @@
 """Read a table as entities: one for each row, named by its id, with its cells as values."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -10,23 +11,38 @@ from kglink.core.graph import STATEMENTS, Graph
 from kglink.core.settings import ReadOptions
 from kglink.core.vocabulary import STRING
 from kglink.io.read.cells import Cells
+from kglink.io.read.conditions import rows_meeting
 from kglink.io.read.values import plain_values
 from kglink.progress import Progress
+
+ROW_NUMBER = "row number"  # every table has this column, for the user to name as its id
+
+_TOTALS = ("total", "totals", "grand total", "sum")
+_ROUNDING = 1e-3  # how far a total may be from the sum of numbers that were rounded for display
+_WORDS = r"^[^\d/]*(?:\pL{3}|\p{Lo})[^\d/]*$"
 
 
 def entity_table(sheets: Iterable[Cells], name: str, options: ReadOptions, progress: Progress) -> Cells:
     """The one table of a file that has the id column, with that column moved to the front."""
-    wanted = (options.id_column or "id").strip()
+    sheets = list(sheets)
+    wanted = (options.id_column or next((sheet.entity_column for sheet in sheets), None) or "id").strip()
     table, *others = find_tables(sheets, name, wanted)
+    if wanted == ROW_NUMBER and not _positions(table.header or [], wanted):
+        table = with_row_numbers(table, wanted)
     header = table.header or []
     if not _positions(header, wanted):
         names = ", ".join(f"'{cell[:40]}'" for cell in _column_names(header)[:20])
-        advice = f"Name the column that tells the rows apart with --{options.side}-id."
+        advice = f"Name the column that tells the rows apart with --{options.side}-id, or else give it '{ROW_NUMBER}'."
         raise InputError(f"{table.name} has no column '{wanted}'; it has {names}. {advice}")
     if others:
         advice = f"Choose one with --{options.side}-sheet."
         raise InputError(f"Both {table.name} and {others[0].name} have a column '{wanted}'. {advice}")
     return _checked(_id_first(table, wanted), options, progress)
+
+
+def with_row_numbers(table: Cells, column: str) -> Cells:
+    columns = [table.row_numbers.cast(pl.String), *table.columns]
+    return replace(table, header=[column, *(table.header or [])], columns=columns)
 
 
 def find_tables(sheets: Iterable[Cells], name: str, column: str = "id") -> list[Cells]:
@@ -48,20 +64,37 @@ def table_graph(name: str, tables: Sequence[Cells], options: ReadOptions, progre
     ids = pl.concat(table.columns[0] for table in tables)
     if ids.is_empty():
         raise InputError(f"{name} has a header but no rows. Check that the export worked.")
-    if ids.n_unique() < len(ids):
+    if all(table.entity_column for table in tables):
+        ids = ids.unique(maintain_order=True)
+    elif ids.n_unique() < len(ids):
         twice = ids.filter(ids.is_duplicated())[0]
         places = [
             f"{t.name}, row {number}" for t in tables for number in t.row_numbers.filter(t.columns[0] == twice)[:2]
         ]
         advice = f"Give each row an id of its own, or name another column with --{options.side}-id."
+        if "://" in twice:
+            advice += f" If these are the results of a query, add --{options.side}-format sparql."
         raise InputError(f"The id '{twice}' is used twice: in {places[0]} and in {places[1]}. {advice}")
     columns: dict[str, list[pl.DataFrame]] = {}
     for table in tables:
         for column, cells in zip((table.header or [])[1:], table.columns[1:], strict=True):
             values = pl.DataFrame({"subject": table.columns[0], "object": cells})
             columns.setdefault(column, []).append(values.explode("object") if cells.dtype == pl.List else values)
-    statements = [_statements(name, column, pl.concat(parts), progress) for column, parts in columns.items()]
-    return Graph.from_statements(name, pl.concat([STATEMENTS.to_frame(), *statements]).rechunk(), rows=ids)
+    id_column, id_values = (tables[0].header or [])[0], pl.DataFrame({"subject": ids, "object": ids})
+    if _ids_describe(id_column, ids, is_alone=not columns):
+        columns[id_column] = [id_values]
+    by_column = {column: _statements(name, column, pl.concat(parts), progress) for column, parts in columns.items()}
+    statements = pl.concat([STATEMENTS.to_frame(), *by_column.values()])
+    if options.where:
+        ids = rows_meeting(options.where, f"--{options.side}-where", name, {id_column: id_values} | by_column, ids)
+        statements = statements.filter(pl.col("subject").is_in(ids.implode()))
+    return Graph.from_statements(name, statements.rechunk(), rows=ids)
+
+
+def _ids_describe(column: str, ids: pl.Series, *, is_alone: bool) -> bool:
+    """Whether the ids are values too, as in a list of terms. Mere ids would link two tables by chance."""
+    are_words = 2 * ids.str.contains(_WORDS).sum() > len(ids)
+    return (are_words or is_alone) if column.casefold() != "id" else (are_words and is_alone)
 
 
 def _statements(name: str, column: str, values: pl.DataFrame, progress: Progress) -> pl.DataFrame:
@@ -114,7 +147,12 @@ def _column_names(header: list[str]) -> list[str]:
 def _positions(header: list[str], wanted: str) -> list[int]:
     names = _column_names(header)
     exact = [position for position, name in enumerate(names) if name == wanted]
-    return exact or [position for position, name in enumerate(names) if name.casefold() == wanted.casefold()]
+    return exact or [position for position, name in enumerate(names) if _bare(name) == _bare(wanted)]
+
+
+def _bare(name: str) -> str:
+    """A header may be written as a comment, with # before its first name."""
+    return name.casefold().lstrip("# ") or name
 
 
 def _id_first(table: Cells, wanted: str) -> Cells:
@@ -141,13 +179,21 @@ def _checked(table: Cells, options: ReadOptions, progress: Progress) -> Cells:
         advice = f"Fill it in, remove the row, or name another column with --{options.side}-id."
         raise InputError(f"{table.name}, row {table.row_numbers.filter(ids.is_null())[0]} has no id. {advice}")
     table.check_ids(ids)
-    if len(table) and _is_total(table.row(len(table) - 1)):
+    if len(table) and _ends_in_totals(table):
         progress.note(f"{table.name}: left out the row of totals, row {table.row_numbers[-1]}.")
         table = table.take(slice(-1))
     return table
 
 
-def _is_total(row: list[str]) -> bool:
-    return row[0].casefold() in ("total", "totals", "grand total", "sum") and not any(
-        map(str.isalpha, "".join(row[1:]))
-    )
+def _ends_in_totals(table: Cells) -> bool:
+    """A company may be called Total, so the row must also hold no words, and the sum of some column."""
+    label, *cells = table.row(len(table) - 1)
+    if label.casefold() not in _TOTALS or any(map(str.isalpha, "".join(cells))):
+        return False
+    columns = (column for column, cell in zip(table.columns[1:], cells, strict=True) if cell)
+    for column in columns:
+        plain = plain_values("", column.str.replace_all(r"[\p{Sc}%]", "").str.strip_chars(), lambda doubt: None)
+        numbers = plain.str.replace_all(",", "").cast(pl.Float64, strict=False)
+        if numbers[-1] and math.isclose(numbers[-1], numbers[:-1].sum(), rel_tol=_ROUNDING):
+            return True
+    return False

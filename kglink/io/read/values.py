@@ -10,7 +10,7 @@ Doubt = Callable[[str], None]
 # This share of a column's distinct cells must look like numbers or dates. The others, such as "n/a", stay as typed.
 _MAJORITY = 0.5
 
-ROUNDED = r"^[1-9](?:[.,][0-9]{1,5})?E\+[12][0-9]$"  # how a spreadsheet saves 12 digits or more as CSV
+ROUNDED = r"^[1-9](?:[.,][0-9]{1,14})?E\+[12][0-9]$"  # how a spreadsheet writes a number whose last digits it drops
 
 _GAP = r"[ \u00A0\u202F'’]"
 _NUMBER_LIKE = rf"^[+\-−]?[0-9](?:[0-9.,]|{_GAP})*$"

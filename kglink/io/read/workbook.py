@@ -1,57 +1,94 @@
-"""Read Excel workbooks."""
+"""Read workbooks: .xlsx, .xlsb, .xls and .ods."""
 
 import io
+import json
 import re
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
-import polars as pl
+import psutil
 
 from kglink.core.errors import InputError
-from kglink.io.read.limits import SHEET_CELLS, check_expansion, too_sparse
-from kglink.progress import Progress
+from kglink.io.read.delimited import Grid, as_grid
+from kglink.io.read.limits import WORKBOOK_ALLOWANCE, WORKBOOK_RATIO, check_expansion, too_sparse
 
-# The reader gives stored values and no formats, so these are looked for in the XML.
-_ROW = re.compile(rb'row [^>]*?\br="(\d+)"[^>]*(?<!/)>')  # not an empty one
-_WIDE_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
-_LOSSES = {
-    re.compile(rb'formatCode="0{2,}"'): "shows numbers with leading zeros that it does not store, so 007 is read as 7",
-    re.compile(rb"v>(\d{16,}|[\d.]+[Ee]\+(1[5-9]|2\d))<"): "has numbers of over 15 digits, whose last digits are lost",
-}
+_ZEROS_FORMAT = re.compile(rb'<numFmt(?=[^>]* numFmtId="(\d+)")[^>]* formatCode="(0{2,30})"')
+_CELL_STYLES = re.compile(rb"<cellXfs.*?</cellXfs>", re.DOTALL)
+_STYLE = re.compile(rb'<xf\b(?:[^>]* numFmtId="(\d+)")?')
+_WHOLE_NUMBER = re.compile(rb'<c( r="\w+")? s="(\d+)"(?: t="n")?><v>(\d{1,15})(?:\.0)?</v>')
 
 
-def read_sheets(name: str, data: bytes, wanted: str | None, progress: Progress) -> Iterator[tuple[str, pl.DataFrame]]:
+def read_sheets(name: str, data: bytes, wanted: str | None) -> Iterator[tuple[str, Grid]]:
     """The title and the cells, as text, of the `wanted` sheet, or else of each visible one that has any."""
-    import fastexcel
-
-    try:
-        _check_workbook(name, data, progress)
-        book = fastexcel.read_excel(data)
-        titles = [title for title in book.sheet_names if not wanted or title.casefold() == wanted.casefold()]
-        if not titles:
-            raise InputError(f"{name} has no sheet '{wanted}'. Try one of: {', '.join(book.sheet_names)}.")
-        for title in titles:
-            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-            if sheet.width and (wanted or sheet.visible == "visible"):
-                yield title, sheet.to_polars()
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError) as error:
-        reason = str(error).partition("\n")[0]
-        raise InputError(f"{name} is not a readable workbook ({reason}). Save it as .xlsx with no password.") from None
-
-
-def _check_workbook(name: str, data: bytes, progress: Progress) -> None:
-    losses = set()
-    with zipfile.ZipFile(io.BytesIO(data)) as book:
-        check_expansion(name, len(data), sum(member.file_size for member in book.infolist()))
-        for xml in (book.read(member) for member in book.namelist() if re.search("worksheets/|styles", member)):
-            # The reader sets memory aside for the whole rectangle, so one stray cell far away would exhaust it.
-            width = max(map(_column_number, set(_WIDE_COLUMN.findall(xml))), default=1)
-            if max(map(int, _ROW.findall(xml)), default=0) * width > SHEET_CELLS:
-                raise too_sparse(f"A sheet of {name}")
-            losses |= {loss for sign, loss in _LOSSES.items() if sign.search(xml)}
-    for loss in sorted(losses):
-        progress.note(f"{name} {loss}. If they are ids or codes, store them as text.")
+    size = len(data)
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as book:
+                size = sum(member.file_size for member in book.infolist())
+                check_expansion(name, len(data), size)
+                data = _with_leading_zeros(book) or data
+        except (zipfile.BadZipFile, RuntimeError) as error:
+            raise _unreadable(name, str(error)) from None
+    with TemporaryFile() as lines:
+        _run_calamine(name, data, wanted, lines, WORKBOOK_ALLOWANCE + WORKBOOK_RATIO * size)
+        lines.seek(0)
+        titles = json.loads(next(lines))
+        if wanted and wanted.casefold() not in map(str.casefold, titles):
+            raise InputError(f"{name} has no sheet '{wanted}'. Try one of: {', '.join(titles)}.")
+        for title, rows in groupby(map(json.loads, lines), key=lambda row: row[0]):
+            yield title, as_grid(f"{name}, sheet '{title}'", (row[1:] for row in rows), size)
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+def _run_calamine(name: str, data: bytes, wanted: str | None, lines: IO[bytes], memory: int) -> None:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("calamine.py")), wanted or ""]
+    with TemporaryFile() as book, TemporaryFile() as errors:
+        book.write(data)
+        book.seek(0)
+        with subprocess.Popen(command, stdin=book, stdout=lines, stderr=errors) as reader:
+            try:
+                while reader.poll() is None:
+                    with suppress(psutil.NoSuchProcess, subprocess.TimeoutExpired):
+                        watched = psutil.Process(reader.pid)
+                        # On Windows, a virtual environment's Python only launches the real one.
+                        family = [watched, *(watched.children() if sys.platform == "win32" else ())]
+                        if sum(process.memory_info().rss for process in family) > memory:
+                            raise too_sparse(name)
+                        reader.wait(0.005)
+            finally:
+                reader.kill()
+        if reader.returncode:
+            errors.seek(0)
+            reason = errors.read().decode(errors="replace").strip()
+            is_too_large = re.search("memory allocation|limit exceeded", reason)
+            raise too_sparse(name) if is_too_large else _unreadable(name, reason.rpartition("\n")[2])
+
+
+def _unreadable(name: str, reason: str) -> InputError:
+    return InputError(f"{name} is not a readable workbook ({reason}). Save it as .xlsx with no password.")
+
+
+def _with_leading_zeros(book: zipfile.ZipFile) -> bytes | None:
+    """The workbook again, with text where a format such as `00000` shows 42 as 00042. calamine ignores formats."""
+    styles = book.read("xl/styles.xml") if "xl/styles.xml" in book.namelist() else b""
+    zeros = dict(_ZEROS_FORMAT.findall(styles))
+    formats = _STYLE.findall(b"".join(_CELL_STYLES.findall(styles)))
+    widths = {b"%d" % style: len(zeros[format]) for style, format in enumerate(formats) if format in zeros}
+    if not widths:
+        return None
+    with zipfile.ZipFile(padded := io.BytesIO(), "w") as copy:
+        for member in book.namelist():
+            copy.writestr(member, _WHOLE_NUMBER.sub(partial(_padded, widths), book.read(member)))
+    return padded.getvalue()
+
+
+def _padded(widths: dict[bytes, int], cell: re.Match[bytes]) -> bytes:
+    place, style, digits = cell.groups(b"")
+    return b'<c%s t="str"><v>%s</v>' % (place, digits.zfill(widths[style])) if style in widths else cell[0]

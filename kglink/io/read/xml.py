@@ -20,6 +20,9 @@ from kglink.io.read.limits import ENTITY_CHARACTERS, LITERAL_BYTES, MEGABYTE, NE
 
 _ESCAPES = {ord(mark): f"&#{ord(mark)};" for mark in '">'}
 _REFERENCE = re.compile(r"&([^#;&\s]+);")
+_INTERRUPTION = re.compile(
+    rb"<(?:!--.*?-->|\?.*?\?>|!\[CDATA\[(?P<text>.*?)\]\]>|(?P<unfinished>(?:!--|\?|!\[).*|!?-?\Z))", re.DOTALL
+)
 
 
 def checked_xml(file: File) -> Iterator[bytes]:
@@ -35,6 +38,20 @@ def checked_xml(file: File) -> Iterator[bytes]:
         if checker.root_offset is not None:
             yield checker.prolog() + held[checker.root_offset :]
     checker.feed(b"")
+
+
+def uninterrupted(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """`checked_xml` with no comments, instructions or CDATA marks. pyoxigraph refuses a literal that one divides."""
+    held = b""
+
+    def plain(found: re.Match[bytes]) -> bytes:
+        nonlocal held
+        held = found[0] if found["unfinished"] is not None else b""
+        return (found["text"] or b"").replace(b"&", b"&amp;").replace(b"<", b"&lt;")
+
+    for chunk in chunks:
+        chunk, held = held + chunk, b""
+        yield _INTERRUPTION.sub(plain, chunk)
 
 
 def _utf8_chunks(file: File) -> Iterator[bytes]:
@@ -117,6 +134,8 @@ class _Checker:
         """Much other XML would parse as RDF/XML, into triples that mean nothing."""
         is_owl_xml = tag.endswith("Ontology") and OWL in attributes.values() and "rdf:about" not in attributes
         is_named_rdf = ".rdf" in PurePath(self._file.name.lower()).suffixes and tag.lower() != "html"
-        if self._file.format != "trix" and (is_owl_xml or not (is_named_rdf or RDF in attributes.values())):
+        if self._file.format not in ("trix", "sparql") and (
+            is_owl_xml or not (is_named_rdf or RDF in attributes.values())
+        ):
             found = "OWL/XML" if is_owl_xml else f"XML with the root <{tag}>"
             raise InputError(f"{self._file.name} is {found}, not RDF/XML. Export it as RDF/XML or Turtle.")

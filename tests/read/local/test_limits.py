@@ -31,8 +31,9 @@ def xml(body, entities=""):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
-def test_input_past_a_limit_is_refused(save, tmp_path):
+def test_input_past_a_limit_is_refused(save, save_ods, tmp_path):
     huge, deep = "x" * 18 * 2**20, 100_000
+    prefix = "a:" + "x" * 300_000
     laughs = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
     cases = {
         "long.ttl": (f'<a:s> <a:p> "{huge}" .', "16 MB"),
@@ -55,15 +56,25 @@ def test_input_past_a_limit_is_refused(save, tmp_path):
         "echoes.rdf": (xml("<p>" + "&e;" * deep + "</p>", f'<!ENTITY e "{"x" * 90_000}">'), "amplification"),
         "bomb.ttl.gz": (gzip.compress(b" " * 2**24) * 600, "500 times"),
         "bomb.csv.gz": (gzip.compress(b" " * 2**24) * 600, "500 times"),
-        "wide.csv": ("id,a\n" + "1,2\n" * 4000 + "," * 1_000_000 + "\n", "columns"),
-        "stray.csv": ("id,a\n" + "1,2\n" * 200_000 + "," * 19_000 + "\n", "stray cells"),
+        "wide.csv": ("id,a\n" + "1,2\n" * 4000 + "," * 1_000_000 + "x\n", "columns"),
+        "stray.csv": ("id,a\n" + "1,2\n" * 200_000 + "," * 19_000 + "x\n", "stray cells"),
+        "far.csv": ("id,a\n1,2\n" + "\n" * 1_000_000 + "2" + "," * 49 + "\n", "read 1"),
+        "prefix.ttl": (f"@prefix p: <{prefix}> ." + "p:a p:b p:c ." * 20_000, "50 times"),
+        "prefix.rdf": (xml("<p>1</p>" * 20_000).replace('"a:"', f'"{prefix}"'), "50 times"),
+        "prefix.obo": (f"idspace: P {prefix}\n" + "[Term]\nid: P:1\n" * 20_000, "50 times"),
+        "prefix.jsonld": (json.dumps({"@context": {"p": prefix}, "p:a": [1] * 20_000}), "50 times"),
+        "subject.jsonld": (json.dumps({"@id": prefix, "a:p": [1] * 20_000}), "50 times"),
+        "deep.json": ('{"a":' * 300 + "1" + "}" * 300, "200 levels"),
+        "sparse.json": (json.dumps([{f"key {n}": 1} for n in range(19_000)]), "nearly all empty"),
     }
     expected = {save(name, content): message for name, (content, message) in cases.items()}
-    with xlsxwriter.Workbook(tmp_path / "stray.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "id")
-        sheet.write("XFD1048576", "x")
-    expected[tmp_path / "stray.xlsx"] = "stray cells"
+    for cell, message in {"XFD1048576": "stray cells", "AX1000000": "stray cells", "B1000000": "row 1000000 "}.items():
+        with xlsxwriter.Workbook(tmp_path / f"{cell}.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_row("A1", ["id", "name"])
+            sheet.write(cell, "x")
+        expected[tmp_path / f"{cell}.xlsx"] = message
+    expected[save_ods("stray.ods", [["id"], 1_000_000, ["x"] * 50])] = "stray cells"
     for name in ("bomb.zip", "bomb.xlsx"):
         with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("a.ttl", b" " * 2**26 + b" " * 2**24)

@@ -241,8 +241,8 @@ def test_json_ld_takes_its_context_from_the_user(read, save):
     context = save("context.jsonld", json.dumps({"@context": {"name": E + "name", "id": "@id"}}))
     expected = {(E + "a", E + "name", "Oslo", STRING, "")}
     for own in ({"@context": E + "context"}, {"@context": [{"@import": E + "context"}]}, {}):
-        path = save("a.json", json.dumps([own | {"id": E + "a", "name": "Oslo"}]))
-        assert read(path, context=context) == expected
+        path = save("a.json" if own else "a.jsonld", json.dumps([own | {"id": E + "a", "name": "Oslo"}]))
+        assert read(path, context=context) == read(save("b.json", path.read_text()), context=context) == expected
         with pytest.raises(InputError, match="--context"):
             read(path)
 
@@ -274,7 +274,7 @@ def test_a_file_cannot_have_another_file_or_a_url_opened(read, save):
         ("a.rdf", "<html><body>Not found</body></html>", "<html>, not RDF/XML"),
         ("a.owl", f'<Ontology xmlns="http://www.w3.org/2002/07/owl#" xmlns:rdf="{RDF}"/>', "OWL/XML"),
         ("a.owl", f"Prefix(:=<{E}>)", "functional"),
-        ("a.ods", "x", "Save it as .xlsx"),
+        ("a.numbers", "x", "Save it as .xlsx"),
         ("a.n3", "?x <a:p> <a:o> .", "a.n3"),
         ("a.trix", "<TriX><graph><triple/></graph></TriX>", "a.trix"),
         ("a.jsonld", '{"a":\n', "line 2"),
@@ -323,3 +323,13 @@ def test_declared_prefixes_are_kept(save, extension):
         "jsonld": json.dumps({"@context": {"ex": E}, "@id": "ex:a", "ex:name": "A"}),
     }.get(extension, f"<{E}a> <{E}b> 1 .\n@prefix ex: <{E}> .\nex:a ex:name 'A' .")
     assert read_graph(save(f"data.{extension}", content)).prefixes["ex"] == E
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 2**20])
+def test_comments_and_cdata_may_divide_a_literal(read, save, monkeypatch, chunk):
+    monkeypatch.setattr("kglink.io.read.xml.MEGABYTE", chunk)
+    text = "R<!-- <![CDATA[ -->&amp;<?note <!-- ?>D <![CDATA[<!-- &amp; -->]]><![CDATA[]]>&e;"
+    document = xml(
+        f'<rdf:Description rdf:about="a:s"><name>{text}</name></rdf:Description>', '<!DOCTYPE r [<!ENTITY e "!">]>'
+    )
+    assert read(save("a.rdf", document)) == {("a:s", E + "name", "R&D <!-- &amp; -->!", STRING, "")}

@@ -5,10 +5,12 @@ import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
+import xlwt
 
 from kglink.core.errors import InputError
-from kglink.core.settings import Settings
+from kglink.core.settings import ReadOptions, Settings
 from kglink.core.vocabulary import STRING
+from kglink.io.read import read_graph
 from kglink.io.read.local import read_local
 
 CLEAN = 'id,name,born,height\n007,"Böhm, Karl",1894-08-28,1234.5\nNA,NA,1901-02-03,\n'
@@ -104,15 +106,123 @@ def test_among_several_sheets_the_user_chooses(read, workbook):
         assert read_local(workbook, Settings(target_sheet=title.lower()).reading("target")).nodes.to_list() == [title]
 
 
-def test_digits_that_a_workbook_has_lost_are_reported(read, notes, tmp_path):
+def test_a_workbooks_numbers_keep_their_digits(read, notes, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()
-        sheet.write_column("A1", ["id", 1234567890123456789])
-        sheet.write("A3", 7, book.add_format({"num_format": "000"}))
-    read(tmp_path / "a.xlsx")
-    assert len(notes) == 2
-    assert "15 digits" in notes[0]
-    assert "leading zeros" in notes[1]
+        sheet.write_column("C3", ["id", "a", "b", "c", "d"])
+        sheet.write_column("D3", ["charge", 1.6e-19, 3.2e-12, 0.1 + 0.2, 1.23456789012345])
+        sheet.write_column("E3", ["code", 1234567890123456789])
+        sheet.write("C8", 7, book.add_format({"num_format": "000"}))
+        sheet.write("D8", 7, book.add_format({"bold": True}))
+    values = {row[0]: row[2] for row in read(tmp_path / "a.xlsx") if row[1] == "charge"}
+    assert values == {"a": "1.6e-19", "b": "3.2e-12", "c": "0.3", "d": "1.23456789012345", "007": "7"}
+    assert "spreadsheet rounded" in notes[0]
+    with pytest.raises(InputError, match="row 5 has no id"):
+        read(tmp_path / "a.xlsx", id_column="code")
+
+
+def test_older_and_open_workbooks_give_the_same_values(read, save_ods, tmp_path):
+    book, day = xlwt.Workbook(), xlwt.easyxf(num_format_str="dd/mm/yy")
+    sheet = book.add_sheet("People")
+    rows = [list(TYPED), ["007", "Böhm, Karl", "1894-08-28", 1234.5], ["NA", "NA", date(1901, 2, 3)]]
+    for number, row in enumerate(rows):
+        for place, cell in enumerate(row):
+            sheet.write(number, place, cell, *[day] * isinstance(cell, date))
+    book.save(tmp_path / "a.xls")
+    assert read(tmp_path / "a.xls") == read(save_ods("a.ods", rows)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("last", "is_kept"),
+    [("Total,200,", True), ("Total,,", True), ("Total,3.5,Paris", True), ("Total,3.5,", False), ("Sum,$3.50,", False)],
+)
+def test_a_last_row_called_total_goes_only_if_it_holds_a_sum(save, last, is_kept):
+    assert len(read_local(save("a.csv", f"id,sales,seat\nBP,1,London\nEni,2.5,Rome\n{last}\n")).nodes) == 2 + is_kept
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+def test_padded_comments_stand_above_a_header_that_starts_like_one(read, save, separator):
+    text = '# Countries||\n#||\n||\n"# Codes, old and new"||\n' * 20 + "#ISO|name|area\nNA|Namibia|\n"
+    assert read(save("a.txt", text.replace("|", separator)), id_column="ISO") == {("NA", "name", "Namibia", STRING, "")}
+
+
+@pytest.mark.parametrize(
+    ("content", "is_value"),
+    [
+        ("term\nSea urchins\n", True),
+        ("id\nSea urchins\n", True),
+        ("doi\n10.1000/1\n", True),
+        ("name,born\nKarl Böhm,1894\n", True),
+        ("id\n1\n", False),
+        ("nr,name\np1,Karl Böhm\n", False),
+    ],
+)
+def test_ids_that_describe_their_rows_are_values_too(read, save, content, is_value):
+    column, name = (line.split(",")[0] for line in content.splitlines())
+    assert ((name, column, name, STRING, "") in read(save("a.csv", content), id_column=column)) == is_value
+
+
+def test_rows_may_go_by_their_numbers(read, save):
+    assert read(save("a.csv", "name\n\nOslo\n"), id_column="row number") == {("3", "name", "Oslo", STRING, "")}
+
+
+TOWNS = pl.DataFrame(
+    {
+        "id": ["a", "b", "c"],
+        "zip": ["007", "7", "SW1"],
+        "People 2020": ["900", "1,000.5", "n/a"],
+        "jobs": ["1000", "80", None],
+        "date": ["28.08.1894", "03.02.1901", None],
+        "port": ["TRUE", "FALSE", None],
+        "tags": [["x", "y"], ["y"], []],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [
+        ("zip = '007'", "a"),
+        ("ZIP = 7", "ab"),
+        ("zip > 5 AND zip LIKE '0%' OR zip = 'SW1'", "ac"),
+        ("zip IS NOT NULL AND jobs IS NULL", "c"),
+        ('"People 2020" > 950', "b"),
+        ("jobs > 99.5", "a"),
+        ('"People 2020" = 1000.5', "b"),
+        ("extract(year FROM date) = 1894", "a"),
+        ("jobs IN (80, 81)", "b"),
+        ('jobs > "People 2020"', "a"),
+        ('abs(jobs - "People 2020") BETWEEN 99 AND 101', "a"),
+        ("date > '1900-01-01'", "b"),
+        ("date < DATE '1900-01-01'", "a"),
+        ("port", "a"),
+        ("port = false", "b"),
+        ("tags = 'x' OR id = 'c'", "ac"),
+        ("id <> 'zip'", "abc"),
+    ],
+)
+def test_a_condition_chooses_rows(condition, kept):
+    graph = read_graph(TOWNS, ReadOptions(where=condition))
+    assert "".join(graph.nodes) == kept
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ("1 = 1", "names no column"),
+        ("zip = SW1", "'SW1', which is no column.*zip, People 2020"),
+        ("jobs > 5000", "No row"),
+        ("jobs > 5 zip", "Cannot use"),
+        ("jobs + 1", "Cannot use"),
+        ("?entity a <x>", "For a table it is SQL"),
+        ("zip IN (SELECT zip FROM read_csv('other.csv'))", "not a query"),
+        ("date > 1900", "compare a date"),
+        ("area > 5", "which number '1,234'"),
+    ],
+)
+def test_a_bad_condition_gets_a_message(condition, message):
+    with pytest.raises(InputError, match=message):
+        read_graph(TOWNS.with_columns(area=pl.Series(["1,234", "12", None])), ReadOptions(where=condition))
 
 
 def test_columns_with_no_name(read, save):

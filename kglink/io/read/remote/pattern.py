@@ -5,7 +5,6 @@ from dataclasses import replace
 import polars as pl
 import pyoxigraph as ox
 
-from kglink.core.errors import InputError
 from kglink.core.graph import BLANK_PREFIX, Graph, positions
 from kglink.core.settings import ReadOptions
 from kglink.io.read.remote.focus import find_focus
@@ -16,8 +15,6 @@ from kglink.io.sparql.store import EmbeddedStore
 
 def focus_on_pattern(graph: Graph, options: ReadOptions) -> Graph:
     """Match `options.where` in a copy of the graph in an Oxigraph store in memory."""
-    if graph.is_table:
-        raise InputError(f"--{options.side}-where is for RDF, and {graph.name} is a table. Filter its rows beforehand.")
     store = ox.Store()
     store.load(_as_ntriples(graph), ox.RdfFormat.N_TRIPLES, lenient=True)
     pager = Pager(EmbeddedStore(store, graph.name))
