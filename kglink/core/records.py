@@ -10,6 +10,7 @@ import polars as pl
 from kglink.core.arrays import Flags, Sparse, binary, incidence
 from kglink.core.frames import changes, renumbered
 from kglink.core.text.identifiers import as_isbn_13
+from kglink.core.vocabulary import terms_with_role
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +22,10 @@ class Records:
     properties: pl.Series
     values: pl.DataFrame  # entity, property, text, language, number, year, month, day, scheme, literal
     literals: pl.DataFrame  # the values as they were typed, by their `literal`: text, datatype, language
-    # entity, text, language, script, is_main, is_bare (a qualifier was cut off), written (a hash of it before folding).
+    # entity, text, language, script, is_main, is_bare (a qualifier was cut off), is_related (a related synonym, which
+    # may name something close by), written (a hash of it before folding).
     names: pl.DataFrame  # each entity's best names come first
-    name_roles: pl.DataFrame  # property, role, merit: the properties that give names
+    name_roles: pl.DataFrame  # property, role, merit, is_plural, in_cells (of a table): the properties that give names
     relations: pl.DataFrame  # subject, property, object
     types: pl.DataFrame  # entity, type (an entity)
     # Where the name had to be guessed: the properties that could be it, and how much each behaves like one.
@@ -75,11 +77,12 @@ class Records:
     def is_stub(self) -> Flags:
         """Whether the input only cites an entity, with a name and a type at most, where it says more of others."""
         is_name = pl.col("property").is_in(self.name_roles["property"].implode())
+        is_name |= pl.lit(self.properties.is_in(terms_with_role("Gloss"))).gather("property")
         facts = self.relations.join(self.types, left_on=["subject", "object"], right_on=["entity", "type"], how="anti")
         subjects = pl.concat([facts["subject"], self.values.filter(~is_name)["entity"]]).to_numpy()
         says_more = np.bincount(subjects, minlength=len(self)) > 0
         is_cited = np.bincount(self.relations["object"].to_numpy(), minlength=len(self)) > 0
-        others = says_more[says_more | ~is_cited]
+        others = says_more[says_more | ~is_cited & self.is_described]
         return is_cited & ~says_more & (2 * others.sum() > len(others))
 
     @cached_property
@@ -131,8 +134,15 @@ AnyRecords = TypeVar("AnyRecords", bound=Records)
 def distinct_values(values: pl.DataFrame) -> pl.DataFrame:
     """The `values` of Records, in order. Of literals that read the same, the first stands for all."""
     key = ["entity", "property", "text", "language"]
-    ordered = values.select(*key, "number", "year", "month", "day", "scheme", "literal").sort(*key, "literal")
-    return ordered.filter(changes(*key))
+    values = values.select(*key, "number", "year", "month", "day", "scheme", "literal")
+    # Most cells hold one value, and numbers sort much faster than texts.
+    cells = values["entity"].to_numpy().astype(np.int64) << 32 | values["property"].to_numpy()
+    order = np.argsort(cells, kind="stable")
+    follows = np.diff(cells[order], prepend=-1, append=-1) == 0
+    shared = np.flatnonzero(follows[:-1] | follows[1:])
+    tied = values[order[shared]].with_columns(row=order[shared]).sort(*key, "literal")
+    order[shared] = np.where(tied.select(changes(*key)).to_series().to_numpy(), tied["row"].to_numpy(), -1)
+    return values[order[order >= 0]]
 
 
 PATH_STEP = "\t"

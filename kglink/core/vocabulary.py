@@ -29,6 +29,13 @@ RELATIONS = {
     "related": SKOS + "relatedMatch",
 }
 
+# Vocabularies that are also in use under another namespace.
+_TWIN_NAMESPACES = {
+    "https://schema.org/": "http://schema.org/",
+    "http://www.cidoc-crm.org/cidoc-crm/": "http://erlangen-crm.org/current/",
+    "https://d-nb.info/standards/elementset/gnd#": "http://d-nb.info/standards/elementset/gnd#",
+}
+
 # A wheel holds the ontologies inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).parents[1]
 ONTOLOGIES = _PACKAGE / "ontologies" if (_PACKAGE / "ontologies").is_dir() else _PACKAGE.parent / "ontologies"
@@ -38,8 +45,12 @@ ONTOLOGIES = _PACKAGE / "ontologies" if (_PACKAGE / "ontologies").is_dir() else 
 def terms_with_role(role: str) -> list[str]:
     """The IRIs to which `common-vocabularies.ttl` gives a role, such as `Name` or `Latitude`."""
     quads = ox.parse(path=ONTOLOGIES / "common-vocabularies.ttl")
-    return sorted(
+    terms = [
         str(quad.object)[1:-1]
         for quad in quads
         if quad.subject == ox.NamedNode(KGLINK + role) and quad.predicate.value == KGLINK + "playedBy"
-    )
+    ]
+    twins = [
+        term.replace(own, twin) for own, twin in _TWIN_NAMESPACES.items() for term in terms if term.startswith(own)
+    ]
+    return sorted(terms + twins)

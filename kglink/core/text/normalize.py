@@ -1,6 +1,7 @@
 """Text folded to lower-case ASCII words, and the words that an IRI holds."""
 
 from collections.abc import Callable
+from html import unescape
 from urllib.parse import unquote
 
 import polars as pl
@@ -12,6 +13,8 @@ HAN = 2  # what `script` gives for Chinese and Japanese
 # Short words in which alone two folded names may differ, and then mostly name two things.
 MARKS = r"\d+|\b(?:[a-z]|[ivx]{2,4}|plus|minus|sharp|left|right|upper|lower|north|south|east|west|male|female)\b"
 
+_TRAILING_BYTE = r"[\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"  # of UTF-8, as Windows-1252 shows it
+_GARBLED = rf"[Â-ß]{_TRAILING_BYTE}|[à-ï]{_TRAILING_BYTE}{{2}}|Ã |√[^\x00-\x7f]|&(?:#\w+|[a-zA-Z]{{2,8}});"
 _WRITTEN_WITHOUT_SPACES = r"([\p{Han}\p{Hangul}])"
 # Signs that tell things apart, as in CD4+, (-)-limonene, C# and -80 C.
 _SIGNS = {
@@ -32,10 +35,22 @@ _SCRIPTS = (
 
 def fold(texts: pl.Series) -> pl.Series:
     """Transliterate, lower the case, and leave single spaces between runs of letters and digits."""
-    texts = _where(texts, texts.str.len_bytes() > MAX_TEXT_LENGTH, shortened)
-    texts = _where(texts, texts.str.len_bytes() > texts.str.len_chars(), _transliterated)
-    texts = _where(texts, texts.str.contains("[+#-]"), _with_signs_as_words)
+    texts = where(texts, texts.str.len_bytes() > MAX_TEXT_LENGTH, shortened)
+    texts = where(texts, texts.str.len_bytes() > texts.str.len_chars(), _transliterated)
+    texts = where(texts, texts.str.contains("[+#-]"), _with_signs_as_words)
     return texts.str.to_lowercase().str.replace_all(r"['`]", "").str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()
+
+
+def repaired(texts: pl.Series) -> pl.Series:
+    """As they were before UTF-8 was read as a Western code page, and before HTML escaped their characters."""
+
+    def mended(suspects: pl.Series) -> pl.Series:
+        from ftfy import fix_encoding  # most inputs never need it
+
+        distinct = suspects.unique()
+        return suspects.replace(distinct, [fix_encoding(unescape(text) if ";" in text else text) for text in distinct])
+
+    return where(texts, texts.str.contains(_GARBLED), mended)
 
 
 def shortened(texts: pl.Series) -> pl.Series:
@@ -49,7 +64,7 @@ def shortened(texts: pl.Series) -> pl.Series:
     )
 
 
-def _where(texts: pl.Series, applies: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+def where(texts: pl.Series, applies: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Spares the many texts that a costly change would leave as they are."""
     rows = applies.arg_true()
     return texts.clone().scatter(rows, change(texts.gather(rows))) if len(rows) else texts
@@ -83,7 +98,7 @@ def in_order(words: pl.Series) -> pl.Series:
 def local_names(iris: pl.Series) -> pl.Series:
     """What follows each IRI's namespace, with percent-escapes decoded."""
     names = iris.str.strip_chars_end("/#").str.extract(r"([^/#]*)$")
-    names = _where(names, ~iris.str.contains("[/#]"), lambda whole: whole.str.extract(r"([^:]*)$"))
+    names = where(names, ~iris.str.contains("[/#]"), lambda whole: whole.str.extract(r"([^:]*)$"))
     return unescaped(names)
 
 

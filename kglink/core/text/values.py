@@ -3,7 +3,7 @@
 import polars as pl
 
 from kglink.core.text.identifiers import read_identifiers, shows_scheme
-from kglink.core.text.normalize import fold
+from kglink.core.text.normalize import fold, repaired
 from kglink.core.vocabulary import XSD
 
 _DATE_TYPES = [XSD + name for name in ("date", "dateTime", "dateTimeStamp", "gYear", "gYearMonth")]
@@ -34,7 +34,7 @@ def parse_literals(literals: pl.DataFrame) -> pl.DataFrame:
     last_day = month.replace_strict({2: 29, 4: 30, 6: 30, 9: 30, 11: 30}, default=31).fill_null(31)
     is_date = (month.fill_null(0) <= 12) & (day.fill_null(0) <= last_day) & ~is_code
     frame = (
-        literals.select("datatype", "language", raw=pl.col("text").str.strip_chars())
+        literals.select("datatype", "language", raw=repaired(literals["text"]).str.strip_chars())
         .with_columns(raw.str.extract_groups(_DATE).struct.unnest())
         .with_columns(year.fill_null(pl.when(is_typed_date).then(raw.str.extract(_YEAR))))
         .with_columns(pl.col("year", "month", "day").cast(pl.Int32, strict=False))

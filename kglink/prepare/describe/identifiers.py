@@ -11,6 +11,7 @@ _IN_WIKIDATA = {number: name for name, scheme in SCHEMES.items() for number in s
 _BY_NAME = {word: name for name, scheme in SCHEMES.items() for word in (name, *scheme.other_names)}
 _SCHEME_WORDS = rf"\b({'|'.join(_BY_NAME)}) ?(?:1[03]|id|identifier|number|no|nr|code|ur[il]|iri|print|online)?s?$"
 _IDENTITY_WORDS = r"^(?:has )?(?:identifier|same as|exact match|(?:db )?xref)$"
+_PAGE_WORDS = r"\b(?:ur[il]|iri|link|id|pid|ee|handle|permalink|page|homepage|website|source)s?$"
 _NORMALIZED = r"/prop/direct-normalized/P\d+$"  # where a Wikibase gives an identifier as an IRI
 
 
@@ -28,20 +29,35 @@ def schemes(predicates: pl.Series) -> pl.Series:
     ).to_series()
 
 
-def with_schemes(values: pl.DataFrame, properties: pl.Series) -> pl.DataFrame:
-    """Parsed `values`, with what their properties tell of their `scheme` and so of their spelling."""
-    steps = properties.str.split(PATH_STEP)
-    told = schemes(steps.list.last()).fill_null(schemes(steps.list.first()))
-    rows = told.is_not_null().gather(values["property"]).arg_true()
-    if rows.is_empty():
-        return values
-    scheme, raw, named = pl.col("scheme").cast(pl.String), pl.col("raw"), pl.col("named")
-    is_address = raw.str.contains(WEB)
-    found = values[rows].with_columns(row=rows, named=told.gather(values["property"].gather(rows)))
-    found = found.filter(scheme.fill_null("") == "", is_address | (named != "") & raw.str.contains(r"\d"))
-    place = unescaped(found["raw"]).str.to_lowercase().str.replace(WEB, "").str.replace(r"[/#][^/#]*[/#]?$", "")
-    found = found.with_columns(scheme=pl.when(is_address).then(place).otherwise(named))
-    bare = found.select(pl.when(is_address | pl.col("number").is_not_null()).then("text").otherwise(raw)).to_series()
-    changed = {"scheme": found["scheme"].cast(pl.Categorical), "text": canonical(found["scheme"], bare)}
-    changed |= {name: found[name].clear(len(found)) for name in ("number", "year", "month", "day")}
-    return values.with_columns(values[name].clone().scatter(found["row"], new) for name, new in changed.items())
+class Schemes:
+    """Reads identifiers from the values of these properties."""
+
+    def __init__(self, properties: pl.Series) -> None:
+        steps = properties.str.split(PATH_STEP)
+        self._told = schemes(steps.list.last()).fill_null(schemes(steps.list.first()))
+        # An IRI under `country` or `author` identifies something else.
+        last = steps.list.last()
+        is_page = last.is_in(terms_with_role("Document")) | term_words(last).str.contains(_PAGE_WORDS)
+        self._refers = self._told.is_null() & ~is_page
+
+    def applied(self, values: pl.DataFrame) -> pl.DataFrame:
+        """Parsed `values`, with what their properties tell of their `scheme` and so of their spelling."""
+        is_reference = pl.lit(self._refers).gather("property") & (pl.col("scheme") != "")
+        rows = values.select(pl.arg_where(is_reference)).to_series()
+        rows = rows.filter(values["raw"].gather(rows).str.contains(WEB))
+        values = values.with_columns(values["scheme"].clone().scatter(rows, None))
+        rows = self._told.is_not_null().gather(values["property"]).arg_true()
+        if rows.is_empty():
+            return values
+        scheme, raw, named = pl.col("scheme").cast(pl.String), pl.col("raw"), pl.col("named")
+        is_address = raw.str.contains(WEB)
+        found = values[rows].with_columns(row=rows, named=self._told.gather(values["property"].gather(rows)))
+        found = found.filter(scheme.fill_null("") == "", is_address | (named != "") & raw.str.contains(r"\d"))
+        place = unescaped(found["raw"]).str.to_lowercase().str.replace(WEB, "").str.replace(r"[/#][^/#]*[/#]?$", "")
+        found = found.with_columns(scheme=pl.when(is_address).then(place).otherwise(named))
+        bare = found.select(
+            pl.when(is_address | pl.col("number").is_not_null()).then("text").otherwise(raw)
+        ).to_series()
+        changed = {"scheme": found["scheme"].cast(pl.Categorical), "text": canonical(found["scheme"], bare)}
+        changed |= {name: found[name].clear(len(found)) for name in ("number", "year", "month", "day")}
+        return values.with_columns(values[name].clone().scatter(found["row"], new) for name, new in changed.items())

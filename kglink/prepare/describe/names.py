@@ -1,108 +1,92 @@
-"""What each entity is called: from known properties, from properties that look like names, or from its IRI."""
+"""What each entity is called: from the values of its name properties, or from its IRI."""
 
 import polars as pl
 
-from kglink.core.records import PATH_STEP
-from kglink.core.text.normalize import fold, local_names, script, term_words
-from kglink.core.vocabulary import terms_with_role
+from kglink.core.frames import changes
+from kglink.core.text.names import QUALIFIER, numbered, spelt, turned
+from kglink.core.text.normalize import local_names, script
+from kglink.prepare.describe.name_roles import (
+    ACRONYM,
+    ALIAS,
+    FAMILY,
+    GIVEN,
+    GUESSED,
+    MAIN,
+    MIDDLE,
+    PARTS,
+    RELATED,
+    SUFFIX,
+)
 
 MAX_NAME_LENGTH = 250
 ABBREVIATION = 3  # an alias this short stands for many things, so it counts as a value and not as a name
-MAIN, ALIAS, GUESSED, GIVEN, FAMILY = range(5)
+MAX_GIVEN_NAMES = 3
 MIN_NAMESPACE = 3  # with fewer members, a namespace is somebody's Web site
 
-_NAME_WORDS = r"\b(?:name|names|title|label|nom|titre|titel|nombre|titulo|nome|naam)\b"
-_PLAIN = r"^(?:has )?"
-_NOT_A_NAME = (
-    r"\b(?:file|user|job|street|city|country|county|state|region|brand|company|leader|type|category|page|image|"
-    r"journal|book|series|author|publisher|middle|parent|father|mother|spouse|place|id|code)\b"
-)
-_A_PLACE = r"(?:place|city|town|country|county|state|region|location|address)$"
-_WORD_RULES = {
-    MAIN: rf"{_PLAIN}(?:(?:full|pref|preferred|display|official|original|main) )?{_NAME_WORDS}(?: [a-z]{{2}})?$",
-    GIVEN: _PLAIN + r"(?:given|first|fore) ?name$|^(?:prenom|vorname)$",
-    FAMILY: _PLAIN + r"(?:family|last|sur) ?name$|^nachname$",
-    ALIAS: r"\b(?:alias|aliases|synonyms?|nickname)$"
-    r"|\b(?:alt|alternat\w+|other|birth|variant|short) (?:name|label|title)",
-}
-
-
-def name_roles(properties: pl.Series, values: pl.DataFrame, guess: str | None) -> tuple[pl.DataFrame, dict[str, float]]:
-    """`property`, `role` and `merit` for the properties that give names, and the candidates if one had to be guessed.
-
-    Then it is `guess`, or else the one that behaves most like a name.
-    """
-    steps = properties.str.split(PATH_STEP)
-    first = steps.list.first()
-    # `skosxl:prefLabel` then `skosxl:literalForm` is a name; an author's label is not the book's name.
-    is_direct = (steps.list.len() == 1) | (steps.list.len() == 2) & steps.list.last().is_in(terms_with_role("Text"))
-    words = pl.col("words")
-    known = {MAIN: "Name", ALIAS: "Alias"}
-    rules = [pl.when(pl.col("first").is_in(terms_with_role(name))).then(role) for role, name in known.items()]
-    rules += [pl.when(words.str.contains(pattern)).then(role) for role, pattern in _WORD_RULES.items()]
-    guessed = words.str.contains(_NAME_WORDS) & ~words.str.contains(_NOT_A_NAME)
-    usage = (
-        values.filter(pl.col("text").str.contains("[a-z]"))
-        .group_by("property")
-        .agg(
-            entities=pl.col("entity").n_unique(),
-            distinct=pl.col("text").n_unique() / pl.len(),
-            length=pl.col("text").str.len_bytes().median(),
-            wordy=(pl.col("text").str.count_matches("[a-z]") / pl.col("text").str.len_bytes()).mean(),
-        )
-    )
-    merit = pl.col("entities") * pl.col("distinct") * pl.col("wordy")
-    frame = (
-        pl.DataFrame({"path": properties, "first": first, "words": term_words(first)})
-        .with_row_index("property")
-        .filter(is_direct)
-        .join(usage, on="property")
-        .with_columns(role=pl.coalesce(*rules, pl.when(guessed & (pl.col("distinct") > 0.3)).then(GUESSED)))
-    )
-    named = frame.drop_nulls("role")
-    described = values["entity"].n_unique()
-    candidates = {}
-    if named["entities"].sum() < described / 10:  # no name goes by a familiar word
-        likely = (
-            frame.filter(pl.col("entities") >= described / 2, pl.col("distinct") > 0.5)
-            .filter(pl.col("length") <= 100, pl.col("wordy") > 0.3)
-            .with_columns(likeness=merit / (1 + words.str.contains(_A_PLACE)))
-            .sort("likeness", "property", descending=[True, False])
-        )
-        # A text full of numbers may hold the name, and then no other is it, but it would be misread as one.
-        best = likely.filter(pl.col("wordy") > 0.65, guess is None or pl.col("path") == guess).head(1)
-        named = pl.concat([named, best.drop("likeness").with_columns(pl.col("role").fill_null(GUESSED))])
-        candidates = dict(likely.select("path", "likeness").rows()) if len(best) else {}
-    return named.select("property", "role", merit=merit.round(3)).unique(), candidates
+_STATED = ["entity", "raw", "label", "language", "role"]
 
 
 def entity_names(named: pl.DataFrame, in_iris: pl.Series) -> pl.DataFrame:
-    """`entity`, `raw`, `language` and `is_main`. `named` are values with their roles; an IRI serves where none is."""
+    """`entity`, `raw`, `label`, `language` and `role`, from values with roles. An IRI serves where no main name does.
+
+    `label` is the name as it is shown, which keeps its life dates.
+    """
     names = _stated_names(named)
     if in_iris.null_count() == len(in_iris):
         return names
     from_iris = in_iris.to_frame("raw").with_row_index("entity").drop_nulls()
-    unnamed = from_iris.join(names.filter("is_main"), on="entity", how="anti")
-    return pl.concat([names, unnamed.with_columns(language=pl.lit(""), is_main=True)])
+    unnamed = from_iris.join(names.filter(role=MAIN), on="entity", how="anti")
+    return pl.concat([names, unnamed.with_columns(label="raw", language=pl.lit(""), role=MAIN)])
 
 
 def _stated_names(named: pl.DataFrame) -> pl.DataFrame:
     role = pl.col("role")
-    if (named["role"] <= ALIAS).all():
-        return named.select("entity", "raw", "language", is_main=role != ALIAS)
-    has_main = (role == MAIN).any().over("entity")
+    if not named["role"].is_in([GUESSED, *PARTS]).any():
+        return named.select(_STATED)
+    names = pl.concat([named.filter(~role.is_in([GUESSED, *PARTS])).select(_STATED), _from_parts(named)])
     # A property that only looks like a name, such as `fatherName`, serves where there is nothing better.
-    is_best_guess = ~has_main & (pl.col("merit") == pl.col("merit").filter(role == GUESSED).max().over("entity"))
-    whole = named.filter((role <= ALIAS) | (role == GUESSED) & is_best_guess.fill_null(False))
-    has_both = (role == GIVEN).any().over("entity") & (role == FAMILY).any().over("entity")
-    from_parts = (
-        named.filter(role >= GIVEN, has_both | ~has_main)
-        .sort("role", "raw")
-        .unique(["entity", "role"], keep="first", maintain_order=True)
-        .group_by("entity")
-        .agg(pl.col("raw").str.join(" "), language=pl.lit(""), is_main=pl.lit(True))
+    guessed = named.filter(role=GUESSED).filter(pl.col("merit") == pl.col("merit").max().over("entity"))
+    for fallback in (guessed, named.filter(role=FAMILY), named.filter(role=GIVEN)):
+        unnamed = fallback.join(names.filter(role.is_in([MAIN, GIVEN])), on="entity", how="anti")
+        names = pl.concat([names, unnamed.with_columns(role=MAIN).select(_STATED)])
+    return names.with_columns(role.replace(GIVEN, MAIN))
+
+
+def _from_parts(named: pl.DataFrame) -> pl.DataFrame:
+    """Each given name with the family name, also with the middle name. A whole name is the better label."""
+
+    def part(role: int, most: int = 1) -> pl.DataFrame:
+        own = named.filter(role=role).select("entity", "raw").unique().sort("entity", "raw")
+        return own.filter(pl.col("entity").ne_missing(pl.col("entity").shift(most))).rename({"raw": str(role)})
+
+    parts = part(GIVEN, MAX_GIVEN_NAMES).join(part(FAMILY), on="entity")
+    parts = parts.join(part(MIDDLE), on="entity", how="left").join(part(SUFFIX), on="entity", how="left")
+    given, middle, family, suffix = (pl.col(str(role)) for role in (GIVEN, MIDDLE, FAMILY, SUFFIX))
+    forms = [
+        (pl.lit(True), [given, middle, family, suffix], GIVEN),
+        (middle.is_not_null(), [given, family, suffix], ALIAS),
+        (suffix.is_not_null(), [given, family], ALIAS),  # many lists leave the suffix out
+    ]
+    return pl.concat(
+        parts.filter(applies)
+        .select("entity", raw=pl.concat_str(words, separator=" ", ignore_nulls=True))
+        .with_columns(label="raw", language=pl.lit(""), role=role)
+        for applies, words, role in forms
     )
-    return pl.concat([whole.select("entity", "raw", "language", is_main=role != ALIAS), from_parts])
+
+
+def labels(names: pl.DataFrame, language: str | None) -> pl.DataFrame:
+    """`entity` and `label`: a main name in `language`, or else in the one that most of these names are in."""
+    spoken = pl.col("language")
+    main = names.filter(pl.col("role") == MAIN, spoken != "")
+    # English stands in for a reader's language, so it wins where translations are about as common.
+    uses = main.group_by("language").agg(uses=pl.col("entity").n_unique() * (1 + 0.25 * (spoken.first() == "en")))
+    wanted = [language] if language else []
+    order = [*uses.sort("uses", "language", descending=[True, False])["language"]]
+    order = list(dict.fromkeys([*wanted, *order[:1], "", *order]))
+    rank = spoken.replace_strict(order, range(len(order)), default=len(order))
+    ranked = names.select("entity", "label", other=pl.col("role") != MAIN, rank=rank)
+    return ranked.sort("entity", "other", "rank", "label").filter(changes("entity")).select("entity", "label")
 
 
 def read_iris(iris: pl.Series) -> pl.DataFrame:
@@ -137,21 +121,29 @@ def read_iris(iris: pl.Series) -> pl.DataFrame:
 
 
 def comparable_names(names: pl.DataFrame) -> pl.DataFrame:
-    """Names folded, each also without a closing qualifier such as `(film)`, and the main ones first."""
-    bare = pl.col("raw").str.replace(r"\s*[(（][^()]*[)）]$", "")
-    qualified = names.filter(bare != pl.col("raw")).with_columns(bare, is_main=False, is_bare=True)
-    names = pl.concat([names.with_columns(is_bare=False), qualified])
+    """Names in their canonical spelling, the main ones first.
+
+    Each also counts without a closing qualifier such as `(film)`, and turned round if it is `Family, Given`.
+    """
+    raw, role = pl.col("raw"), pl.col("role")
+    shortest = pl.when(role == MAIN).then(1).when(role == ACRONYM).then(ABBREVIATION).otherwise(ABBREVIATION + 1)
+    names = names.select(
+        "entity", "raw", "language", is_main=role == MAIN, is_bare=False, is_related=role == RELATED, shortest=shortest
+    )
+    lesser = {"is_main": False, "shortest": ABBREVIATION + 1}
+    qualified = names.filter(raw.str.contains(QUALIFIER))
+    names = pl.concat([names, qualified.with_columns(raw.str.replace(QUALIFIER, ""), is_bare=True, **lesser)])
+    inverted = names.filter(raw.str.contains(",", literal=True))
+    lettered = names.filter(raw.str.contains(" [IV]$")).with_columns(raw=numbered(raw), **lesser)
+    names = pl.concat([names, inverted.with_columns(raw=turned(inverted["raw"])), lettered]).drop_nulls("raw")
     return (
-        names.select(
-            "entity",
-            "language",
-            "is_main",
-            "is_bare",
-            script=script(pl.col("raw")),
-            written=pl.col("raw").str.normalize("NFKC").str.replace_all(r"\W", "").hash(),
+        names.with_columns(
+            script=script(raw),
+            written=raw.str.normalize("NFKC").str.replace_all(r"\W", "").hash(),
+            text=spelt(names["raw"]).str.slice(0, MAX_NAME_LENGTH),
         )
-        .with_columns(text=fold(names["raw"]).str.slice(0, MAX_NAME_LENGTH))
-        .filter(pl.col("text").str.len_bytes() > pl.when("is_main").then(0).otherwise(ABBREVIATION))
-        .sort("entity", "is_main", "text", "language", "is_bare", "written", descending=[False, True, *[False] * 4])
+        .filter(pl.col("text").str.len_bytes() >= pl.col("shortest"))
+        .drop("raw", "shortest")
+        .sort("entity", ~pl.col("is_main"), "is_related", "text", "language", "is_bare", "written")
         .unique(["entity", "text", "language"], keep="first", maintain_order=True)
     )

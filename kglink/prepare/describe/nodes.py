@@ -13,6 +13,7 @@ from kglink.prepare.describe.paths import is_among
 
 _SUBCLASS = RDFS + "subClassOf"
 _WIKI_PAGE = r"^https://[\w.-]+\.wik\w+\.org/wiki/"
+_DUMP_NOTES = r"^http://schema.org/softwareVersion$|^http://wikiba.se/ontology#"
 _CLASSES_LISTED = 12
 
 
@@ -28,16 +29,21 @@ def members(graph: Graph, classes: list[str]) -> Flags:
     return flags(graph, typed["subject"].filter(graph.nodes.is_in(classes).gather(typed["object"])))
 
 
+def values(graph: Graph, *predicates: str) -> pl.DataFrame:
+    return graph.attributes.filter(pl.lit(graph.predicates.is_in(predicates)).gather("predicate"))
+
+
 def helpers(graph: Graph) -> Flags:
     """Blank nodes, and named nodes that vocabularies or their skolem IRIs mark as serving the same end."""
     if graph.is_table:
         return flags(graph)
-    described = flags(graph, graph.attributes["subject"])
+    described = flags(graph, graph.attributes["subject"], graph.relations["subject"])
     is_target = flags(graph, graph.relations["object"])
     return (
         flags(graph, (graph.is_blank | graph.nodes.str.contains(SKOLEM, literal=True)).arg_true())
         | flags(graph, graph.edges(*terms_with_role("HelperLink"))["object"]) & described
         | members(graph, terms_with_role("HelperClass")) & is_target
+        | members(graph, terms_with_role("LifeEvent"))
     )
 
 
@@ -48,7 +54,16 @@ def bookkeeping(graph: Graph) -> Flags:
     articles = members(graph, ["http://schema.org/Article"])
     sitelinks = articles & flags(graph, graph.nodes.str.contains(_WIKI_PAGE).arg_true())
     properties = graph.nodes.is_in(graph.predicates.implode()).arg_true()
-    return members(graph, terms_with_role("Bookkeeping")) | flags(graph, properties) | sitelinks
+    records = graph.edges(*terms_with_role("BookkeepingLink"))["object"]
+    of_wikibase = graph.attributes.filter(pl.lit(graph.predicates.str.contains(_DUMP_NOTES)).gather("predicate"))
+    is_export = members(graph, ["http://schema.org/Dataset"]) & flags(graph, of_wikibase["subject"])
+    sites = values(graph, "http://wikiba.se/ontology#wikiGroup")["subject"]
+    return (
+        members(graph, terms_with_role("Bookkeeping"))
+        | flags(graph, properties, records, sites)
+        | sitelinks
+        | is_export
+    )
 
 
 def identifying(graph: Graph) -> pl.Expr:
@@ -70,10 +85,14 @@ def aliases(graph: Graph) -> Flags:
 
 def addresses(graph: Graph, iris: pl.DataFrame) -> Flags:
     """IRIs that the graph only points to, and that name a page or a mailbox rather than a thing that it is about."""
-    described = flags(graph, graph.relations["subject"], graph.attributes["subject"], graph.edges(TYPE)["object"])
+    described = flags(graph, graph.relations["subject"], graph.attributes["subject"], _types(graph))
     own = iris["namespace"].filter(described[: len(iris)]).unique()
     is_foreign = flags(graph, (~iris["namespace"].is_in(own.implode())).arg_true())
     return is_foreign & flags(graph, iris["is_stray"].arg_true(), graph.edges(*terms_with_role("Document"))["object"])
+
+
+def _types(graph: Graph) -> pl.Series:
+    return graph.edges(*terms_with_role("Type"))["object"]
 
 
 def deprecated(graph: Graph) -> Flags:
@@ -92,14 +111,14 @@ def vocabulary(graph: Graph) -> Flags:
     """Terms that the graph uses without describing them: those of RDF and OWL, and bare type names."""
     built_in = graph.nodes.str.contains("^(?:" + "|".join((RDF, RDFS, OWL, XSD)) + ")").arg_true()
     described = flags(graph, graph.relations["subject"], graph.attributes["subject"])
-    only_a_type = flags(graph, graph.edges(TYPE)["object"]) & ~described
+    only_a_type = flags(graph, _types(graph)) & ~described
     return flags(graph, built_in) | only_a_type
 
 
 def of_class(graph: Graph, wanted: str, flag: str) -> Flags:
     """The members of a class and of its subclasses. A local name will do where it names one class."""
     typed = graph.edges(*terms_with_role("Type"))
-    hierarchy = graph.edges(_SUBCLASS)
+    hierarchy = graph.edges(*terms_with_role("Subclass"))
     is_class = pl.Series(flags(graph, typed["object"], hierarchy["object"]))
     found = is_class & (graph.nodes == wanted.strip("<>"))
     if not found.any():

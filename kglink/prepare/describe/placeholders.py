@@ -1,5 +1,6 @@
 """Values that stand in for a missing one."""
 
+import numpy as np
 import polars as pl
 
 from kglink.core.text.values import IS_DATED
@@ -22,16 +23,25 @@ def are_fillers(values: pl.DataFrame) -> pl.Series:
     return values["text"].is_in(COMMON_FILLERS)
 
 
-def recur_oddly(values: pl.DataFrame) -> pl.Series:
-    """A `text` that recurs under a `path` whose other values nearly all occur once."""
+def are_repeats(values: pl.DataFrame) -> pl.Series:
+    """The values of each entity that says just what an earlier one does. `code` is a number for each `text`."""
+    entity, terms = values["entity"].to_numpy(), values.select(pl.struct("property", "code").hash()).to_series()
+    contents = np.zeros(int(entity.max(initial=0)) + 1, np.uint64)
+    np.add.at(contents, entity, terms.to_numpy())
+    return ~pl.Series(contents).is_first_distinct().gather(values["entity"])
+
+
+def recurring(values: pl.DataFrame) -> pl.DataFrame:
+    """The `property` and `code` of each text that recurs under a property whose other values nearly all occur once."""
     uses, recurs = pl.col("uses"), pl.col("recurs")
     counted = (
-        values.select(is_dated=IS_DATED, path=pl.col("path").hash(), value=pl.struct("path", "text").hash())
-        .with_columns(uses=pl.len().over("value"))
-        .with_columns(recurs=uses >= pl.max_horizontal(3, pl.len().over("path") // 50))
+        values.select("property", "code", is_dated=IS_DATED)
+        .group_by("property", "code")
+        .agg(pl.col("is_dated").first(), uses=pl.len())
+        .with_columns(recurs=uses >= pl.max_horizontal(3, uses.sum().over("property") // 50))
     )
-    others, distinct = (~recurs).sum(), (uses == 1).sum()
+    others, distinct = (uses * ~recurs).sum(), (uses == 1).sum()
     # With many recurring values, the property is a category with a long tail.
-    few_recur = (recurs / uses).sum() < 2.5
-    is_distinctive = (few_recur & (others >= MIN_VALUES) & (distinct >= 0.95 * others)).over("path")
-    return counted.select(recurs & (~pl.col("is_dated") | (uses >= 10)) & is_distinctive).to_series()
+    is_distinctive = (recurs.sum() <= 2) & (others >= MIN_VALUES) & (distinct >= 0.95 * others)
+    odd = counted.filter(recurs & (~pl.col("is_dated") | (uses >= 10)) & is_distinctive.over("property"))
+    return odd.select("property", "code")

@@ -6,18 +6,22 @@ import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Flags
-from kglink.core.frames import changes, distinct_ids, renumbered
+from kglink.core.frames import distinct_ids, renumbered
 from kglink.core.graph import Graph, positions
-from kglink.core.records import INVERSE_STEP, PATH_STEP, Records, distinct_values
+from kglink.core.records import Records, distinct_values
 from kglink.core.settings import ReadOptions
 from kglink.core.text.values import parse_literals
-from kglink.core.vocabulary import IDENTITY_PREDICATES, STRING, TYPE, terms_with_role
+from kglink.core.vocabulary import IDENTITY_PREDICATES, STRING, terms_with_role
 from kglink.prepare.describe import nodes
-from kglink.prepare.describe.identifiers import with_schemes
-from kglink.prepare.describe.names import comparable_names, entity_names, name_roles, read_iris
-from kglink.prepare.describe.paths import MOSTLY, attachments, extended, helper_paths, is_among, step
-from kglink.prepare.describe.placeholders import are_fillers, recur_oddly
+from kglink.prepare.describe.cidoc import with_plain_crm
+from kglink.prepare.describe.identifiers import schemes
+from kglink.prepare.describe.name_roles import name_roles
+from kglink.prepare.describe.names import comparable_names, labels, read_iris
+from kglink.prepare.describe.paths import attached_values, is_among, owned_facts, with_values
+from kglink.prepare.describe.placeholders import are_fillers, are_repeats, recurring
 from kglink.prepare.describe.places import Places
+from kglink.prepare.describe.reader import LIFE_DATES, Reader
+from kglink.prepare.describe.wikibase import with_direct_claims
 
 
 def describe(
@@ -28,8 +32,10 @@ def describe(
     With `keep_recurring`, no value is taken for a placeholder only because it recurs. `name_guess` is one of the
     `name_candidates` of an earlier call.
     """
-    is_helper, is_bookkeeping = nodes.helpers(graph), nodes.bookkeeping(graph)
-    identifying = nodes.identifying(graph)
+    is_bookkeeping = nodes.bookkeeping(graph)
+    is_helper = nodes.helpers(graph) & ~is_bookkeeping
+    graph = with_plain_crm(with_direct_claims(graph))
+    is_subject = nodes.flags(graph, graph.relations["subject"], graph.attributes["subject"])
     is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
     iris = read_iris(graph.nodes.clear() if graph.is_table else graph.nodes)
     is_address = nodes.addresses(graph, iris) & is_entity
@@ -38,32 +44,39 @@ def describe(
         linkable &= nodes.of_class(graph, options.entity_class, f"--{options.side}-class")
     if graph.focus is not None:
         linkable &= graph.nodes.is_in(graph.focus.implode()).to_numpy()
-
-    graph = _with_iris_as_values(graph, identifying | is_among("object", is_address))
-    literals = parse_literals(graph.literals)
-    graph = replace(graph, relations=graph.relations.filter(~identifying))
-    facts = _without_noise(graph, is_helper, is_bookkeeping, literals)
-    values, relations = _owned_facts(facts, is_helper)
-    values = values.filter(is_among("entity", is_entity))
-    relations = relations.filter(is_among("subject", is_entity), is_among("object", is_entity))
-    values, relations = renumbered(values, is_entity, "entity"), renumbered(relations, is_entity, "subject", "object")
-    values = values.hstack(literals[values["literal"]])
-    values = values.with_columns(filler=are_fillers(values) | (not keep_recurring and recur_oddly(values)))
-    fillers, values = values.filter("filler"), values.filter(~pl.col("filler"))
-
     in_iris = pl.repeat(None, int(is_entity.sum()), dtype=pl.String, eager=True)
     if not graph.is_table:
         in_iris = iris["name"].scatter(is_address.nonzero()[0], None).filter(is_entity)
-    roles, name_candidates = _name_roles(values, name_guess)
-    names = entity_names(values.join(roles, on="path"), in_iris)
-    is_named = np.zeros(is_entity.sum(), bool)
-    is_named[names["entity"].to_numpy()] = True
-    values = pl.concat([values, _attached_values(values, relations, is_named)])
-    properties = pl.concat([values["path"], relations["path"]]).unique().sort()
-    values, relations = (part.with_columns(property=positions("path", properties)) for part in (values, relations))
-    values = with_schemes(values, properties)
 
-    labels = names.sort("entity", ~pl.col("is_main"), "language", "raw").filter(changes("entity"))
+    graph = _with_iris_as_values(graph, is_address, is_helper)
+    parsed = parse_literals(graph.literals)
+    facts = _without_noise(graph, is_helper, is_entity, parsed)
+    values, relations, properties = owned_facts(facts, is_helper)
+    if not graph.is_table:  # what only bookkeeping or a qualifier mentions is no part of the data
+        linkable &= is_subject | nodes.flags(graph, relations["object"])
+    values, relations = renumbered(values, is_entity, "entity"), renumbered(relations, is_entity, "subject", "object")
+    properties = pl.concat([properties, pl.Series(list(LIFE_DATES.values()))])
+    values = values.hstack(parsed.with_columns(code=pl.col("text").hash())[values["literal"]])
+
+    is_filler = are_fillers(parsed).gather(values["literal"])
+    # A spreadsheet's column may hold one row many times. That makes its text no placeholder, and no worse a name.
+    is_told = ~is_filler & ~are_repeats(values) if graph.is_table else ~is_filler
+    told = (
+        values
+        if is_told.all()
+        else values.select("entity", "property", "text", "code", "year", "number").filter(is_told)
+    )
+    roles, name_candidates = name_roles(properties, told, name_guess)
+    if not keep_recurring:
+        odd = recurring(told).join(roles if graph.is_table else roles.clear(), on="property", how="anti")
+        is_filler |= _are_among(values, odd)
+    placeholders = values["raw"].filter(is_filler).unique().sort()
+    roles = roles.with_columns(in_cells=graph.is_table)
+    values, literals, names = Reader(properties, roles)(values.drop("code").filter(~is_filler), graph.literals, in_iris)
+
+    is_named = np.bincount(names["entity"].to_numpy(), minlength=len(in_iris)) > 0
+    lent, properties = attached_values(values, relations, properties, is_named)
+    properties, (values, relations, roles) = _in_order(properties, pl.concat([values, lent]), relations, roles)
     entities = (
         pl.DataFrame(
             {
@@ -74,82 +87,59 @@ def describe(
             }
         )
         .with_row_index("entity")
-        .join(labels.select("entity", label="raw"), on="entity", how="left", maintain_order="left")
+        .join(labels(names, None), on="entity", how="left", maintain_order="left")
         .hstack(Places(properties).of(values, len(in_iris)))
     )
-    is_type = pl.col("path").is_in(terms_with_role("Type"))
+    is_type = pl.lit(properties.is_in(terms_with_role("Type"))).gather("property")
     return Records(
         entities=entities.drop("entity"),
         properties=properties,
         values=distinct_values(values),
-        literals=graph.literals,
+        literals=literals,
         names=comparable_names(names),
-        name_roles=roles.select("role", "merit", property=positions("path", properties)),
+        name_roles=roles,
         relations=distinct_ids(relations.select("subject", "property", "object")),
         types=distinct_ids(relations.filter(is_type).select(entity="subject", type="object")),
         name_candidates=name_candidates,
-        placeholders=tuple(fillers["raw"].unique().sort()),
-        unreadable_values=int(literals["unreadable"].sum()),
+        placeholders=tuple(placeholders),
+        unreadable_values=int(parsed["unreadable"].sum()),
     )
 
 
-def _with_iris_as_values(graph: Graph, which: pl.Expr) -> Graph:
-    """An identifier or a Web or mail address is a value too, since the other input may hold it as text."""
-    edges = graph.relations.filter(which)
+def _with_iris_as_values(graph: Graph, is_address: Flags, is_helper: Flags) -> Graph:
+    """An identifier or a Web or mail address is a value, since the other input may hold it as text."""
+    identifies = pl.lit(schemes(graph.predicates).is_not_null()).gather("predicate") & ~is_among("object", is_helper)
+    edges = graph.relations.filter(identifies | is_among("object", is_address))
     texts = graph.nodes.gather(edges["object"]).str.replace(r"^(?:mailto|tel):", "")
-    literals = pl.DataFrame({"text": texts}).with_columns(datatype=pl.lit(STRING), language=pl.lit(""))
-    values = edges.drop("object").with_row_index("literal", len(graph.literals)).select(graph.attributes.columns)
-    return replace(
-        graph, literals=pl.concat([graph.literals, literals]), attributes=pl.concat([graph.attributes, values])
-    )
+    typed = edges.select("subject", "predicate", text=texts, datatype=pl.lit(STRING))
+    return with_values(replace(graph, relations=graph.relations.filter(~nodes.identifying(graph))), typed)
 
 
-def _without_noise(graph: Graph, is_helper: Flags, is_bookkeeping: Flags, literals: pl.DataFrame) -> Graph:
+def _without_noise(graph: Graph, is_helper: Flags, is_entity: Flags, literals: pl.DataFrame) -> Graph:
     """The graph less empty values, bookkeeping, helpers' types, and statements of identity, which are read apart."""
-    about_the_world = ~is_among("subject", is_bookkeeping)
+    counts = is_entity | is_helper
     predicate = pl.lit(graph.predicates)
     return replace(
         graph,
-        attributes=graph.attributes.filter(about_the_world, pl.lit(literals["text"] != "").gather("literal")),
+        attributes=graph.attributes.filter(
+            is_among("subject", counts), pl.lit(literals["text"] != "").gather("literal")
+        ),
         relations=graph.relations.filter(
-            about_the_world & ~is_among("object", is_bookkeeping) & (pl.col("subject") != pl.col("object")),
+            is_among("subject", counts) & is_among("object", counts) & (pl.col("subject") != pl.col("object")),
             ~predicate.is_in(IDENTITY_PREDICATES).gather("predicate"),
-            ~((predicate == TYPE).gather("predicate") & is_among("subject", is_helper)),
+            ~(predicate.is_in(terms_with_role("Type")).gather("predicate") & is_among("subject", is_helper)),
         ),
     )
 
 
-def _owned_facts(graph: Graph, is_helper: Flags) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Values (entity, path, literal) and relations (subject, path, object), with helper nodes folded into the path."""
-    paths = helper_paths(graph.relations, graph.predicates, is_helper)
-
-    def owned(facts: pl.DataFrame, end: str) -> pl.DataFrame:
-        own = facts.filter(~is_among("subject", is_helper)).select(
-            "subject", end, path=pl.lit(graph.predicates).gather("predicate")
-        )
-        lent = paths.join(facts, left_on="node", right_on="subject")
-        return pl.concat([own, lent.select(pl.col("owner").alias("subject"), end, extended(step(graph.predicates)))])
-
-    relations = owned(graph.relations.filter(~is_among("object", is_helper)), "object")
-    values = owned(graph.attributes, "literal").rename({"subject": "entity"})
-    return values, relations.filter(pl.col("subject") != pl.col("object"))
+def _are_among(values: pl.DataFrame, texts: pl.DataFrame) -> pl.Series:
+    rows = values["code"].is_in(texts["code"].implode()).arg_true()
+    found = values[rows, texts.columns].with_columns(row=rows).join(texts, on=texts.columns, how="semi")
+    return pl.repeat(False, len(values), eager=True).scatter(found["row"], True)
 
 
-def _name_roles(values: pl.DataFrame, guess: str | None) -> tuple[pl.DataFrame, dict[str, float]]:
-    paths = values["path"].unique().sort()
-    roles, candidates = name_roles(paths, values.with_columns(property=positions("path", paths)), guess)
-    return roles.select("role", "merit", path=pl.lit(paths).gather("property")), candidates
-
-
-def _attached_values(values: pl.DataFrame, relations: pl.DataFrame, is_named: Flags) -> pl.DataFrame:
-    if is_named.all():
-        return values.clear()
-    # Only a property that nearly always has a nameless end can attach, which rules out most at little cost.
-    is_nameless = ~is_among("subject", is_named) | ~is_among("object", is_named)
-    usage = relations.select("path", nameless=is_nameless).group_by("path").agg(pl.col("nameless").mean())
-    relations = relations.join(usage.filter(pl.col("nameless") >= MOSTLY), on="path", how="semi")
-    outward = relations.select("path", owner="subject", node="object")
-    inward = relations.select(path=INVERSE_STEP + pl.col("path"), owner="object", node="subject")
-    lenders = attachments(pl.concat([outward, inward]), is_named).rename({"path": "via"})
-    lent = values.join(lenders, left_on="entity", right_on="node")
-    return lent.with_columns(entity="owner", path=pl.col("via") + PATH_STEP + pl.col("path")).select(values.columns)
+def _in_order(properties: pl.Series, *frames: pl.DataFrame) -> tuple[pl.Series, list[pl.DataFrame]]:
+    """The properties that `frames` use, sorted, and the frames with their new ids."""
+    used = properties.gather(pl.concat([frame["property"].unique() for frame in frames])).unique().sort()
+    ids = pl.lit(properties.to_frame("path").select(positions("path", used)).to_series())
+    return used.rename("path"), [frame.with_columns(property=ids.gather("property")) for frame in frames]
