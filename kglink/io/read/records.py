@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -151,8 +152,9 @@ def _column(cells: dict[int, list[str]], rows: int) -> pl.Series:
 def _positions(shape: Any) -> Iterator[tuple[float, float]]:
     if isinstance(shape, dict):
         yield from _positions(shape.get("coordinates", shape.get("geometries")))
-    elif isinstance(shape, list) and len(shape) > 1 and all(isinstance(number, int | float) for number in shape[:2]):
-        yield shape[0], shape[1]
+    elif isinstance(shape, list) and len(shape) > 1 and not isinstance(shape[0], list | dict):
+        with suppress(TypeError, ValueError, OverflowError):  # exports write null or "" for an unknown place
+            yield float(shape[0]), float(shape[1])
     elif isinstance(shape, list):
         for part in shape:
             yield from _positions(part)

@@ -123,7 +123,7 @@ def test_records_serve_as_pairs_and_need_no_ids_to_have_their_columns_matched(sa
 
 def test_a_geojson_feature_is_a_row_with_a_place(read, save):
     shapes = {
-        "point": {"type": "Point", "coordinates": [10.75, 59.9, 23]},
+        "point": {"type": "Point", "coordinates": ["10.75", 59.9, 23]},
         "island": {"type": "Polygon", "coordinates": [[[178, -16], [-179, -16], [-179, -18], [178, -18], [178, -16]]]},
         "metres": {"type": "Point", "coordinates": [530000, 180000]},
         "nowhere": None,
