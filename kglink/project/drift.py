@@ -34,7 +34,7 @@ def retired(graph: Graph, linkable: pl.Series) -> pl.DataFrame:
     is_deprecated = nodes.deprecated(graph)
     same = graph.edges(SAME_AS)
     # All that is left of a merged entity may be a pointer to the other one.
-    redirects = named(same.filter((is_deprecated | nodes.aliases(graph, pl.lit(False)))[same["subject"].to_numpy()]))
+    redirects = named(same.filter((is_deprecated | nodes.aliases(graph))[same["subject"].to_numpy()]))
     steps = pl.concat(
         [
             named(graph.edges(*_REPLACED_BY)),
