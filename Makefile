@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo test lint packages lock
+.PHONY: install demo test lint packages lowest lock
 
 install: $(READY)
 
@@ -31,6 +31,17 @@ packages: $(READY)
 		$(BIN)/pip install --quiet --no-deps --upgrade --target "$$scratch/site" "$$package"; \
 		(cd "$$scratch" && PYTHONPATH=site site/bin/kglink demo | grep Dracula); \
 	done
+
+# The tests, with each dependency at its lower bound. The rest, and any named in EXCEPT, are borrowed from .venv.
+lowest: $(READY)
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	site='import site; print(site.getsitepackages()[0])'; \
+	$(BIN)/python -m venv "$$scratch"; \
+	echo "import site; site.addsitedir('$$($(BIN)/python -c "$$site")')" > "$$("$$scratch/bin/python" -c "$$site")/borrowed.pth"; \
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml \
+		| grep -v -e '^$$' $(EXCEPT:%=-e '^%==') > "$$scratch/lowest.txt"; \
+	"$$scratch/bin/pip" install --quiet --only-binary :all: --requirement "$$scratch/lowest.txt"; \
+	PATH="$(abspath $(BIN)):$$PATH" "$$scratch/bin/python" -m pytest -q $(TESTS)
 
 # Pins what .venv holds. A build tag such as +cpu is dropped, since it differs between machines.
 lock:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -38,16 +39,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:
         _own_the_process()
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a file in a code page that lacks most letters
     try:
         _app(arguments[0] if arguments else None)(arguments, prog_name="kglink")
-    except KglinkError as error:
+    except (KglinkError, OSError) as error:
         from kglink.cli.display import say
 
-        say(f"Error: {error}")
-        sys.exit(1)
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, KglinkError):
+            say(f"Error: {error}")
+        elif not isinstance(error, BrokenPipeError):  # which means that a reader such as `head` has had enough
+            say(f"Error: {error}. Any output is incomplete.")
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would complain again when it flushes at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
 
 

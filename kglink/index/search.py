@@ -51,7 +51,7 @@ def _index(view: View, side: int, entities: Ids, queries: int) -> Index:
         weight = view.worth[:, 0] + 0.02 * view.worth[:, 1]
         return engine.keep(SparseIndex, items, weight, (items @ weight + 1) ** HUB_DAMPING)
     if engine.device == "cpu":
-        return engine.keep(DenseIndex, items, queries)
+        return engine.keep_faiss(DenseIndex, items, queries)
     return engine.keep(TorchIndex, items, engine.device)
 
 

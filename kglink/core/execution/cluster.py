@@ -41,6 +41,9 @@ class Cluster(Engine):
     def keep(self, build: Callable[..., Any], *parts: Any, **options: Any) -> Any:
         return self.client.submit(build, *parts, pure=False, **options)
 
+    def keep_faiss(self, build: Callable[..., Any], *parts: object) -> Any:
+        return self.keep(build, *parts)
+
 
 @contextmanager
 def connected(address: str, device: str) -> Iterator[Cluster]:

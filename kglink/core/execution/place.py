@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
 from kglink.core.errors import SettingsError
+from kglink.core.execution.apart import keep_apart
 from kglink.core.settings import EngineSettings
 
 Arguments = ParamSpec("Arguments")
@@ -30,6 +31,10 @@ class Engine:
     def keep(self, build: Callable[Arguments, Result], *parts: Arguments.args, **options: Arguments.kwargs) -> Result:
         """Something that many shards need, built where they run. It is good only as an argument of `run`."""
         return build(*parts, **options)
+
+    def keep_faiss(self, build: Callable[..., Result], *parts: object) -> Result:
+        """`keep`, for something that loads FAISS."""
+        return keep_apart(build, *parts)
 
 
 _LOCAL = Engine()

@@ -19,6 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from kglink.core.arrays import Ids
 from kglink.core.errors import InputError
+from kglink.core.execution.apart import run_apart
 from kglink.prepare.schema import kinds
 from kglink.prepare.schema.kinds import Floats, Ints, Kind
 
@@ -46,13 +47,17 @@ class ColumnEmbeddings:
 
     def search(self, others: Self, count: int) -> tuple[Floats, Ints]:
         """D and the positions of each column's `count` nearest among `others`, nearest first."""
-        import faiss
-
         # With the two roots of g in coordinates of their own, D is a plain squared distance.
         queries = np.column_stack([self.h, np.sqrt(self.g), np.zeros_like(self.g)])
         index = np.column_stack([others.h, np.zeros_like(others.g), np.sqrt(others.g)])
-        distances, found = faiss.knn(queries, index, min(count, len(index)))
-        return distances, found
+        return run_apart(_nearest, queries, index, min(count, len(index)))
+
+
+def _nearest(queries: Floats, index: Floats, count: int) -> tuple[Floats, Ints]:
+    import faiss
+
+    distances, found = faiss.knn(queries, index, count)
+    return distances, found
 
 
 @dataclass(frozen=True, eq=False)
