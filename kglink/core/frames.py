@@ -1,4 +1,6 @@
-"""Quick ways to number and to deduplicate the columns of large frames."""
+"""Quick ways to number, deduplicate and digest large frames."""
+
+from hashlib import sha256
 
 import numpy as np
 import polars as pl
@@ -14,6 +16,14 @@ def coded(names: pl.Series) -> tuple[pl.Series, pl.Series]:
     position = np.empty(int(codes.max(initial=0)) + 1, np.uint32)
     position[codes] = np.arange(len(distinct))
     return distinct.gather(order).cast(pl.String), pl.Series(position[met.to_physical().to_numpy()])
+
+
+def digest(*frames: pl.DataFrame) -> str:
+    """SHA-256 of the cells."""
+    state = sha256()
+    for part in (part for frame in frames for part in frame.iter_slices(200_000)):
+        state.update(part.write_csv(include_header=False).encode())
+    return state.hexdigest()
 
 
 def changes(*columns: str) -> pl.Expr:

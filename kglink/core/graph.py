@@ -24,6 +24,7 @@ class Graph:
     is_table: bool = False
     focus: pl.Series | None = None  # names of the only nodes to link; the others just give evidence
     prefixes: dict[str, str] = field(default_factory=dict)  # that an RDF input declares: name, without its colon -> IRI
+    tag: str = ""  # of a table: in the default base of its rows, it tells them from another table's
 
     @classmethod
     def from_statements(cls, name: str, statements: pl.DataFrame, *, rows: pl.Series | None = None) -> Self:

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from kglink.core.bases import retagged, tagged
 from kglink.core.graph import Graph
 from kglink.core.settings import RdfSettings
 from kglink.core.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
@@ -13,7 +14,7 @@ from kglink.core.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
 if TYPE_CHECKING:
     from kglink.core.arrays import Floats  # it loads SciPy, which publishing does without
 
-SOURCE_ROWS, TARGET_ROWS = KGLINK + "source:", KGLINK + "target:"  # the bases of tables, unless the user gives any
+SOURCE_ROWS, TARGET_ROWS = KGLINK + "source:", KGLINK + "target:"  # the default bases of tables, less their tags
 LINK_COLUMNS = pl.Schema(
     {
         "source": pl.String,
@@ -37,8 +38,8 @@ class Links:
     def between(cls, source: Graph, target: Graph, table: pl.DataFrame, settings: RdfSettings) -> Self:
         return cls(
             table,
-            (settings.source_base or SOURCE_ROWS) if source.is_table else None,
-            (settings.target_base or TARGET_ROWS) if target.is_table else None,
+            (settings.source_base or tagged(SOURCE_ROWS, source.tag)) if source.is_table else None,
+            (settings.target_base or tagged(TARGET_ROWS, target.tag)) if target.is_table else None,
         )
 
     def __len__(self) -> int:
@@ -46,8 +47,9 @@ class Links:
 
 
 def row_ids(names: pl.Series, base: str) -> dict[str, str]:
-    """For each of the `names` that stands under `base`, the id of the row that it was minted for."""
-    return {iri: unquote(iri.removeprefix(base)) for iri in names.filter(names.str.starts_with(base))}
+    """For each of the `names` that stands under `base`, whatever its tag, the id of the row that it was minted for."""
+    iris = pl.DataFrame({"name": names, "iri": retagged(names, [base])}).filter(pl.col("iri").str.starts_with(base))
+    return {name: unquote(iri.removeprefix(base)) for name, iri in iris.iter_rows()}
 
 
 def link_table(left: pl.DataFrame, right: pl.DataFrame, probability: "Floats", predicate: str | None) -> pl.DataFrame:

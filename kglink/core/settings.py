@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from kglink.core.errors import SettingsError
 
 PAGE_SIZE = 100_000  # a server with a lower cap shows it at the first long page
+MAX_REMOVAL = 0.2
 
 Side = Literal["source", "target"]
 Cardinality = Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"]
@@ -35,6 +36,9 @@ class ServerSettings(_Strict):
     )
     timeout: float = Field(default=300, gt=0, description="Seconds that one request may take.")
     retries: int = Field(default=4, ge=0, description="How often a failed request is sent again.")
+    contact: str | None = Field(
+        default=None, pattern=r"^[!-~]([ -~]*[!-~])?$", description="Your email address or URL, for the User-Agent."
+    )
 
 
 class EngineSettings(_Strict):
@@ -134,7 +138,7 @@ class MatchSettings(_Strict):
 class RdfSettings(_Strict):
     """Links as RDF"""
 
-    predicate: str | None = Field(default=None, description="IRI to link with, in place of owl:sameAs.")
+    predicate: str | None = Field(default=None, description="IRI to link with, such as skos:exactMatch.")
     source_base: str | None = Field(default=None, description="IRI under which the source's rows or relative IRIs go.")
     target_base: str | None = Field(default=None, description="The same for the target.")
 
@@ -150,7 +154,7 @@ class PublishSettings(ServerSettings):
         default=None, repr=False, description="Add links through this Graph Store Protocol URL."
     )
     max_removal: float = Field(
-        default=0.2, ge=0, le=1, description="Stop before removing more than this share of the links."
+        default=MAX_REMOVAL, ge=0, le=1, description="Stop before removing more than this share of the links."
     )
     dry_run: bool = Field(default=False, description="Say what would change in the store, and change nothing.")
 

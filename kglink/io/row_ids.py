@@ -1,10 +1,26 @@
-"""RDF, SSSOM and alignments name the rows of a table by the IRIs that kglink minted for them. This undoes that."""
+"""RDF, SSSOM and alignments name the rows of a table by IRIs that kglink mints: their tag, and the way back."""
+
+import os
+from dataclasses import replace
 
 import polars as pl
 
+from kglink.core.bases import tag_for
+from kglink.core.frames import digest
 from kglink.core.graph import Graph
 from kglink.core.links import Links, row_ids
 from kglink.core.settings import RdfSettings
+from kglink.io.sparql.kinds import as_path, is_url
+
+
+def with_tag(graph: Graph, data: object, sheet: str | None) -> Graph:
+    """A table is known by its file's place, which lasts while its rows change. One with no place has only its cells."""
+    if not graph.is_table:
+        return graph
+    is_path = isinstance(data, str | os.PathLike) and data != "-" and not is_url(data)
+    if is_path and not (path := os.path.abspath(as_path(str(data)))).startswith(("/dev/", "/proc/")):  # noqa: PTH100
+        return replace(graph, tag=tag_for(f"{path}#{sheet or ''}"))
+    return replace(graph, tag=tag_for(digest(graph.nodes.to_frame(), graph.literals, graph.attributes)))
 
 
 def with_row_ids(pairs: pl.DataFrame, graphs: tuple[Graph, Graph], settings: RdfSettings) -> pl.DataFrame:

@@ -1,21 +1,25 @@
 """The job of publishing links to a triple store."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from kglink.core.errors import PublishError, ServerError, SettingsError
+from kglink.core.errors import InputError, PublishError, ServerError, SettingsError
 from kglink.core.links import Links
+from kglink.core.prefixes import WHOLE_IRI, check_iris, expand, with_full_iris
 from kglink.core.settings import Settings
-from kglink.io.publish.origin import Origin
+from kglink.core.vocabulary import KGLINK
+from kglink.io.publish.origin import Publication
 from kglink.io.publish.sync import Outcome, synchronize
 from kglink.io.read import read_pairs
+from kglink.io.read.formats import RDF_FORMATS, format_of
+from kglink.io.read.rdf import is_rdflib
 from kglink.io.sparql.connect import connect
 from kglink.io.sparql.faults import NotUnderstood
 from kglink.io.sparql.ledger import LEDGER_SUFFIX, PROVENANCE_SUFFIX, LinksGraph, whole_graph
 from kglink.io.sparql.paging import Pager
-from kglink.io.sparql.terms import iri
 from kglink.io.write import link_triples
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
@@ -36,40 +40,45 @@ def publish_links(
 
 def check_store(store: object, settings: Settings) -> None:
     """Fail before a long run if the store does not answer. Nothing is written, and no folder is made."""
-    target = _target(settings)
+    _target(settings.graph)
+    check_iris(settings)
     with connect(store, "store", settings.model_copy(update={"dry_run": True})) as opened:
         try:
-            Pager(opened).count(whole_graph(target.provenance))
+            Pager(opened).count(whole_graph(KGLINK + "probe"))
         except NotUnderstood as error:
             raise PublishError(f"{error} If the store answers queries at another URL, give --query-url.") from None
 
 
-def publish(
-    links: object, store: object, settings: Settings, progress: Progress, origin: Origin | None = None
-) -> Outcome:
-    target = _target(settings)
+def publish(links: object, store: object, settings: Settings, progress: Progress) -> Outcome:
     if isinstance(links, LinkResult):
-        origin, links = links.origin, links.links
-    triples = link_triples(links if isinstance(links, Links) else _read_links(links, settings))
+        settings = with_full_iris(settings, links.state.graphs)
+        found, origin, rejected = links.links, links.origin, links.state.pairs.filter(given=False)
+    else:
+        settings, origin, rejected = with_full_iris(settings, ()), None, None
+        found = links if isinstance(links, Links) else _read_links(links, settings)
     if settings.predicate:
-        iri(settings.predicate, "--predicate")
-        triples = triples.with_columns(predicate=pl.lit(settings.predicate))
+        found = replace(found, table=found.table.with_columns(predicate=pl.lit(settings.predicate)))
+    return send(Publication(found, origin, rejected), store, settings, progress)
+
+
+def send(publication: Publication, store: object, settings: Settings, progress: Progress) -> Outcome:
+    """The `settings` have full IRIs."""
+    target, triples = _target(settings.graph), link_triples(publication.links)
     with connect(store, "store", settings) as opened:
         try:
-            return synchronize(triples, opened, target, settings, origin, progress)
+            return synchronize(triples, publication, opened, target, settings, progress)
         except ServerError as error:
             raise PublishError(
                 f"Publishing stopped. {error} No link is lost, and another run finishes the job."
             ) from None
 
 
-def _target(settings: Settings) -> LinksGraph:
-    if not settings.graph:
+def _target(graph: str | None) -> LinksGraph:
+    if not graph:
         raise SettingsError("Publishing needs a named graph for the links. Give --graph IRI.")
-    iri(settings.graph, "--graph")
-    if settings.graph.endswith((LEDGER_SUFFIX, PROVENANCE_SUFFIX)):
-        raise SettingsError(f"kglink keeps its own records in graphs named like {settings.graph}. Choose another.")
-    return LinksGraph(settings.graph)
+    if graph.endswith((LEDGER_SUFFIX, PROVENANCE_SUFFIX)):
+        raise SettingsError(f"kglink keeps its own records in graphs named like {graph}. Choose another.")
+    return LinksGraph(graph)
 
 
 def _read_links(data: object, settings: Settings) -> Links:
@@ -81,4 +90,19 @@ def _read_links(data: object, settings: Settings) -> Links:
         """Links that were written as RDF have their base already."""
         return None if not given or pairs[side].str.starts_with(given).any() else given
 
-    return Links(pairs, base("source", settings.source_base), base("target", settings.target_base))
+    bases = {"source": base("source", settings.source_base), "target": base("target", settings.target_base)}
+    is_rdf = is_rdflib(data) or format_of(str(data) if isinstance(data, str | Path) else "") in RDF_FORMATS
+    if not is_rdf:
+        pairs = pairs.with_columns(_expanded(pairs[name]) for name in (*bases, "predicate") if not bases.get(name))
+    return Links(pairs, bases["source"], bases["target"])
+
+
+def _expanded(names: pl.Series) -> pl.Series:
+    """A table declares no prefixes, and an id such as GO:0008150 would pass for an IRI."""
+    names = names.replace({name: expand(name) for name in names.filter(~names.str.contains(WHOLE_IRI)).unique()})
+    if len(unknown := names.filter(names.str.contains(r"^\w[\w.-]*:") & ~names.str.contains(WHOLE_IRI))):
+        raise InputError(
+            f"The {names.name} '{unknown[0]}' has a prefix that is not well known. Give full IRIs or an RDF file, "
+            "or for the ids of rows give --source-base or --target-base."
+        )
+    return names

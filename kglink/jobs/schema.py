@@ -12,11 +12,12 @@ import polars as pl
 from kglink.core.errors import InputError, OutputError
 from kglink.core.graph import Graph
 from kglink.core.links import LINK_COLUMNS, Links
+from kglink.core.prefixes import with_full_iris
 from kglink.core.settings import MatchSettings, Settings
 from kglink.core.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY
 from kglink.io.read import read_pairs
 from kglink.io.read.plain_tables import edited_numbers, read_any, read_edited, refuse_rows
-from kglink.io.row_ids import with_row_ids
+from kglink.io.row_ids import with_row_ids, with_tag
 from kglink.io.write import write_links, write_table
 from kglink.io.write.atomic import check_replaceable, replace_files
 from kglink.io.write.rdf import RDF_WRITERS
@@ -97,8 +98,9 @@ def find_schema(
 ) -> SchemaResult:
     encoder = ColumnEncoder.load(weights)
     known = None if links is None else read_pairs(links)
-    one = read_any(source, settings.reading("source"), progress)
-    other = read_any(target, settings.reading("target"), progress)
+    one = with_tag(read_any(source, settings.reading("source"), progress), source, settings.source_sheet)
+    other = with_tag(read_any(target, settings.reading("target"), progress), target, settings.target_sheet)
+    settings = with_full_iris(settings, [one, other])
     known = _found_links(one, other, settings, progress) if known is None else _given_links(known, one, other, settings)
     progress.step("Matching the properties")
     properties = align_properties(one, other, known, min_probability=_LISTED, encoder=encoder)

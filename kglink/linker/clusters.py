@@ -1,6 +1,7 @@
 """The jobs that make clusters: the duplicates within one input, and the entities that several inputs share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from kglink.core.errors import SettingsError
 from kglink.core.execution import running
 from kglink.core.links import SOURCE_ROWS
 from kglink.core.pairs import Scored
+from kglink.core.prefixes import with_full_iris
 from kglink.core.settings import TWO_INPUTS_ONLY, RdfSettings, Settings
 from kglink.io.read import read_graph
 from kglink.linker.cluster_result import ClusterResult, Job, read_previous, result_of
@@ -56,7 +58,8 @@ def find_clusters(
     check_cluster_job(len(inputs), settings, guidance)
     job = Job(settings, read_previous(previous), progress, datetime.now(UTC))
     graphs = [read_graph(data, settings.reading_at(n), progress) for n, data in enumerate(inputs)]
-    return cluster_pool(Pool.of(graphs, settings, progress), guidance, job)
+    job = replace(job, settings=with_full_iris(settings, graphs))
+    return cluster_pool(Pool.of(graphs, job.settings, progress), guidance, job)
 
 
 def check_cluster_job(inputs: int, settings: Settings, guidance: Guidance) -> None:

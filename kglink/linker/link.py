@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kglink.core.prefixes import check_iris, with_full_iris
 from kglink.core.settings import Settings
 from kglink.io.publish.origin import Origin
 from kglink.io.read import read_graph, read_pairs
 from kglink.io.read.pairs import read_labels, read_seeds
-from kglink.io.sparql.terms import iri
 from kglink.linker.graphs import link_graphs
 from kglink.linker.known import Guidance
 from kglink.linker.matchers import check_choices
@@ -72,9 +72,7 @@ def read_guidance(
 def check_job(settings: Settings, guidance: Guidance) -> None:
     """Refuse what cannot work, before any input is read."""
     check_choices(settings, guidance)
-    for name in ("predicate", "source_base", "target_base"):  # or the run would fail only when it writes
-        if value := getattr(settings, name):
-            iri(value, "--" + name.replace("_", "-"))
+    check_iris(settings)
 
 
 def find_links(
@@ -84,5 +82,6 @@ def find_links(
     check_job(settings, guidance)
     source_graph = read_graph(source, settings.reading("source"), progress)
     target_graph = read_graph(target, settings.reading("target"), progress)
+    settings = with_full_iris(settings, [source_graph, target_graph])
     result = link_graphs(source_graph, target_graph, settings, guidance, progress)
     return replace(result, origin=Origin(source_graph, target_graph, settings, started))

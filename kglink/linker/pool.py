@@ -7,6 +7,7 @@ from typing import Self
 import polars as pl
 
 from kglink.core.arrays import Ids
+from kglink.core.bases import default_bases, retagged, tagged
 from kglink.core.errors import InputError
 from kglink.core.graph import BLANK_PREFIX, Graph, positions
 from kglink.core.links import Links
@@ -41,7 +42,7 @@ class Pool:
             replace(graph, nodes=nodes).statements() for graph, nodes in zip(graphs, names, strict=True)
         )
         pooled = Graph.from_statements(", ".join(graph.name for graph in graphs), statements, rows=pl.concat(names))
-        pooled = replace(pooled, is_table=False)
+        pooled = replace(pooled, is_table=False, prefixes={k: v for one in graphs for k, v in one.prefixes.items()})
         return cls(graphs, pooled, records, _members(pooled, graphs, records, names))
 
     def __len__(self) -> int:
@@ -54,7 +55,8 @@ class Pool:
 
     def located(self, pairs: pl.DataFrame, what: str, progress: Progress | None) -> pl.DataFrame:
         """A user's pairs with entities for their `source` and `target`. Without `progress`, none need be here."""
-        ends = pl.col("source", "target")
+        ends, bases = pl.col("source", "target"), default_bases(self.graph.nodes)
+        pairs = pairs.with_columns(retagged(pairs[side], bases) for side in ("source", "target"))
         names = pl.concat(
             self.members.select("entity", name=name)
             for name in (pl.col("member"), pl.lit(self.graph.nodes).gather("entity"))
@@ -85,7 +87,7 @@ def _global_names(graph: Graph, number: int, settings: RdfSettings) -> pl.Series
     if not graph.is_table:
         return graph.nodes.str.replace(f"^{BLANK_PREFIX}", f"{BLANK_PREFIX}{number}.")
     given = settings.source_base if number == 1 else settings.target_base and f"{settings.target_base}{number}/"
-    base = given or f"{KGLINK}input{number}:"
+    base = given or tagged(f"{KGLINK}input{number}:", graph.tag)
     rows = graph.nodes.to_frame("source").with_columns(target="source", predicate=pl.lit(SAME_AS))
     return link_triples(Links(rows, base, base))["subject"].rename("node")
 

@@ -112,7 +112,7 @@ class Database:
                 f"{self.folder} is not a project, and holds other files, such as '{others[0]}'. "
                 "Give a new or empty folder."
             )
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)  # it will hold copies of the inputs
         self._path.touch()
 
     def _format(self, connection: sqlite3.Connection) -> int:

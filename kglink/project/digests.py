@@ -4,6 +4,7 @@ import glob
 import hashlib
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -31,9 +32,17 @@ def of_graph(graph: Graph) -> str:
 
 
 def of_files(location: object) -> str | None:
-    """Of the file, folder or glob `location`. None for anything else, such as a pipe, which can be read only once."""
+    """Of the file, folder or glob `location`. None for anything else."""
+    with suppress(OSError):  # the reader explains it
+        if files := files_at(location):
+            return of_values({name: _of_file(file) for name, file in files.items()})
+    return None
+
+
+def files_at(location: object) -> dict[str, Path]:
+    """The files of a path or glob. None for anything else, such as a pipe, which can be read only once."""
     if not isinstance(location, str | os.PathLike) or location in ("", "-") or is_store(location):
-        return None
+        return {}
     path = as_path(location)
     try:
         if path.is_dir():
@@ -43,11 +52,9 @@ def of_files(location: object) -> str | None:
         else:
             files = {name: Path(name) for name in glob.glob(str(path), recursive=True)}  # noqa: PTH207
         files = {name: file for name, file in files.items() if not file.is_dir()}
-        if files and all(file.is_file() for file in files.values()):
-            return of_values({name: _of_file(file) for name, file in files.items()})
+        return files if all(file.is_file() for file in files.values()) else {}
     except OSError:  # the reader explains it
-        pass
-    return None
+        return {}
 
 
 def _of_file(path: Path) -> str:

@@ -30,10 +30,13 @@ def check_place(project: Path, inputs: Iterable[object]) -> None:
             raise ProjectError(f"The project is inside the input {data}, whose files are all read. Move one of them.")
 
 
-def check_kind(last: Run, inputs: int, settings: dict[str, Any], has_decisions: bool) -> None:
+def check_kind(last: Run, inputs: int) -> None:
     kept, asked = (_KINDS[min(count, 3)] for count in (len(last.inputs), inputs))
     if kept != asked:
         raise ProjectError(f"This project holds {kept}. For {asked}, start another.")
+
+
+def check_bases(last: Run, settings: dict[str, Any], has_decisions: bool) -> None:
     if has_decisions and _other_bases(last, settings):
         raise ProjectError(
             "The project's decisions name rows by their IRIs, which another --source-base or --target-base would "

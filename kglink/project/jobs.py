@@ -1,5 +1,6 @@
 """Linking and publishing in a project. Jobs of one kind take turns; decisions never wait for them."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -8,27 +9,36 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import filelock
+import polars as pl
 
 from kglink.core.errors import SettingsError
+from kglink.core.graph import Graph
 from kglink.core.links import Links
+from kglink.core.prefixes import expand, with_full_iris
 from kglink.core.settings import PublishSettings, RdfSettings, ServerSettings, Settings
-from kglink.io.publish.origin import Origin
+from kglink.io.publish.origin import Origin, Publication
+from kglink.io.sparql.kinds import is_url
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
 from kglink.project.audits import recalibrated
+from kglink.project.database import FILE as DATABASE
 from kglink.project.database import now, read_settings, write_settings
+from kglink.project.decisions import PAIR
 from kglink.project.errors import ProjectError
-from kglink.project.guards import check_kind, check_order, check_place, check_publication
-from kglink.project.inputs import read_input
+from kglink.project.guards import check_bases, check_kind, check_order, check_place, check_publication
+from kglink.project.inputs import FOLDER as GRAPHS
+from kglink.project.inputs import Input, read_input
+from kglink.project.privacy import close_files, close_folder
 from kglink.project.recipe import GUIDANCE, Recipe, given_in
-from kglink.project.runs import Run, add_run, tidy, with_state
+from kglink.project.runs import RESULTS, STATES, Run, add_run, note_published, tidy, with_state
 
 if TYPE_CHECKING:
     from kglink.io.publish.sync import Outcome
     from kglink.linker.known import Guidance
     from kglink.project.project import Project
 
-_PUBLISHING = {*PublishSettings.model_fields, *RdfSettings.model_fields}
+_NAMING = set(RdfSettings.model_fields)
+_PUBLISHING = {*PublishSettings.model_fields, *_NAMING}
 _ONLY_PUBLISHING = {*PublishSettings.model_fields, "publish"} - {*ServerSettings.model_fields}
 
 
@@ -42,6 +52,7 @@ def link(
     progress: Progress = LOGGED,
     **options: Any,
 ) -> LinkResult:
+    from kglink.project.fingerprint import bearing
     from kglink.project.linking import Linking  # only now, since publishing needs none of the matching
 
     given = _given(options) | {"inputs": inputs or None}
@@ -55,14 +66,13 @@ def link(
             check_store(given["publish"], recipe.settings(_PUBLISHING))
         try:
             tidy(project.folder, runs)
-            earlier = [side for run in with_state(runs) for side in run.inputs]
-            read = (
-                read_input(project.folder, data, settings.reading_at(n), earlier, progress)
-                for n, data in enumerate(recipe["inputs"])
-            )
-            sides, graphs = zip(*read, strict=True)
+            close_folder(project.folder, recipe["inputs"], not runs, progress)
+            sides, graphs = zip(*_read(project.folder, recipe["inputs"], settings, runs, progress), strict=True)
+            settings = with_full_iris(settings.model_copy(update={"graph": recipe.usable().get("graph")}), graphs)
+            recipe = recipe.with_iris(settings)
             history, last = project.decisions(history=True), runs[-1] if runs else None
             if last:
+                check_bases(last, bearing(settings, len(graphs)), len(project.decisions()) > 0)
                 check_order(project.folder, last, sides, graphs)
             run, result = Linking(
                 project.folder, started, sides, graphs, settings, guidance, history, last, fresh, progress
@@ -74,6 +84,7 @@ def link(
         finally:
             with suppress(ProjectError):
                 tidy(project.folder, project.runs())
+            close_files(project.folder, [DATABASE, GRAPHS, RESULTS, STATES])
         result = project.view().bound(result) if len(run.inputs) == 2 else result
     if then:
         then(result)
@@ -99,30 +110,67 @@ def publish(
         run, recipe = project.run(number), _recipe(project, given, ())
         if recipe["publish"] is None:
             raise SettingsError("This project has not been published yet. Give the store and --graph IRI.")
-        check_publication(run, project.run(), given, len(project.decisions()) > 0)
-        # A rollback restores the predicate too.
-        is_rollback = run.number < project.run().number and "predicate" not in given
-        settings = recipe.settings(_PUBLISHING - ({"predicate"} if is_rollback else set()))
-        publishing.check_store(recipe["publish"], settings)
-        origin = None if settings.dry_run else _origin(project.folder, run)
-        links = Links(project.view().links_of(run, settings.predicate), *run.bases_under(recipe.usable()))
+        publishing.check_store(recipe["publish"], settings := recipe.settings(_PUBLISHING))
+        origin, is_rollback = _origin(project.folder, run), run.number < project.run().number
+        settings = with_full_iris(settings, (origin.source, origin.target) if origin else ())
+        recipe, named = recipe.with_iris(settings), {name: getattr(settings, name) for name in given if name in _NAMING}
+        check_publication(run, project.run(), named, len(project.decisions()) > 0)
+        if is_rollback:
+            settings = settings.model_copy(update=_as_published(project, run) | named)
+        bases = run.bases_under(settings.model_dump(include=_NAMING))
+        links = Links(project.view().links_of(run, settings.predicate), *bases)
         if approve:
             approve(links)
-        as_they_are = settings.model_copy(update={"predicate": None})  # or relations would lose their own
-        outcome = publishing.publish(links, recipe["publish"], as_they_are, progress, origin)
+        publication = Publication(links, origin, _rejected(project), is_rollback)
+        outcome = publishing.send(publication, recipe["publish"], settings, progress)
         if not settings.dry_run:
             with project.database.writing() as connection:
                 write_settings(connection, recipe.changes)
-                row = run.number, now(), outcome.store, outcome.graph
+                note_published(connection, run, settings.model_dump(include=_NAMING))
+                is_folder = isinstance(recipe["publish"], str | Path) and not is_url(recipe["publish"])
+                row = run.number, now(), os.path.abspath(outcome.store) if is_folder else outcome.store, outcome.graph  # noqa: PTH100
                 connection.execute("INSERT INTO publications VALUES (?, ?, ?, ?)", row)
     return outcome
+
+
+def publications_to(project: "Project", store: str | None, graph: str | None) -> list[dict[str, Any]]:
+    """Those to one graph of the store with this public name, or of any store if its name is not known."""
+
+    def is_there(name: str) -> bool:  # the first release kept a folder's name as it was typed
+        return store in (None, name) or str(store).endswith(os.sep + name)
+
+    return [one for one in project.publications() if one["graph"] == expand(graph or "") and is_there(one["store"])]
+
+
+def _read(
+    project: Path, inputs: Iterable[object], settings: Settings, runs: list[Run], progress: Progress
+) -> Iterator[tuple[Input, Graph]]:
+    kept = [side for run in with_state(runs) for side in run.inputs]
+    for n, data in enumerate(inputs):
+        in_place = [side for run in runs for side in run.inputs[n : n + 1]]
+        yield read_input(project, data, settings.reading_at(n), kept, in_place, progress)
+
+
+def _as_published(project: "Project", run: Run) -> dict[str, str | None]:
+    """The predicate and bases for a rollback. None stands for the run's own."""
+    if run.published_as:
+        return run.published_as
+    was_published = any(one["run"] == run.number for one in project.publications())  # by the first release
+    return dict.fromkeys(_NAMING if was_published else ["predicate"])
+
+
+def _rejected(project: "Project") -> pl.DataFrame:
+    """The pairs that decisions or labels mark as different."""
+    view = project.view()
+    labelled = view.latest.run.bulk(project.folder, "pairs").filter(given=False).join(view.latest.taught, PAIR, "anti")
+    labelled = labelled.join(view.binding.same, PAIR, "anti")
+    return pl.concat([view.binding.different.select(PAIR), labelled.select(PAIR)])
 
 
 def _checked(project: "Project", recipe: Recipe, progress: Progress) -> tuple[Settings, "Guidance"]:
     """Refuses what cannot work, before any input is read."""
     from kglink.linker.clusters import check_cluster_job
     from kglink.linker.link import check_job, read_guidance
-    from kglink.project.fingerprint import bearing
 
     if not (inputs := recipe["inputs"]):
         raise SettingsError("Give the inputs. Once it has run, the project remembers them.")
@@ -130,7 +178,7 @@ def _checked(project: "Project", recipe: Recipe, progress: Progress) -> tuple[Se
     classifier = None if isinstance(recipe["eager"], str) else recipe["eager"]
     settings = recipe.settings(set(recipe.values) - _ONLY_PUBLISHING - (set() if classifier is None else {"eager"}))
     for last in project.runs()[-1:]:
-        check_kind(last, len(inputs), bearing(settings, len(inputs)), len(project.decisions()) > 0)
+        check_kind(last, len(inputs))
     if remembered := sorted(set(recipe.remembered) - _ONLY_PUBLISHING):
         progress.note(f"As last time: {', '.join(remembered).replace('_', '-')}.")
     guidance = replace(read_guidance(**{name: recipe[name] for name in GUIDANCE}, progress=progress), eager=classifier)

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
 from kglink.core.errors import SettingsError
+from kglink.core.prefixes import WRITTEN_IRIS
 from kglink.core.settings import Settings
 from kglink.io.sparql.kinds import as_path, is_url
 
@@ -18,7 +19,7 @@ STORE_URLS = ("publish", "query_url", "graph_store_url")
 _PLACES = {"inputs", *GUIDANCE, *STORE_URLS}
 _FOR_ONE_CALL = {"dry_run", "max_removal"}  # a guard that was lifted once must not stay lifted
 _LOGIN = re.compile(r"://[^/\s]*@")
-_HARMLESS_PARAMETERS = {"default-graph-uri"}
+_HARMLESS_PARAMETERS = {"default-graph-uri", "infer"}
 _SECRET = (
     "was a URL with a login or a query string, which a project never stores. "
     "(A login can also come from --credentials or the KGLINK_* variables.)"
@@ -62,6 +63,11 @@ class Recipe:
             advice = _ASKING_AGAIN.get(name, f"--{flag} again, or --forget {flag}: it")
             raise SettingsError(f"Give {advice} {missing.reason}")
         return self.values.get(name)
+
+    def with_iris(self, full: Settings) -> Self:
+        """So that an IRI lasts when the inputs' prefixes change. One in angle brackets needs them to stay as it is."""
+        short = [name for name in WRITTEN_IRIS if isinstance(given := self.changes.get(name), str) and given[:1] != "<"]
+        return replace(self, changes=self.changes | {name: getattr(full, name) for name in short})
 
     def usable(self) -> dict[str, Any]:
         """The values, less those that could not be kept."""

@@ -3,13 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from kglink.core.graph import Graph
+from kglink.core.prefixes import expand
 from kglink.core.report import Report
 from kglink.core.state import RunState
 from kglink.project import inputs, shelf
@@ -33,6 +34,8 @@ class Run:
     report: Report
     bases: tuple[str | None, str | None]  # as in `Links`
     is_reused: bool = False
+    # The predicate and bases under which it was last published, which a rollback restores.
+    published_as: dict[str, str | None] | None = field(default=None, compare=False)
 
     def table(self, project: Path, name: str) -> pl.DataFrame:
         """One of the tables that are kept for every run."""
@@ -66,7 +69,7 @@ class Run:
 
     def bases_under(self, settings: Mapping[str, Any]) -> tuple[str | None, str | None]:
         """Its `bases`, or those of the `settings` where they give any."""
-        source, target = (settings.get(name) for name in ("source_base", "target_base"))
+        source, target = (expand(settings.get(name) or "") for name in ("source_base", "target_base"))
         target = target if len(self.inputs) == 2 else source
         return self.bases[0] and (source or self.bases[0]), self.bases[1] and (target or self.bases[1])
 
@@ -90,6 +93,11 @@ def add_run(connection: sqlite3.Connection, run: Run) -> None:
     details = asdict(run)
     row = details.pop("number"), details.pop("folder"), json.dumps(details)
     connection.execute("INSERT INTO runs VALUES (?, ?, ?)", row)
+
+
+def note_published(connection: sqlite3.Connection, run: Run, published_as: dict[str, str | None]) -> None:
+    update = "UPDATE runs SET details = json_set(details, '$.published_as', json(?)) WHERE number = ?"
+    connection.execute(update, [json.dumps(published_as), run.number])
 
 
 def with_state(runs: list[Run]) -> list[Run]:

@@ -4,11 +4,12 @@ import re
 import unicodedata
 from itertools import compress
 from typing import NoReturn
-from urllib.parse import unquote
 
 import polars as pl
 
+from kglink.core.bases import default_bases, retagged, tagged
 from kglink.core.errors import InputError
+from kglink.core.links import row_ids
 from kglink.io.read.pair_tables import DEFUSED
 from kglink.project.decisions import INVERSES, PAIR
 from kglink.project.entities import Entities
@@ -60,8 +61,12 @@ def _name(entities: Entities, side: str, typed: str, base: str | None) -> str | 
     """An id that is there exactly as typed comes first."""
     bare = re.sub(r"^<(.*)>$", r"\1", typed.strip())
     spellings = [typed, bare, re.sub(DEFUSED, r"\1\2", bare)]
-    if base and bare.startswith(base):
-        spellings.append(unquote(bare.removeprefix(base)))
+    if base:
+        spellings += row_ids(pl.Series([bare]), base).values()
+    for given in default_bases(pl.Series([bare])) if entities.is_pool else ():  # its tag may be another, or left out
+        nodes = entities.sides[0]["node"]
+        first_row = nodes.slice(nodes.search_sorted(tagged(given, "")), 1)
+        spellings += retagged(pl.Series([bare]), default_bases(first_row)).to_list()
     spellings += [unicodedata.normalize("NFC", bare), unicodedata.normalize("NFD", bare)]
     return next(iter(entities.look_up(side, pl.Series(spellings))["node"].drop_nulls()), None)
 

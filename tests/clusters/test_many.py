@@ -72,7 +72,7 @@ def test_tables_that_share_row_ids_are_told_apart_in_any_order(tables):
 
 
 def test_labels_name_rows_as_the_links_do(tables):
-    with pytest.raises(InputError, match=r"a row of several inputs.*urn:kglink:input1:x"):
+    with pytest.raises(InputError, match=r"a row of several inputs.*urn:kglink:input1:\w{12}:x"):
         link_many(tables, labels=[("x", "z", 0)])
     clusters = link_many(tables, labels=[("urn:kglink:input1:x", "z", 0)]).clusters
     assert clusters.filter(label=ADA[0])["input"].to_list() in ([1, 2], [2, 3])

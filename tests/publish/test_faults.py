@@ -146,3 +146,21 @@ def test_an_incomplete_view_of_the_store_changes_nothing(proxy):
     with pytest.raises(KglinkError, match="incomplete"):
         publish(server)
     assert not server.updates
+
+
+def expanding(request):
+    """Answers as GraphDB is documented to: the two ends of an owl:sameAs stand for each other, unless told not to."""
+    query = request.query
+    if query and "infer=false" not in request.path:
+        ends = "VALUES (?m ?n) { (0 0) (0 1) (1 0) (1 1) } BIND(IF(?m, ?a, ?b) AS ?s) BIND(IF(?n, ?a, ?b) AS ?o)"
+        query = query.replace("> { ?s ?p ?o }", f"> {{ ?a ?p ?b {ends} }}")
+    return replace(request, path="/query" if query else "/update").forward(**({"query": query} if query else {}))
+
+
+def test_a_store_that_expands_same_as_is_asked_not_to_or_left_alone(proxy, oxigraph):
+    server = proxy(expanding)
+    with pytest.raises(KglinkError, match="expands owl:sameAs"):
+        publish(server, max_removal=1)
+    assert not server.updates
+    publish_links(pairs(NEW), server.url + "/repositories/work/statements", graph=GRAPH)
+    assert oxigraph.triples(GRAPH) == THEIRS | same_as(NEW)

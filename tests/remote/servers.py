@@ -101,6 +101,15 @@ def oxigraph(*arguments):
 
 
 @contextmanager
+def rdflib_endpoint(*files):
+    """It has one URL, and no Graph Store Protocol."""
+    port = _free_port()
+    url, program = f"http://127.0.0.1:{port}/", [sys.executable, "-m", "rdflib_endpoint", "serve", "--enable-update"]
+    with _running([*program, "--host", "127.0.0.1", "--port", str(port), *files], url):
+        yield Server(url, url, url)
+
+
+@contextmanager
 def virtuoso(folder):
     """Virtuoso with a cap of 10,000 rows, and one user who may write after Digest authentication."""
     port, sql_port = _free_port(), _free_port()

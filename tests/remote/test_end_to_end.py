@@ -1,9 +1,10 @@
-"""Endpoint to endpoint to store gives the links of file to file, on Oxigraph and on Virtuoso."""
+"""Endpoint to endpoint to store gives the links of file to file, on Oxigraph, Virtuoso and rdflib-endpoint."""
 
 import pytest
 
 import kglink
 from kglink.io.read.remote.scopes import MAX_LISTED_GRAPHS
+from tests.remote import servers
 from tests.remote.samples import (
     AROUND_BOOKS,
     EX,
@@ -134,3 +135,12 @@ def test_a_graph_shared_with_published_links_is_read_without_them(server):
     kglink.publish_links(pairs([1]), server.update_url, graph=EX + "data")
     assert len(read(server.query_url)) == 5
     assert texts(read(server.query_url, entity_class=EX + "T")) == {"One", "Here"}
+
+
+def test_rdflib_endpoint_is_read_and_published_to(tmp_path):
+    expected = facts_in(LIBRARY, tmp_path)
+    with servers.rdflib_endpoint(tmp_path / "reference.ttl") as server:
+        for numbers in (range(5), range(1, 6)):
+            kglink.publish_links(pairs(numbers), server.update_url, graph=EX + "links")
+        assert server.triples(EX + "links") == same_as(range(1, 6))
+        assert facts(read(server.query_url)) == expected

@@ -12,7 +12,7 @@ from itertools import count
 import pyoxigraph as ox
 import pytest
 
-from kglink import KglinkError
+from kglink import KglinkError, Settings
 from tests.remote.proxy import Reply, at
 from tests.remote.samples import EX, facts, facts_in, read, texts, towns
 
@@ -54,6 +54,14 @@ def error_over_the_cap(request):
     return Reply(500, b"D1CTX: Hash dictionary is full") if request.is_page and limit_of(request) > 10 else None
 
 
+def fuseki_timeout(request):
+    return Reply(503, b"Query timed out") if request.is_page and limit_of(request) > 10 else None
+
+
+def rdf4j_timeout(request):
+    return Reply(503, b"Query evaluation took too long") if request.is_page and limit_of(request) > 10 else None
+
+
 def shuffled_unless_sorted(request):
     if request.is_page and "ORDER BY" not in request.query:
         return request.forward(query=request.query.replace(" LIMIT", " ORDER BY RAND() LIMIT"))
@@ -92,6 +100,8 @@ HABITS = [
     capped,
     capped_with_header,
     error_over_the_cap,
+    fuseki_timeout,
+    rdf4j_timeout,
     shuffled_unless_sorted,
     refuses_deep_sorts,
     gzipped,
@@ -187,6 +197,25 @@ def test_data_that_changes_meanwhile_is_an_error(change, proxy, oxigraph, expect
         read(server.url + "/query", page_size=PAGE, parallel=1)
 
 
+@pytest.mark.parametrize("turn", [0, 1])
+def test_an_edit_during_a_narrowed_read_has_its_batch_read_again(turn, proxy, oxigraph, expected):
+    edit = f"<{EX}é3> <{EX}motto> 'Onward' . <{EX}new> a <{EX}Town> ; <{EX}name> 'New' ."
+    server = proxy(
+        at(turn, lambda request: oxigraph.load(edit, EX + "towns"), lambda one: one.is_page and "é3" in one.query)
+    )
+    graph = read(server.url + "/query", entity_class=EX + "Town", page_size=PAGE, parallel=1)
+    assert facts(graph) == facts(read(oxigraph.query_url)) > expected and EX + "new" in graph.focus
+
+
+def test_a_narrowed_read_of_a_store_that_is_being_loaded_is_an_error(proxy, oxigraph, expected):
+    turns = count()
+    server = proxy(
+        lambda one: oxigraph.load(f"<{EX}n{next(turns)}> a <{EX}Town> .", EX + "towns") if one.is_page else None
+    )
+    with pytest.raises(KglinkError, match="changed while it was read"):
+        read(server.url + "/query", entity_class=EX + "Town")
+
+
 def test_a_trickling_answer_meets_the_deadline(proxy, expected):
     server = proxy(lambda request: replace(request.forward(), pause=0.05))
     with pytest.raises(KglinkError, match=r"--timeout 0\.2"):
@@ -217,8 +246,10 @@ def test_requests_are_few_at_a_time_and_say_who_asks(proxy, expected):
         slots.release()
 
     server = proxy(two_at_a_time)
-    assert facts(read(server.url + "/query", page_size=PAGE)) == expected
-    assert all(request.headers["User-Agent"].startswith("kglink/") for request in server.requests)
+    assert facts(read(server.url + "/query", page_size=PAGE, contact="data@ex.test")) == expected
+    assert all(re.match(r"kglink/\S+ \(data@ex.test\) ", request.headers["User-Agent"]) for request in server.requests)
+    with pytest.raises(KglinkError, match="contact"):
+        Settings.load(contact="data@ex.test\r\nX-Other: 1")
 
 
 @pytest.mark.parametrize("edited", [False, True])
@@ -239,9 +270,10 @@ def test_an_interrupted_read_resumes_but_never_with_stale_pages(edited, proxy, o
     assert not list(folder.iterdir())
 
 
-def test_an_invalid_iri_is_named_or_skipped(proxy, expected):
+@pytest.mark.parametrize("syntax", [lambda request: None, turtle_only])
+def test_an_invalid_iri_is_named_or_skipped(syntax, proxy, expected):
     def with_a_pipe(request):
-        reply = request.forward()
+        reply = syntax(request) or request.forward()
         return replace(reply, body=reply.body.replace("é7>".encode(), b"a|b>"))
 
     url = proxy(with_a_pipe).url + "/query"

@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import polars as pl
@@ -47,9 +48,8 @@ def test_parts_of_a_name_are_not_asserted_equivalent_to_it(run, tmp_path):
     people().select("given", "family", "phone").write_csv(tmp_path / "a.csv")
     people().select("phone", who=pl.format("{} {}", "given", "family")).write_csv(tmp_path / "b.csv")
     assert run("schema", tmp_path / "a.csv", tmp_path / "b.csv", "-o", tmp_path / "out.nt")[0] == 0
-    assert triples(tmp_path / "out.nt") == {
-        ("urn:kglink:source:phone", "equivalentProperty", "urn:kglink:target:phone")
-    }
+    (only,) = triples(tmp_path / "out.nt")
+    assert re.fullmatch(r"urn:kglink:source:\w+:phone equivalentProperty urn:kglink:target:\w+:phone", " ".join(only))
 
 
 def test_links_between_rows_may_be_given_as_rdf(tmp_path):

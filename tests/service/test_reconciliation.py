@@ -222,5 +222,5 @@ def test_a_table_as_the_target(empty, client_of, tmp_path):
     (id, _), other = best(reconcile(client, "Ines Varga", "r2"))
     assert other == ("r2", True)
     assert extend(client, [id], {"id": "year"})["rows"][id] == {"year": [{"str": "1931"}]}
-    assert valid("manifest", answer(client.get("/reconcile")))["identifierSpace"] == "urn:kglink:target:"
+    assert valid("manifest", answer(client.get("/reconcile")))["identifierSpace"] == empty.links().target_base
     assert "Kim Ito" in client.get("/reconcile/view?id=r3").text

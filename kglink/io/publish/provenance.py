@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from hashlib import sha256
 from importlib.metadata import version
 
 import polars as pl
 import pyoxigraph as ox
 
+from kglink.core import frames
 from kglink.core.graph import Graph
 from kglink.core.settings import MatchSettings, RdfSettings
 from kglink.core.vocabulary import KGLINK, RDFS, SAME_AS, TYPE, XSD
@@ -111,11 +111,8 @@ def _dataset(name: str, linked: pl.Series, graph: Graph | None) -> Iterator[Stat
         yield name, KGLINK + "digest", ox.Literal(_digest(*coded))
 
 
-def _digest(*frames: pl.DataFrame) -> str:
-    digest = sha256()
-    for part in (part for frame in frames for part in frame.iter_slices(200_000)):
-        digest.update(part.write_csv(include_header=False).encode())
-    return f"sha256:{digest.hexdigest()}"
+def _digest(*parts: pl.DataFrame) -> str:
+    return f"sha256:{frames.digest(*parts)}"
 
 
 def _time(moment: datetime) -> ox.Literal:

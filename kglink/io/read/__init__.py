@@ -6,6 +6,7 @@ from kglink.core.graph import Graph
 from kglink.core.settings import ReadOptions
 from kglink.io.read.local import read_local
 from kglink.io.read.pairs import read_pairs
+from kglink.io.row_ids import with_tag
 from kglink.io.sparql.kinds import is_store, is_url
 from kglink.progress import LOGGED, Progress
 
@@ -15,7 +16,7 @@ __all__ = ["read_graph", "read_pairs"]
 def read_graph(data: object, options: ReadOptions = ReadOptions(), progress: Progress = LOGGED) -> Graph:
     """Read a file, a URL, a `SPARQLWrapper`, an Oxigraph store or its folder, an `rdflib.Graph` or a data frame."""
     with running(options):
-        return _read(data, options, progress)
+        return with_tag(_read(data, options, progress), data, options.sheet)
 
 
 def _read(data: object, options: ReadOptions, progress: Progress) -> Graph:

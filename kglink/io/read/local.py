@@ -8,6 +8,7 @@ import polars as pl
 
 from kglink.core.errors import InputError
 from kglink.core.graph import Graph
+from kglink.core.prefixes import full_iri
 from kglink.core.settings import ReadOptions
 from kglink.io.read.blanks import name_blanks, scope_blanks, torn_blank
 from kglink.io.read.cells import Cells, as_frame, frame_cells, read_cells
@@ -15,7 +16,7 @@ from kglink.io.read.files import STANDARD_INPUT, File, Finder
 from kglink.io.read.formats import TABLE_FORMATS
 from kglink.io.read.rdf import from_rdflib, is_rdflib, read_rdf
 from kglink.io.read.tables import entity_table, table_graph
-from kglink.io.sparql.terms import iri
+from kglink.io.sparql.ledger import without_published
 from kglink.progress import SILENT, Progress
 
 
@@ -58,7 +59,7 @@ def _read_files(location: str, options: ReadOptions, progress: Progress) -> Grap
 def _read_part(file: File, options: ReadOptions, progress: Progress) -> pl.DataFrame:
     base = options.base or options.stand_in_base
     if not base.startswith(options.stand_in_base):
-        return read_rdf(file, iri(base, f"--{options.side}-base")[1:-1], options, progress)
+        return read_rdf(file, full_iri(base, f"--{options.side}-base"), options, progress)
     statements = read_rdf(file, base + quote(file.part), options, progress)
     if any(statements[end].str.starts_with(base).any() for end in ("subject", "object")):
         advice = f"For links that others can use, give --{options.side}-base."
@@ -68,6 +69,7 @@ def _read_part(file: File, options: ReadOptions, progress: Progress) -> pl.DataF
 
 def _rdf_graph(name: str, parts: list[pl.DataFrame], prefixes: dict[str, str], options: ReadOptions) -> Graph:
     statements = parts[0] if len(parts) == 1 else pl.concat(map(scope_blanks, parts, range(len(parts))))
+    statements = without_published(statements)
     if statements.is_empty():
         advice = "Check that the export worked. JSON-LD needs a context, its own or one given with --context."
         raise InputError(f"{name} holds no triples. {advice}")

@@ -28,6 +28,7 @@ class Checkpoint:
             return
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._path(key).touch(0o600)  # the folder may be an open one
             pl.DataFrame({"line": page.lines, "identity": page.identities}).write_parquet(self._path(key))
         except OSError as error:
             raise OutputError(f"Cannot keep pages in {self._folder}: {error}. Give --resume another folder.") from None

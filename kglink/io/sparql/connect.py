@@ -1,8 +1,9 @@
 """From what a user names as a store to a `Store`."""
 
 import os
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from typing import Any
 
 import httpx
@@ -12,11 +13,13 @@ from kglink.core.errors import OutputError
 from kglink.core.settings import PublishSettings, ServerSettings
 from kglink.io.sparql.credentials import Credentials, Role, find_credentials, origin
 from kglink.io.sparql.endpoint import Endpoint
+from kglink.io.sparql.faults import Refused
 from kglink.io.sparql.http import Connection, parse_url
-from kglink.io.sparql.kinds import as_path, is_store_folder, is_url, is_wrapper
+from kglink.io.sparql.kinds import as_path, is_store_folder, is_unfinished_store, is_url, is_wrapper
 from kglink.io.sparql.store import EmbeddedStore, Store
 
 GRAPH_PARAMETER = "default-graph-uri"
+_RDF4J_QUERIES = r"/repositories/[^/]+/?$"  # also GraphDB's
 _QUERY_PATHS = {"/update": "/query", "/statements": ""}  # Oxigraph, Fuseki and Stardog; RDF4J and GraphDB
 
 
@@ -63,6 +66,8 @@ def _endpoint(
     def connection(to: httpx.URL) -> Connection:
         if GRAPH_PARAMETER in to.params:  # it would override the graphs that queries name
             to = to.copy_remove_param(GRAPH_PARAMETER)
+        if re.search(_RDF4J_QUERIES, to.path) and "infer" not in {*to.params, *parameters}:
+            to = to.copy_add_param("infer", "false")  # or kglink's links would come back as the data that they imply
         # The login is for the server that it was given for, and for no other.
         same = origin(to) == origin(url) and bool(login.user or login.token or headers)
         credentials = login if same else find_credentials(to, None, settings.credentials)
@@ -85,9 +90,10 @@ def _embedded(data: object, writable: bool) -> EmbeddedStore:
     if not isinstance(data, str | os.PathLike):
         raise OutputError(f"A {type(data).__name__} is not a store. Give a URL, a folder or a pyoxigraph.Store.")
     folder = as_path(data)
+    is_free = is_unfinished_store(folder) or (folder.parent.is_dir() and not folder.exists())
     if is_store_folder(folder):
-        return EmbeddedStore.at(folder, writable=writable)
-    is_free = not any(folder.iterdir()) if folder.is_dir() else folder.parent.is_dir() and not folder.exists()
+        with suppress(Refused) if is_free and not writable else nullcontext():
+            return EmbeddedStore.at(folder, writable=writable)
     if not is_free:
         shown = str(folder).rpartition("@")[2].partition("?")[0]  # it may be a URL without its scheme
         raise OutputError(

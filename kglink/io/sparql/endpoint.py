@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,25 +67,21 @@ class Endpoint:
         self._refuse_web_page(kind)
         try:
             if "turtle" in kind:
-                lines = to_lines(ox.parse(body, ox.RdfFormat.TURTLE))
-                return Page(lines, lines.hash())
+                with suppress(SyntaxError):
+                    return Page(lines := to_lines(ox.parse(body, ox.RdfFormat.TURTLE)), lines.hash())
+                # This lets invalid IRIs and language tags pass, but no cut-off answer.
+                triples = ox.parse(body, ox.RdfFormat.TURTLE, lenient=True)
+                return _checked(pl.Series([f"{quad.triple} ." for quad in triples], dtype=pl.String))
             sent = split(body)
         except (SyntaxError, MemoryError, pl.exceptions.ComputeError):
             raise self._broken(body) from None
         sent = sent.filter(~sent.str.contains(r"^\s*(#|$)"))
-        try:
+        with suppress(SyntaxError, MemoryError):
             return Page(to_lines(ox.parse(body, ox.RdfFormat.N_TRIPLES)), sent.hash())
-        except (SyntaxError, MemoryError):
-            # Stores do hold invalid IRIs. A line that is not even shaped like a triple is an error trailer.
-            if not sent.str.contains(r"^(<|_:).*>\s.*\.\s*$").all():
-                raise self._broken(body) from None
-        triples, invalid = [], []
-        for line in sent:
-            try:
-                triples += list(ox.parse(line, ox.RdfFormat.N_TRIPLES))
-            except (SyntaxError, MemoryError):
-                invalid.append(line)
-        return Page(to_lines(triples), sent.hash(), tuple(invalid))
+        # Stores do hold invalid IRIs. A line that is not even shaped like a triple is an error trailer.
+        if not sent.str.contains(r"^(<|_:).*>\s.*\.\s*$").all():
+            raise self._broken(body)
+        return _checked(sent)
 
     def _refuse_web_page(self, kind: str) -> None:
         if kind == "text/html":
@@ -96,3 +93,13 @@ class Endpoint:
     def _broken(self, body: bytes) -> Incomplete:
         ending = self.queries.excerpt(body.strip().rpartition(b"\n")[2].decode(errors="replace"))
         return Incomplete(f"{self.queries.name} sent a cut-off answer, or no SPARQL result. Its last line: {ending!r}.")
+
+
+def _checked(sent: pl.Series) -> Page:
+    triples, invalid = [], []
+    for line in sent:
+        try:
+            triples += list(ox.parse(line, ox.RdfFormat.N_TRIPLES))
+        except (SyntaxError, MemoryError):
+            invalid.append(line)
+    return Page(to_lines(triples), sent.hash(), tuple(invalid))

@@ -1,11 +1,16 @@
 """What can be wrong with a server's answer, sorted by what helps."""
 
+import re
 import time
 from email.utils import mktime_tz, parsedate_tz
-
-import httpx
+from typing import TYPE_CHECKING
 
 from kglink.core.errors import ServerError
+
+if TYPE_CHECKING:
+    import httpx
+
+_TIMED_OUT = re.compile("timed out|took too long", re.IGNORECASE)  # QLever's 429, and Fuseki's and RDF4J's 503
 
 
 class Refused(ServerError):
@@ -28,11 +33,11 @@ class Unavailable(ServerError):
         self.retry_after = retry_after
 
 
-def is_fault(response: httpx.Response) -> bool:
+def is_fault(response: "httpx.Response") -> bool:
     return not response.is_success or _is_partial(response)
 
 
-def fault(response: httpx.Response, excerpt: str, name: str, login_advice: str, *, writes: bool) -> ServerError:
+def fault(response: "httpx.Response", excerpt: str, name: str, login_advice: str, *, writes: bool) -> ServerError:
     """The error for an answer that `is_fault`. `excerpt` is the start of its body, without secrets."""
     status = response.status_code
     said = f"{name} answered {status} {response.reason_phrase}" + (f" ({excerpt})." if excerpt else ".")
@@ -45,14 +50,14 @@ def fault(response: httpx.Response, excerpt: str, name: str, login_advice: str, 
         return Refused(f"{said} Check that this URL takes updates: most stores have another for queries.")
     if status in (400, 501) or "QuadsOperationInTriplesMode" in response.text:  # Blazegraph without named graphs
         return NotUnderstood(f"{said} Check the URL, and any pattern that you gave.")
-    if status in (408, 500, 504) or (status == 429 and not retry_after and "timed out" in excerpt):  # QLever's timeout
+    if status in (408, 500, 504) or (status in (429, 503) and not retry_after and _TIMED_OUT.search(response.text)):
         return Incomplete(said)
     if status in (429, 502, 503):
         return Unavailable(f"{said} Try again later.", retry_after)
     return Refused(f"{said} Check the URL.")
 
 
-def _is_partial(response: httpx.Response) -> bool:
+def _is_partial(response: "httpx.Response") -> bool:
     return response.status_code == 206 or (response.is_success and "X-SQL-State" in response.headers)
 
 

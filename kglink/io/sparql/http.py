@@ -67,7 +67,7 @@ class Connection:
             "or --credentials FILE."
         )
         self._quiet_until = 0.0  # shared by all threads, so that one Retry-After holds them all
-        agent = f"kglink/{version('kglink')} (knowledge graph linker) httpx/{httpx.__version__}"
+        agent = f"kglink/{version('kglink')} ({settings.contact or 'knowledge graph linker'}) httpx/{httpx.__version__}"
         self._client = httpx.Client(headers={"User-Agent": agent}, timeout=settings.timeout, verify=_trust())
         logging.getLogger("httpx").addFilter(self._censor)
 

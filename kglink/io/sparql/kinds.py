@@ -1,10 +1,13 @@
 """Telling stores from other inputs."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
 import pyoxigraph as ox
+
+_FIRST_FILES = r"CURRENT|IDENTITY|LOCK|LOG(\.old\.\d+)?|(MANIFEST|OPTIONS)-\d+(\.dbtmp)?|\d+\.(log|dbtmp)|lost\+found"
 
 
 def is_store(data: object) -> bool:
@@ -27,6 +30,11 @@ def is_store_folder(data: object) -> bool:
         return False
     folder = as_path(data)
     return os.path.isfile(folder / "CURRENT") and any(folder.glob("MANIFEST-*"))  # noqa: PTH113  # never raises
+
+
+def is_unfinished_store(folder: Path) -> bool:
+    """Whether a folder holds nothing but what Oxigraph writes before any data. Opening it to write finishes it."""
+    return folder.is_dir() and all(re.fullmatch(_FIRST_FILES, path.name) for path in folder.iterdir())
 
 
 def as_path(name: str | os.PathLike[str]) -> Path:

@@ -46,6 +46,19 @@ def whole_graph(name: str) -> Selection:
     return Selection(f"GRAPH {iri(name)} {{ ?s ?p ?o }}")
 
 
+def without_published(statements: pl.DataFrame) -> pl.DataFrame:
+    """`STATEMENTS` of a store's dump, less kglink's links and records. A link that another graph repeats is data."""
+    subject, predicate, triple = pl.col("subject"), pl.col("predicate"), ["subject", "predicate", "object"]
+    is_entry = predicate.str.starts_with(_PUBLISHED)
+    is_record = is_entry | (predicate == _HAS_LEDGER[1:-1]) | subject.str.contains(f"{PROVENANCE_SUFFIX}/[0-9]+/")
+    if not statements["predicate"].str.starts_with(KGLINK).any():
+        return statements
+    entries = statements.filter(is_entry).with_columns(predicate.str.strip_prefix(_PUBLISHED)).group_by(triple).len()
+    data = statements.filter(~is_record)
+    repeated = data.join(entries, on=triple).filter(pl.len().over(triple) > pl.col("len")).drop("len")
+    return pl.concat([data.join(entries, on=triple, how="anti"), repeated])
+
+
 def entries_for(links: pl.Series) -> pl.Series:
     return links.str.replace("> <", f"> <{_PUBLISHED}", literal=True)
 

@@ -6,6 +6,7 @@ row more than there should be.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -21,6 +22,7 @@ from kglink.io.sparql.selection import HASHES, LISTED, Selection
 from kglink.io.sparql.store import Page, Store
 from kglink.io.sparql.terms import iris_among, term_at
 
+ATTEMPTS = 3  # at reading something that changes
 _SMALLEST_PAGE = 2  # the row of overlap, and a new one
 _SMALLEST_SHARED_PAGE = 1000  # so that one small query that fails does not make the whole read crawl
 _ALL_AT_ONCE = 10**9
@@ -68,7 +70,16 @@ class Pager:
             yield from pool.imap(lambda job: self.read(*job), selections)
 
     def read(self, selection: Selection, rows: int | None = None) -> pl.Series:
-        """All of a selection, as N-Triples lines. `rows` is its count, if that is known."""
+        """All of a selection, as N-Triples lines. `rows` is its count, if that is known.
+
+        If it is not, nothing else rests on the count, and a selection that is edited meanwhile is read again.
+        """
+        for _ in range(ATTEMPTS - 1 if rows is None else 0):
+            with suppress(Changed):
+                return self._read(selection, rows)
+        return self._read(selection, rows)
+
+    def _read(self, selection: Selection, rows: int | None) -> pl.Series:
         version = None
         if self.checkpoint and selection.is_of_triples:
             rows, version = self._tally(selection, HASHES)

@@ -54,7 +54,8 @@ class EmbeddedStore:
             return cls(ox.Store(folder) if writable else ox.Store.read_only(str(folder)), str(folder))
         except (OSError, RuntimeError) as error:
             raise Refused(
-                f"Cannot open the store in {folder}: {error}. If a server has it open, give its URL."
+                f"Cannot open the store in {folder}: {error}. "
+                "Check the free space. If a server has it open, give its URL."
             ) from None
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ import pyoxigraph as ox
 
 from kglink.core.errors import OutputError
 from kglink.core.links import Links
+from kglink.core.prefixes import expand
 from kglink.core.vocabulary import EQUIVALENT_CLASS, KGLINK, OWL, SAME_AS
 
 if TYPE_CHECKING:
@@ -21,11 +22,12 @@ _ABBREVIATIONS = {f"<{SAME_AS}>": "owl:sameAs", f"<{EQUIVALENT_CLASS}>": "owl:eq
 
 def link_triples(links: Links) -> pl.DataFrame:
     """Each link's `subject`, `predicate` and `object`, all valid IRIs and so safe between angle brackets."""
-    table = links.table
+    table, predicates = links.table, links.table["predicate"].fill_null(SAME_AS)
+    predicates = predicates.replace({name: expand(name) for name in predicates.unique()})  # as older runs kept them
     return pl.DataFrame(
         {
             "subject": _iris(table["source"], links.source_base, "source"),
-            "predicate": _checked(table["predicate"].fill_null(SAME_AS), "Give --predicate as a full IRI."),
+            "predicate": _checked(predicates, "Give --predicate as a full IRI."),
             "object": _iris(table["target"], links.target_base, "target"),
         }
     )
@@ -69,15 +71,22 @@ def _document(links: Links, head: str, abbreviations: dict[str, str]) -> str:
     return comments + head + body
 
 
+def row_iris(names: pl.Series, base: str | None) -> pl.Series:
+    """The IRIs of a table's rows. Without a `base`, the `names` are IRIs already."""
+    if base is None:
+        return names
+    unsafe = names.filter(names.str.contains(r"[^A-Za-z0-9._~-]")).unique()
+    encoded = names.replace({name: quote(name, safe="") for name in unsafe} | {".": "%2E", "..": "%2E%2E"})
+    is_own = names.str.contains(_WEB_IRI) & base.startswith(KGLINK)  # unless the user chose a base
+    return names.zip_with(is_own, base + encoded)
+
+
 def _iris(names: pl.Series, base: str | None, side: str) -> pl.Series:
     if base is None:
         return _checked(names, f"For a table, give --{side}-base; or write .tsv, which takes any id.")
     advice = f"Give --{side}-base as the start of an IRI, such as https://example.org/id/."
     _checked(pl.Series([base]), advice)
-    unsafe = names.filter(names.str.contains(r"[^A-Za-z0-9._~-]")).unique()
-    encoded = names.replace({name: quote(name, safe="") for name in unsafe} | {".": "%2E", "..": "%2E%2E"})
-    is_own = names.str.contains(_WEB_IRI) & base.startswith(KGLINK)  # unless the user chose a base
-    return _checked(names.zip_with(is_own, base + encoded), advice)
+    return _checked(row_iris(names, base), advice)
 
 
 def _checked(iris: pl.Series, advice: str) -> pl.Series:

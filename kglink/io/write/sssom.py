@@ -31,6 +31,7 @@ _NAMESPACES = (
     "(" + "|".join(map(re.escape, _BUILT_IN)).replace(r"\#", "#") + ")",
     r"(http://purl\.obolibrary\.org/obo/[A-Za-z]+_)",
     r"([^:]+://[^/?#]*/?(?:[A-Za-z][\w.-]*[/#]){0,2})",  # deeper or numbered folders may differ for every entity
+    rf"({KGLINK}\w+:[0-9a-f]+:)",  # a table's rows
     r"(urn:[^:]+:(?:[a-z]+:)?)",
     r"([^:]+:)",
 )

@@ -6,6 +6,7 @@ import polars as pl
 from kglink.core.arrays import Flags
 from kglink.core.errors import InputError
 from kglink.core.graph import Graph
+from kglink.core.prefixes import class_iris
 from kglink.core.text.normalize import local_names
 from kglink.core.vocabulary import IDENTITY_PREDICATES, OWL, RDF, RDFS, SKOLEM, TYPE, XSD, terms_with_role
 from kglink.prepare.describe.identifiers import schemes
@@ -120,7 +121,7 @@ def of_class(graph: Graph, wanted: str, flag: str) -> Flags:
     typed = graph.edges(*terms_with_role("Type"))
     hierarchy = graph.edges(*terms_with_role("Subclass"))
     is_class = pl.Series(flags(graph, typed["object"], hierarchy["object"]))
-    found = is_class & (graph.nodes == wanted.strip("<>"))
+    found = is_class & graph.nodes.is_in(class_iris(wanted, graph.prefixes))
     if not found.any():
         found = is_class & (local_names(graph.nodes) == wanted)
     inside = found.to_numpy(writable=True)

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Query, Request, Response
 from kglink.io.write import write_links
 from kglink.project import Run
 from kglink.project.decisions import PAIR
+from kglink.project.jobs import publications_to
 from kglink.project.recipe import GUIDANCE
 from kglink.project.scores import by_threshold
 from kglink.service.api.jobs import shown
@@ -38,7 +39,7 @@ def project(request: Request, service: TheService) -> dict[str, Any]:
     # The jobs come first, so that the run of one that is done is never missing.
     jobs = {job.kind: shown(service, job) for job in reversed(service.jobs.all())}
     opened, orders, options = service.project, service.orders, service.options
-    runs, remembered = opened.runs(), opened.settings()
+    runs, remembered, destination = opened.runs(), opened.settings(), orders.destination()
     return {
         "name": opened.folder.name,
         "run": _described(service, runs[-1]) if runs else None,
@@ -49,8 +50,8 @@ def project(request: Request, service: TheService) -> dict[str, Any]:
         "settings": {name: remembered[name] for name in OPEN_SETTINGS if name in remembered},
         "allowed_urls": list(map(str, orders.places.urls)),
         "max_upload": options.max_upload,
-        "destination": orders.destination(),
-        "publications": opened.publications()[-10:],
+        "destination": destination,
+        "publications": publications_to(opened, destination["store"], destination["graph"])[-10:],
         "reconciliation": {"url": request.state.own_url + options.reconcile_path, "origins": options.origins},
     }
 

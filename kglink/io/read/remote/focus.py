@@ -1,15 +1,17 @@
 """The entities that a class or a graph pattern selects, found on the server."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
 
 from kglink.core.errors import InputError
+from kglink.core.prefixes import WELL_KNOWN, class_iris, expand
 from kglink.core.settings import ReadOptions
 from kglink.core.text.normalize import local_names
-from kglink.core.vocabulary import PREFIXES, RDFS, terms_with_role
+from kglink.core.vocabulary import RDFS, terms_with_role
 from kglink.io.read.remote.scopes import Scope, merged
 from kglink.io.sparql.faults import Incomplete
 from kglink.io.sparql.paging import Pager
@@ -18,21 +20,24 @@ from kglink.io.sparql.terms import batches, iri, iris_among, split, term_at, val
 
 _SUBCLASS = iri(RDFS + "subClassOf")
 _CLASSES_LISTED = 12
+_PREFIX = r"((?:\w[\w.-]*)?):"
 _DECLARATIONS = re.compile(r"(?:\s*(?:PREFIX\s+[^\s:]*:|BASE)\s*<[^>]*>)*", re.IGNORECASE)
 
 
-def find_focus(pager: Pager, scopes: list[Scope], options: ReadOptions) -> tuple[pl.Series, pl.Series]:
+def find_focus(
+    pager: Pager, scopes: list[Scope], options: ReadOptions, declared: Mapping[str, str] = {}
+) -> tuple[pl.Series, pl.Series]:
     """The IRIs to link, and the triples that make their classes subclasses of the chosen one."""
     scopes = merged(scopes, for_matching=True)
     side, selected, hierarchy = options.side, [], split(b"")
     if options.entity_class:
-        classes, hierarchy = _subclasses(pager, scopes, _class_named(pager, scopes, options))
+        classes, hierarchy = _subclasses(pager, scopes, _classes_named(pager, scopes, options))
         patterns = [f"{values('?class', batch)} {_typed('?entity', '?class')}" for batch in batches(classes)]
         selected.append(_names(pager, "?entity", _in_each(scopes, patterns)))
         if selected[0].is_empty():
             raise _no_such_class(pager, scopes, options, ambiguous=False)
     if options.where:
-        prologue, pattern = _split_pattern(options.where, f"--{side}-where")
+        prologue, pattern = _split_pattern(options.where, f"--{side}-where", declared)
         matches = [replace(scope.matching_across(pattern), prologue=prologue) for scope in scopes]
         selected.append(_names(pager, "?entity", matches))
     focus = selected[0].filter(selected[0].is_in(selected[-1].implode()))
@@ -42,7 +47,7 @@ def find_focus(pager: Pager, scopes: list[Scope], options: ReadOptions) -> tuple
     return focus, hierarchy
 
 
-def _split_pattern(where: str, flag: str) -> tuple[str, str]:
+def _split_pattern(where: str, flag: str, declared: Mapping[str, str]) -> tuple[str, str]:
     """A pattern's PREFIX lines, and the rest as a group."""
     pattern = _DECLARATIONS.sub("", where, count=1)
     prologue = where.removesuffix(pattern)
@@ -50,9 +55,9 @@ def _split_pattern(where: str, flag: str) -> tuple[str, str]:
         raise InputError(
             f"{flag} does not mention ?entity. Give a pattern such as '?entity a <https://schema.org/Book>'."
         )
-    for prefix, namespace in PREFIXES.items():
-        if f"{prefix}:" in pattern and not re.search(rf"\s{prefix}:", prologue):
-            prologue += f" PREFIX {prefix}: <{namespace}>"
+    known = WELL_KNOWN | dict(declared)
+    for prefix in sorted(known.keys() & {*re.findall(_PREFIX, pattern)} - {*re.findall(r"\s([^\s:]*):", prologue)}):
+        prologue += f" PREFIX {prefix}: {iri(known[prefix])}"
     return prologue, f"{{ {pattern}\n}}"
 
 
@@ -70,23 +75,23 @@ def _typed(entity: str, kind: str) -> str:
     return " UNION ".join(f"{{ {entity} {iri(predicate)} {kind} }}" for predicate in terms_with_role("Type"))
 
 
-def _class_named(pager: Pager, scopes: list[Scope], options: ReadOptions) -> str:
+def _classes_named(pager: Pager, scopes: list[Scope], options: ReadOptions) -> list[str]:
     """As in a file, a local name will do where it names one class."""
-    wanted = (options.entity_class or "").strip("<>")
+    wanted = options.entity_class or ""
     if ":" in wanted:
-        iri(wanted, f"--{options.side}-class")
-        return wanted
+        iri(expand(wanted), f"--{options.side}-class")
+        return class_iris(wanted)
     patterns = [_typed("?entity", "?class"), f"?subclass {_SUBCLASS} ?class"]
     classes = _names(pager, "?class", _in_each(scopes, patterns))
     found = classes.filter(local_names(classes) == wanted)
     if len(found) != 1:
         raise _no_such_class(pager, scopes, options, ambiguous=len(found) > 1)
-    return str(found[0])
+    return found.to_list()
 
 
-def _subclasses(pager: Pager, scopes: list[Scope], root: str) -> tuple[pl.Series, pl.Series]:
+def _subclasses(pager: Pager, scopes: list[Scope], roots: list[str]) -> tuple[pl.Series, pl.Series]:
     """Level by level, since stores limit property paths or lack them."""
-    classes = newest = pl.Series([root])
+    classes = newest = pl.Series(roots)
     hierarchy = split(b"")
     while len(newest):
         patterns = [f"{values('?o', batch)} ?s {_SUBCLASS} ?o FILTER(isIRI(?s))" for batch in batches(newest)]

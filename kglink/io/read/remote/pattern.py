@@ -18,7 +18,7 @@ def focus_on_pattern(graph: Graph, options: ReadOptions) -> Graph:
     store = ox.Store()
     store.load(_as_ntriples(graph), ox.RdfFormat.N_TRIPLES, lenient=True)
     pager = Pager(EmbeddedStore(store, graph.name))
-    focus, _ = find_focus(pager, [Scope()], options.model_copy(update={"entity_class": None}))
+    focus, _ = find_focus(pager, [Scope()], options.model_copy(update={"entity_class": None}), graph.prefixes)
     return replace(graph, focus=focus)
 
 

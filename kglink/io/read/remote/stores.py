@@ -1,11 +1,13 @@
 """Reading a `Graph` from a triple store."""
 
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from kglink.core.errors import InputError
 from kglink.core.graph import Graph
+from kglink.core.prefixes import expand
 from kglink.core.settings import ReadOptions
 from kglink.core.vocabulary import XSD
 from kglink.io.read.blanks import name_blanks
@@ -16,8 +18,10 @@ from kglink.io.read.remote.surroundings import Surroundings
 from kglink.io.read.remote.whole import read_whole
 from kglink.io.read.statements import from_lines
 from kglink.io.sparql.connect import connect, named_graphs
-from kglink.io.sparql.paging import Changed, Pager
+from kglink.io.sparql.ledger import without_published
+from kglink.io.sparql.paging import ATTEMPTS, Changed, Pager
 from kglink.io.sparql.selection import EXACT
+from kglink.io.sparql.terms import without
 from kglink.progress import Progress
 
 
@@ -28,7 +32,7 @@ def read_store(data: object, options: ReadOptions, progress: Progress) -> Graph:
         pager = Pager(
             store, options.page_size, options.parallel, skip_invalid=options.skip_bad_lines, resume=options.resume
         )
-        scopes = data_scopes(pager, list(options.graphs) or named_graphs(data), f"--{options.side}-graph")
+        scopes = data_scopes(pager, list(map(expand, options.graphs)) or named_graphs(data), f"--{options.side}-graph")
         if options.entity_class or options.where:
             lines, focus = _narrowed(pager, scopes, options, progress)
         else:
@@ -39,7 +43,7 @@ def read_store(data: object, options: ReadOptions, progress: Progress) -> Graph:
         progress.note(f"Skipped {len(pager.skipped):,} invalid triple(s) in {store.name}: {min(pager.skipped)[:200]}")
     if pager.checkpoint:
         pager.checkpoint.clear()
-    statements = name_blanks(_as_written(from_lines(lines)), options.side)
+    statements = name_blanks(_as_written(without_published(from_lines(lines))), options.side)
     return replace(Graph.from_statements(store.name, statements), focus=focus)
 
 
@@ -56,12 +60,18 @@ def _narrowed(
         flag = f"--{options.side}-graph"
         progress.note(f"The pattern is matched in parts of {pager.store.name} separately. {flag} merges named graphs.")
     focus, hierarchy = find_focus(pager, scopes, options)
-    lines = if_labels_last(pager, scopes, lambda: Surroundings(pager, scopes, progress).of(focus))
-    if lines is None:
-        raise relabelled(pager, "Read all of it, without a class or a pattern, or use a dump.")
-    if pager.store.is_remote and not focus.equals(find_focus(pager, scopes, options)[0]):
-        raise Changed(pager.store)
-    return pl.concat([lines, hierarchy]), focus
+    unread, parts = focus, []
+    for _ in range(ATTEMPTS):
+        if (lines := if_labels_last(pager, scopes, partial(Surroundings(pager, scopes, progress).of, unread))) is None:
+            raise relabelled(pager, "Read all of it, without a class or a pattern, or use a dump.")
+        parts.append(lines)
+        before = focus
+        if pager.store.is_remote:
+            focus, hierarchy = find_focus(pager, scopes, options)
+        if focus.equals(before):
+            return pl.concat([*parts, hierarchy]), focus
+        unread = without(focus, before)
+    raise Changed(pager.store)  # it is being loaded or emptied
 
 
 def _as_written(statements: pl.DataFrame) -> pl.DataFrame:
