@@ -5,12 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import kglink
 from kglink.cli import main
-from kglink.core.execution import apart
+from kglink.core.execution import apart, current
 from kglink.demo import ENCYCLOPEDIA, LIBRARY
+from kglink.index.dense import DenseIndex
 from tests.project.weeks import person, week
 
 
@@ -19,6 +21,8 @@ def test_on_macos_faiss_stays_out_of_the_process_that_may_hold_torch(monkeypatch
     monkeypatch.setattr(apart, "IS_NEEDED", True)
     monkeypatch.setitem(sys.modules, "faiss", None)  # so that importing it fails
     assert kglink.link(LIBRARY, ENCYCLOPEDIA).to_polars().equals(expected)
+    items = np.eye(3, dtype=np.float32)
+    assert current().keep_faiss(DenseIndex, items, 1).search(items[[2, 0]], 1).tolist() == [[2], [0]]
     assert apart.run_apart(eval, "{'faiss', 'torch'} & __import__('sys').modules.keys()") == {"faiss"}
     with pytest.raises(ValueError, match="invalid literal"):
         apart.run_apart(int, "x")

@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         if isinstance(error, KglinkError):
             say(f"Error: {error}")
-        elif not isinstance(error, BrokenPipeError):  # which means that a reader such as `head` has had enough
+        elif "Broken pipe" not in str(error):  # a reader such as `head` has had enough. polars gives no errno
             say(f"Error: {error}. Any output is incomplete.")
         try:
             sys.stdout.flush()

@@ -37,7 +37,7 @@ class ServerSettings(_Strict):
     timeout: float = Field(default=300, gt=0, description="Seconds that one request may take.")
     retries: int = Field(default=4, ge=0, description="How often a failed request is sent again.")
     contact: str | None = Field(
-        default=None, pattern=r"^[!-~]([ -~]*[!-~])?$", description="Your email address or URL, for the User-Agent."
+        default=None, pattern=r"^[!-~]([ -~]*[!-~])?$", description="Your email or URL in ASCII, for the User-Agent."
     )
 
 

@@ -68,7 +68,7 @@ def link(
             tidy(project.folder, runs)
             close_folder(project.folder, recipe["inputs"], not runs, progress)
             sides, graphs = zip(*_read(project.folder, recipe["inputs"], settings, runs, progress), strict=True)
-            settings = with_full_iris(settings.model_copy(update={"graph": recipe.usable().get("graph")}), graphs)
+            settings = with_full_iris(settings.model_copy(update={"graph": given.get("graph")}), graphs)
             recipe = recipe.with_iris(settings)
             history, last = project.decisions(history=True), runs[-1] if runs else None
             if last:

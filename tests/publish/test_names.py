@@ -107,15 +107,16 @@ def test_rows_of_files_differ_between_tables_and_last_from_week_to_week(tmp_path
     assert unrelated.publish(store, EX + "other").unchanged == 12
 
 
-@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("count", [1, 3])
 def test_rows_of_frames_differ_between_jobs_and_last_in_a_store(count):
     def linked(rows):
-        return kglink.link_many([rows] * count, fast=True) if count > 2 else kglink.link(rows, rows, fast=True)
+        twice = pl.concat([rows, rows.with_columns(id="copy " + pl.col("id"))])
+        return kglink.link_many([rows] * count, fast=True) if count > 1 else kglink.dedupe(twice)
 
-    first, store = linked(table(0)), ox.Store()
-    assert not subjects(first.to_rdflib()) & subjects(linked(table(20)).to_rdflib())
+    first, second, store = linked(table(0)), linked(table(0, 13)), ox.Store()
+    assert len(first) and not subjects(first.to_rdflib()) & subjects(second.to_rdflib())
     first.publish(store, GRAPH)
-    outcome = linked(table(0, 13)).publish(store, GRAPH)
+    outcome = second.publish(store, GRAPH)
     assert (outcome.unchanged, outcome.removed) == (len(first), 0)
 
 

@@ -92,6 +92,9 @@ def test_with_no_store_given_the_links_go_to_one_in_the_project(project, client_
     job = ended(client, answer(client.post("/api/publish", json={}), 202))
     assert job["result"]["added"] == len(in_own_store(project)) == len(project.links())
     assert answer(client.get("/api/project"))["destination"]["is_own"]
+    assert [one["run"] for one in answer(client.get("/api/project"))["publications"]] == [1]
+    moved = client_of(project, publishing={"publish": str(project.folder.parent / "store"), "graph": "urn:links"})
+    assert answer(moved.get("/api/project"))["publications"] == []
 
 
 def test_a_project_of_duplicates_can_be_reviewed_and_published_but_not_explained(empty, client_of, tmp_path):

@@ -100,7 +100,7 @@ def _prefixes(spaces: list[str]) -> dict[str, str]:
     taken: Counter[str] = Counter()
     prefixes = {}
     for space in spaces:
-        word = re.findall(r"[A-Za-z]+", re.sub(r"\.[a-z]+/?$", "", space))[-1]
+        word = re.findall(r"[A-Za-z]+", re.sub(r"(\.[a-z]+/?|:[0-9a-f]{12}:)$", "", space))[-1]
         taken[word] += 1
         prefixes[space] = f"{word}{taken[word]}"
     return prefixes
