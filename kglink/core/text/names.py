@@ -3,7 +3,7 @@
 import polars as pl
 
 from kglink.core.text.legal_forms import with_short_legal_forms
-from kglink.core.text.normalize import fold, where
+from kglink.core.text.normalize import fold
 
 QUALIFIER = r"\s*[(（][^()]*[)）]$"
 LIFETIME = (15, 110)  # outside it, two years after a name are more likely a war's or a reign's
@@ -28,17 +28,20 @@ _DATED_HEADING = rf"^(?<name>.*?\p{{L}}[.)]?)(?<opening>,? ?\(|, ?)(?:{_SPAN}|{_
 
 _FEW_WORDS = r"[^,\s\d():;&/]+(?: [^,\s\d():;&/]+){0,3}"
 _GENERATION = r"(?i:jr|sr|jnr|snr|junior|senior|ii|iii|iv|the (?:elder|younger))\.?"
+_TITLE = rf"{_FEW_WORDS}(?:\.| of| de| von)|Sir|Saint|Lady|Lord|Dame|Miss|Baron|Graf|Freiherr"
 _INVERTED = (
-    rf"^(?<family>{_FEW_WORDS}), ?(?<given>{_FEW_WORDS})(?:, ?(?:(?<after>{_GENERATION})|(?<before>{_FEW_WORDS})))?$"
+    rf"^(?<family>{_FEW_WORDS}), ?(?<given>{_FEW_WORDS})(?:, ?(?:(?<after>{_GENERATION})|(?<before>{_TITLE})))?$"
 )
 _NO_GIVEN_NAME = rf"^(?:{_GENERATION}|(?i:inc|incorporated|ltd|limited|llc|l\.l\.c|llp|plc|corp|gmbh)\.?)$"
 
 
-def spelt(names: pl.Series) -> pl.Series:
-    """Folded, with Arabic numerals for Roman ones and with legal forms cut short."""
-    names = where(names, names.str.contains(_NUMERAL), _with_arabic_numerals)
-    names = where(names, names.str.contains(_COUNTED_LETTER % "[ivx]"), _with_counted_letters)
-    return with_short_legal_forms(fold(names), names)
+def spelt(names: pl.Series, folded: pl.Series | None = None) -> pl.Series:
+    """Folded, with Arabic numerals for Roman ones and with legal forms cut short. `folded` saves folding them again."""
+    folded = fold(names) if folded is None else folded
+    rows = names.str.contains(f"{_NUMERAL}|{_COUNTED_LETTER % '[ivx]'}").arg_true()
+    if len(rows):
+        folded = folded.clone().scatter(rows, fold(_with_counted_letters(_with_arabic_numerals(names.gather(rows)))))
+    return with_short_legal_forms(folded, names)
 
 
 def _with_arabic_numerals(names: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from anyascii import anyascii
 
 MAX_TEXT_LENGTH = 1000  # what follows adds cost and hardly any evidence
 _DIGEST_LENGTH = 21
-HAN = 2  # what `script` gives for Chinese and Japanese
+LATIN, HAN = 1, 2  # what `script` gives for Latin letters, and for Chinese and Japanese
 # Short words in which alone two folded names may differ, and then mostly name two things.
 MARKS = r"\d+|\b(?:[a-z]|[ivx]{2,4}|plus|minus|sharp|left|right|upper|lower|north|south|east|west|male|female)\b"
 
@@ -86,7 +86,7 @@ def _with_signs_as_words(texts: pl.Series) -> pl.Series:
 def script(text: pl.Expr) -> pl.Expr:
     """One bit that stands for the writing system. Text that mixes Latin with another belongs to the other."""
     found = (pl.when(text.str.contains(pattern)).then(2 << place) for place, pattern in enumerate(_SCRIPTS))
-    return pl.coalesce(*found, 1).cast(pl.UInt8)
+    return pl.coalesce(*found, LATIN).cast(pl.UInt8)
 
 
 def in_order(words: pl.Series) -> pl.Series:

@@ -12,7 +12,7 @@ _DATE = rf"^(?<year>[+-]?\d{{3,4}})-(?<month>\d\d)(?:-(?<day>\d\d))?(?:[T ]\d\d:
 _YEAR = rf"^([+-]?\d{{1,4}}){_ZONE}$"
 _NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?$"
 _IDENTIFIER = r"^(?:0\d+|\+\d+|\d+[eE]\d+)$"  # reading these as numbers would lose what tells them apart
-_PERIOD = r"^(?:[a-z]+ )*(?:1\d|20)\d\d (?:[a-z]+ )*(?:1\d|20)\d\d$"
+_PERIOD = r"^(?:[a-z]+ )*(?:1\d|20)\d\d(?: (?:[a-z]+|\d\d|(?:1\d|20)\d\d))+$"
 _FRACTIONS = r"(?:^|[ (])-?\d{1,3}\.\d+[ ,]+-?\d{1,3}\.\d+\)?$"  # a point on the map
 _EXACT_INTEGERS = 2.0**53
 LIKE_A_YEAR = pl.col("number").is_between(1000, 2100).fill_null(False)
@@ -70,7 +70,8 @@ def _with_identifiers(parsed: pl.DataFrame) -> pl.DataFrame:
     is_code = (digits >= 6) & (2 * digits > text.str.len_bytes() - text.str.count_matches(" ", literal=True))
     is_code &= ~text.str.contains(_PERIOD) & ~pl.col("raw").str.contains(_FRACTIONS)
     rows = parsed.select(pl.arg_where(pl.col("year").is_null() & text.str.contains(r"(?:[0-9].*){6}"))).to_series()
-    rows = rows.filter(parsed[rows].select(is_code & (number == number.floor()).fill_null(True)).to_series())
+    if len(rows):
+        rows = rows.filter(parsed[rows].select(is_code & (number == number.floor()).fill_null(True)).to_series())
     scheme = pl.repeat(None, len(parsed), dtype=pl.Categorical, eager=True).scatter(rows, "").rename("scheme")
     rows = parsed.select(pl.arg_where(shows_scheme(pl.col("raw")))).to_series()
     if rows.is_empty():

@@ -44,7 +44,8 @@ class Dates:
         """The rows of `values` that are parts of dates, and those dates: `entity`, `text` and the year's `property`."""
         used = [pl.Series(dtype=pl.UInt32)]
         dates = [pl.DataFrame(schema={"entity": pl.UInt32, "property": pl.UInt32, "text": pl.String})]
-        for properties in self._spread:
+        present = set(values["property"].unique()) if self._spread else set()
+        for properties in (own for own in self._spread if present.issuperset(own[:2])):
             years, months, days = (_part(values, *each) for each in zip(_PARTS, properties, strict=True))
             found = years.filter(pl.col("year").is_between(100, 2999)).join(months, on="entity")
             found = found.filter(pl.col("month").is_between(1, 12)).join(days, on="entity", how="left")

@@ -12,6 +12,10 @@ _BY_NAME = {word: name for name, scheme in SCHEMES.items() for word in (name, *s
 _SCHEME_WORDS = rf"\b({'|'.join(_BY_NAME)}) ?(?:1[03]|id|identifier|number|no|nr|code|ur[il]|iri|print|online)?s?$"
 _IDENTITY_WORDS = r"^(?:has )?(?:identifier|same as|exact match|(?:db )?xref)$"
 _PAGE_WORDS = r"\b(?:ur[il]|iri|link|id|pid|ee|handle|permalink|page|homepage|website|source)s?$"
+_MEASURE_WORDS = (
+    r"(?:population|inhabitants|einwohner|area|price|cost|amount|total|\bcount|size|length|duration|weight|revenue|"
+    r"budget|gross|income|salary|assets|date|year|time|release|born|died|birth|death|\bdob)s?(?: total)?$"
+)
 _NORMALIZED = r"/prop/direct-normalized/P\d+$"  # where a Wikibase gives an identifier as an IRI
 
 
@@ -37,7 +41,9 @@ class Schemes:
         self._told = schemes(steps.list.last()).fill_null(schemes(steps.list.first()))
         # An IRI under `country` or `author` identifies something else.
         last = steps.list.last()
-        is_page = last.is_in(terms_with_role("Document")) | term_words(last).str.contains(_PAGE_WORDS)
+        words = term_words(last)
+        is_page = last.is_in(terms_with_role("Document")) | words.str.contains(_PAGE_WORDS)
+        self._measures = self._told.is_null() & words.str.contains(_MEASURE_WORDS)
         self._refers = self._told.is_null() & ~is_page
 
     def applied(self, values: pl.DataFrame) -> pl.DataFrame:
@@ -45,7 +51,8 @@ class Schemes:
         is_reference = pl.lit(self._refers).gather("property") & (pl.col("scheme") != "")
         rows = values.select(pl.arg_where(is_reference)).to_series()
         rows = rows.filter(values["raw"].gather(rows).str.contains(WEB))
-        values = values.with_columns(values["scheme"].clone().scatter(rows, None))
+        scheme = pl.when(~pl.lit(self._measures).gather("property")).then(values["scheme"].clone().scatter(rows, None))
+        values = values.with_columns(scheme=scheme)
         rows = self._told.is_not_null().gather(values["property"]).arg_true()
         if rows.is_empty():
             return values

@@ -50,23 +50,29 @@ _PRIORS = {
 }
 
 
-def name_roles(properties: pl.Series, values: pl.DataFrame, guess: str | None) -> tuple[pl.DataFrame, dict[str, float]]:
-    """`property`, `role`, `merit` and `is_plural` for those that give names, and the candidates if one was guessed.
+def name_roles(
+    properties: pl.Series, values: pl.DataFrame, guess: str | None, *, in_cells: bool
+) -> tuple[pl.DataFrame, dict[str, float]]:
+    """`property`, `role`, `merit`, `is_plural` and `in_cells` for those that give names, and any candidates for that.
 
-    Then it is `guess`, or else the one that behaves most like a name.
+    There are candidates where the name had to be guessed. Then it is `guess`, or else the most likely one.
     """
     role, words, entities = pl.col("role"), pl.col("words"), pl.col("entities")
     direct = by_their_names(properties)
     is_suggestive = words.str.contains(_NAME_WORDS) & ~words.str.contains(_NOT_A_NAME)
-    named = _usage(direct.filter(role.is_not_null() | is_suggestive), values)
-    named = named.filter(role.is_not_null() | _IS_VARIED).with_columns(role.fill_null(GUESSED))
+    stated = direct.filter(role.is_not_null())
+    own = values.select("property", "text").filter(pl.col("property").is_in(stated["property"].implode()))
+    is_wordy = (pl.col("text").str.len_bytes() > 2) | (pl.col("text") >= "a")  # a `label` of 0 or 1 is no name
+    stated = stated.join(own.filter(is_wordy).group_by("property").len("entities"), on="property")
+    suggested = _usage(direct.filter(role.is_null(), is_suggestive), values).filter(_IS_VARIED)
+    named = pl.concat([stated.with_columns(merit=entities * 1.0), suggested.with_columns(role=GUESSED)], how="diagonal")
     if FAMILY not in named["role"]:
         named = named.filter(~role.is_in([MIDDLE, SUFFIX]))
     described = values["entity"].n_unique()
     candidates = {}
     if named.filter(role.is_in([MAIN, GUESSED, GIVEN, FAMILY]))["entities"].sum() < described / 10:
         prior = pl.coalesce(*(pl.when(words.str.contains(said)).then(odds) for said, odds in _PRIORS.items()), 1.0)
-        is_alone = pl.len() == 1
+        is_alone = (pl.len() == 1) & in_cells
         likely = (
             _usage(direct.filter(role.is_null()), values)
             .filter(entities >= described / 2, pl.col("wordy") > 0.3)
@@ -77,9 +83,11 @@ def name_roles(properties: pl.Series, values: pl.DataFrame, guess: str | None) -
         # A text full of numbers may hold the name, and then no other is it, but it would be misread as one.
         best = likely.filter(pl.col("wordy") > 0.65, guess is None or pl.col("path") == guess).head(1)
         best = best.drop("likeness").with_columns(role.fill_null(GUESSED))
-        named = pl.concat([named.join(best, on="property", how="anti"), best])
+        named = pl.concat([named.join(best, on="property", how="anti"), best], how="diagonal")
         candidates = dict(likely.select("path", "likeness").rows()) if len(best) else {}
-    return named.select("property", "role", pl.col("merit").round(3), "is_plural").sort("property"), candidates
+    return named.select("property", "role", pl.col("merit").round(3), "is_plural", in_cells=in_cells).sort(
+        "property"
+    ), candidates
 
 
 def by_their_names(properties: pl.Series) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import polars as pl
 
 from kglink.core.frames import changes
 from kglink.core.text.names import QUALIFIER, numbered, spelt, turned
-from kglink.core.text.normalize import local_names, script
+from kglink.core.text.normalize import LATIN, local_names, script, where
 from kglink.prepare.describe.name_roles import (
     ACRONYM,
     ALIAS,
@@ -23,55 +23,60 @@ ABBREVIATION = 3  # an alias this short stands for many things, so it counts as 
 MAX_GIVEN_NAMES = 3
 MIN_NAMESPACE = 3  # with fewer members, a namespace is somebody's Web site
 
-_STATED = ["entity", "raw", "label", "language", "role"]
+_STATED = ["entity", "raw", "text", "label", "language", "role"]
 
 
 def entity_names(named: pl.DataFrame, in_iris: pl.Series) -> pl.DataFrame:
-    """`entity`, `raw`, `label`, `language` and `role`, from values with roles. An IRI serves where no main name does.
+    """`entity`, `raw`, `text`, `label`, `language` and `role`, from values with roles or else from IRIs.
 
-    `label` is the name as it is shown, which keeps its life dates.
+    `text` is the canonical spelling. `label` is the name as it is shown, which keeps its life dates.
     """
     names = _stated_names(named)
     if in_iris.null_count() == len(in_iris):
         return names
     from_iris = in_iris.to_frame("raw").with_row_index("entity").drop_nulls()
     unnamed = from_iris.join(names.filter(role=MAIN), on="entity", how="anti")
-    return pl.concat([names, unnamed.with_columns(label="raw", language=pl.lit(""), role=MAIN)])
+    return pl.concat(
+        [names, unnamed.with_columns(text=spelt(unnamed["raw"]), label="raw", language=pl.lit(""), role=MAIN)]
+    )
 
 
 def _stated_names(named: pl.DataFrame) -> pl.DataFrame:
-    role = pl.col("role")
-    if not named["role"].is_in([GUESSED, *PARTS]).any():
-        return named.select(_STATED)
-    names = pl.concat([named.filter(~role.is_in([GUESSED, *PARTS])).select(_STATED), _from_parts(named)])
+    role, present = pl.col("role"), set(named["role"].unique())
+    names = named.filter(~role.is_in([GUESSED, *PARTS])).select(_STATED)
+    if present >= {GIVEN, FAMILY}:
+        names = pl.concat([names, _from_parts(named)])
     # A property that only looks like a name, such as `fatherName`, serves where there is nothing better.
-    guessed = named.filter(role=GUESSED).filter(pl.col("merit") == pl.col("merit").max().over("entity"))
-    for fallback in (guessed, named.filter(role=FAMILY), named.filter(role=GIVEN)):
-        unnamed = fallback.join(names.filter(role.is_in([MAIN, GIVEN])), on="entity", how="anti")
-        names = pl.concat([names, unnamed.with_columns(role=MAIN).select(_STATED)])
-    return names.with_columns(role.replace(GIVEN, MAIN))
+    for fallback in (own for own in (GUESSED, FAMILY, GIVEN) if own in present):
+        unnamed = named.filter(role=fallback).join(names.filter(role=MAIN), on="entity", how="anti")
+        best = unnamed.filter(pl.col("merit") == pl.col("merit").max().over("entity"))
+        names = pl.concat([names, best.with_columns(role=MAIN).select(_STATED)])
+    return names
 
 
 def _from_parts(named: pl.DataFrame) -> pl.DataFrame:
-    """Each given name with the family name, also with the middle name. A whole name is the better label."""
+    """Each given name with the family name. With a middle name or a suffix it also counts without, as lists vary."""
 
     def part(role: int, most: int = 1) -> pl.DataFrame:
-        own = named.filter(role=role).select("entity", "raw").unique().sort("entity", "raw")
-        return own.filter(pl.col("entity").ne_missing(pl.col("entity").shift(most))).rename({"raw": str(role)})
+        own = named.filter(role=role).select("entity", "literal", "raw", "text").sort("entity", "literal")
+        own = own.filter(changes("entity", "literal")).filter(pl.col("entity").ne_missing(pl.col("entity").shift(most)))
+        return own.select("entity", pl.col("raw", "text").name.suffix(str(role)))
+
+    def joined(column: str, roles: list[int]) -> pl.Expr:
+        return pl.concat_str([f"{column}{role}" for role in roles], separator=" ", ignore_nulls=True).alias(column)
 
     parts = part(GIVEN, MAX_GIVEN_NAMES).join(part(FAMILY), on="entity")
     parts = parts.join(part(MIDDLE), on="entity", how="left").join(part(SUFFIX), on="entity", how="left")
-    given, middle, family, suffix = (pl.col(str(role)) for role in (GIVEN, MIDDLE, FAMILY, SUFFIX))
     forms = [
-        (pl.lit(True), [given, middle, family, suffix], GIVEN),
-        (middle.is_not_null(), [given, family, suffix], ALIAS),
-        (suffix.is_not_null(), [given, family], ALIAS),  # many lists leave the suffix out
+        (parts, [GIVEN, MIDDLE, FAMILY, SUFFIX], MAIN),
+        (parts.drop_nulls(f"raw{MIDDLE}"), [GIVEN, FAMILY, SUFFIX], ALIAS),
+        (parts.drop_nulls(f"raw{SUFFIX}"), [GIVEN, FAMILY], ALIAS),
     ]
     return pl.concat(
-        parts.filter(applies)
-        .select("entity", raw=pl.concat_str(words, separator=" ", ignore_nulls=True))
-        .with_columns(label="raw", language=pl.lit(""), role=role)
-        for applies, words, role in forms
+        own.select("entity", joined("raw", roles), joined("text", roles)).with_columns(
+            label="raw", language=pl.lit(""), role=role
+        )
+        for own, roles, role in forms
     )
 
 
@@ -128,22 +133,35 @@ def comparable_names(names: pl.DataFrame) -> pl.DataFrame:
     raw, role = pl.col("raw"), pl.col("role")
     shortest = pl.when(role == MAIN).then(1).when(role == ACRONYM).then(ABBREVIATION).otherwise(ABBREVIATION + 1)
     names = names.select(
-        "entity", "raw", "language", is_main=role == MAIN, is_bare=False, is_related=role == RELATED, shortest=shortest
+        *("entity", "raw", "text", "language"),
+        is_main=role == MAIN,
+        is_bare=False,
+        is_related=role == RELATED,
+        shortest=shortest,
     )
-    lesser = {"is_main": False, "shortest": ABBREVIATION + 1}
-    qualified = names.filter(raw.str.contains(QUALIFIER))
-    names = pl.concat([names, qualified.with_columns(raw.str.replace(QUALIFIER, ""), is_bare=True, **lesser)])
-    inverted = names.filter(raw.str.contains(",", literal=True))
-    lettered = names.filter(raw.str.contains(" [IV]$")).with_columns(raw=numbered(raw), **lesser)
-    names = pl.concat([names, inverted.with_columns(raw=turned(inverted["raw"])), lettered]).drop_nulls("raw")
-    return (
-        names.with_columns(
-            script=script(raw),
-            written=raw.str.normalize("NFKC").str.replace_all(r"\W", "").hash(),
-            text=spelt(names["raw"]).str.slice(0, MAX_NAME_LENGTH),
-        )
+    if names["raw"].str.contains(f"{QUALIFIER}|,| [IV]$").any():
+        names = pl.concat([names, _variants(names)])
+    is_foreign = names["raw"].str.len_bytes() > names["raw"].str.len_chars()
+    scripts = pl.repeat(LATIN, len(names), dtype=pl.UInt8, eager=True)
+    if is_foreign.any():
+        scripts.scatter(is_foreign.arg_true(), names.filter(is_foreign).select(script(raw)).to_series())
+    written = where(names["raw"], is_foreign, lambda some: some.str.normalize("NFKC")).str.replace_all(r"\W+", "")
+    names = (
+        names.with_columns(pl.col("text").str.head(MAX_NAME_LENGTH), script=scripts, written=written.hash())
         .filter(pl.col("text").str.len_bytes() >= pl.col("shortest"))
         .drop("raw", "shortest")
         .sort("entity", ~pl.col("is_main"), "is_related", "text", "language", "is_bare", "written")
-        .unique(["entity", "text", "language"], keep="first", maintain_order=True)
     )
+    return names.filter(pl.struct("entity", "text", "language").hash().is_first_distinct())
+
+
+def _variants(names: pl.DataFrame) -> pl.DataFrame:
+    raw, lesser = pl.col("raw"), {"is_main": False, "shortest": ABBREVIATION + 1}
+    bare = names.filter(raw.str.contains(QUALIFIER)).with_columns(
+        raw.str.replace(QUALIFIER, ""), is_bare=True, **lesser
+    )
+    names = pl.concat([names, bare])
+    inverted = names.filter(raw.str.contains(",", literal=True))
+    lettered = names.filter(raw.str.contains(" [IV]$")).with_columns(raw=numbered(raw), **lesser)
+    found = pl.concat([bare, inverted.with_columns(raw=turned(inverted["raw"])), lettered]).drop_nulls("raw")
+    return found.with_columns(text=spelt(found["raw"]))

@@ -6,15 +6,18 @@ import numpy as np
 import polars as pl
 
 from kglink.core.text.names import life_dates, spelt
+from kglink.core.text.normalize import fold, where
 from kglink.core.text.values import parse_literals
 from kglink.core.vocabulary import KGLINK, STRING, XSD
 from kglink.prepare.describe.dates import Dates
 from kglink.prepare.describe.identifiers import Schemes
-from kglink.prepare.describe.name_roles import ACRONYM, ALIAS, PARTS, RELATED
+from kglink.prepare.describe.name_roles import ACRONYM, ALIAS, RELATED
 from kglink.prepare.describe.names import entity_names
 from kglink.prepare.describe.placeholders import are_fillers
 
 LIFE_DATES = {"birth": KGLINK + "born", "death": KGLINK + "died"}  # the properties of a heading's years
+_ENDS_IN_A_YEAR = r"[0-9]{3}[-–—?.,) ]*$"
+_BARE_COMMA = r"([^\d\s]),([^\d\s])"  # a heading has a space after its comma, and a chemical has digits around it
 
 
 class Reading(NamedTuple):
@@ -29,8 +32,11 @@ class Reader:
     def __init__(self, properties: pl.Series, roles: pl.DataFrame) -> None:
         self._dates, self._schemes, self._roles = Dates(properties), Schemes(properties), roles
         self._is_name = pl.Series(np.isin(np.arange(len(properties)), roles["property"].to_numpy()))
-        has_lists = pl.col("in_cells") & (pl.col("role").is_in([ALIAS, ACRONYM, RELATED]) | pl.col("is_plural"))
-        self._lists = roles.filter(has_lists).select("property", "is_plural")
+        cells = roles.filter("in_cells")
+        self._plurals = cells.filter("is_plural")["property"].to_list()
+        self._lists = (
+            self._plurals + cells.filter(pl.col("role").is_in([ALIAS, ACRONYM, RELATED]))["property"].to_list()
+        )
         places = {part: properties.index_of(name) for part, name in LIFE_DATES.items()}
         self._life = {part: len(properties) - 1 if place is None else place for part, place in places.items()}
 
@@ -39,49 +45,54 @@ class Reader:
         is_name = self._is_name.gather(values["property"])
         parts, dates = self._dates.joined(values)
         is_kept = (~is_name & ~self._dates.are_missing(values)).scatter(parts, False)
-        named, values = values.filter(is_name), values.filter(is_kept)
-        dates, literals = _added(dates.with_columns(datatype=pl.lit(XSD + "date"), language=pl.lit("")), literals)
+        named, found = values.filter(is_name), [values.filter(is_kept)]
+        if len(dates):
+            dates, literals = _added(dates, XSD + "date", literals)
+            found.append(dates)
 
-        whole, listed = self._split(named)
-        listed, literals = _added(listed, literals)
-        named = pl.concat([whole, listed.filter(~are_fillers(listed))]).join(self._roles, on="property")
-        named, years = self._without_life_dates(named)
-        years, literals = _added(years, literals)
+        if (is_list := self._are_lists(named)).any():
+            listed, literals = _added(self._split(named.filter(is_list)), STRING, literals)
+            named = pl.concat([named.filter(~is_list), listed.filter(~are_fillers(listed))])
 
-        is_text = pl.col("number").is_null() & pl.col("year").is_null() & pl.col("scheme").is_null()
-        text = pl.when(is_text & ~pl.col("role").is_in(PARTS)).then(spelt(named["raw"])).otherwise("text")
-        values = pl.concat([values, dates, years, named.with_columns(text=text).select(values.columns)])
-        return Reading(values, literals, entity_names(named, in_iris))
+        named = named.with_columns(label="raw")
+        rows = named["raw"].str.contains(_ENDS_IN_A_YEAR).arg_true()
+        if len(rows) and len(cut := life_dates(named["raw"].gather(rows)).with_columns(row=rows).drop_nulls("name")):
+            years, literals = _added(self._years(cut, named), XSD + "gYear", literals)
+            found.append(years)
+            changed = {"raw": cut["name"], "text": fold(cut["name"]), "scheme": None}
+            named = named.with_columns(named[name].clone().scatter(cut["row"], new) for name, new in changed.items())
 
-    def _split(self, named: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The values that hold one name, and a literal's columns for each name in the cells that hold several."""
-        raw = pl.col("raw")
-        # A heading has a space after its comma, and a chemical has digits around it.
-        with_bars = pl.when("is_plural").then(raw.str.replace_all(r"([^\d\s]),([^\d\s])", "$1|$2")).otherwise(raw)
-        cells = named.with_row_index().join(self._lists, on="property").with_columns(raw=with_bars)
-        cells = cells.filter(raw.str.contains("[;|]"))
-        listed = cells.select("entity", "property", "language", text=raw.str.extract_all("[^;|]+"))
-        listed = listed.explode("text", empty_as_null=False).with_columns(
-            pl.col("text").str.strip_chars(), datatype=pl.lit(STRING)
-        )
-        return named.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(cells["index"].implode())), listed
+        # A name that is a number, a date or an identifier keeps that spelling as a value.
+        is_text = named.select(pl.all_horizontal(pl.col("number", "year", "scheme").is_null())).to_series()
+        name = spelt(named["raw"], named["text"].zip_with(is_text, where(named["raw"], ~is_text, fold)))
+        found.append(named.with_columns(text=name.zip_with(is_text, named["text"])).select(values.columns))
+        names = entity_names(named.with_columns(text=name).join(self._roles, on="property"), in_iris)
+        return Reading(pl.concat(found), literals, names)
 
-    def _without_life_dates(self, named: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The names, with a `label` that keeps the dates, and a literal's columns for each year."""
-        rows = named["raw"].str.contains(r"[0-9]{3}[-–—?.,) ]*$").arg_true()
-        found = life_dates(named["raw"].gather(rows)).with_columns(row=rows, entity=named["entity"].gather(rows))
-        found = found.drop_nulls("name")
-        years = pl.concat(
-            found.drop_nulls(part).select("entity", property=pl.lit(number, pl.UInt32), text=part)
+    def _are_lists(self, named: pl.DataFrame) -> pl.Series:
+        raw, own = pl.col("raw"), pl.col("property")
+        is_list = own.is_in(self._lists) & raw.str.contains("[;|]")
+        return named.select(is_list | own.is_in(self._plurals) & raw.str.contains(_BARE_COMMA)).to_series()
+
+    def _split(self, cells: pl.DataFrame) -> pl.DataFrame:
+        raw, is_plural = pl.col("raw"), pl.col("property").is_in(self._plurals)
+        with_bars = pl.when(is_plural).then(raw.str.replace_all(_BARE_COMMA, "$1|$2")).otherwise(raw)
+        listed = cells.select("entity", "property", "language", text=with_bars.str.extract_all("[^;|]+"))
+        return listed.explode("text", empty_as_null=False).with_columns(pl.col("text").str.strip_chars())
+
+    def _years(self, cut: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
+        cut = cut.with_columns(entity=named["entity"].gather(cut["row"]))
+        return pl.concat(
+            cut.drop_nulls(part).select("entity", property=pl.lit(number, pl.UInt32), text=part)
             for part, number in self._life.items()
         )
-        named = named.with_columns(label="raw", raw=named["raw"].clone().scatter(found["row"], found["name"]))
-        return named, years.with_columns(datatype=pl.lit(XSD + "gYear"), language=pl.lit(""))
 
 
-def _added(typed: pl.DataFrame, literals: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`typed` as parsed values, and `literals` with theirs after them."""
-    typed = typed.sort("entity", "property", "text")
-    own = typed.select(literals.columns)
-    values = typed.with_row_index("literal", len(literals)).select("entity", "property", "literal")
-    return values.hstack(parse_literals(own)).filter(pl.col("text") != ""), pl.concat([literals, own])
+def _added(texts: pl.DataFrame, datatype: str, literals: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`entity`, `property` and `text` as parsed values, and `literals` with theirs after them."""
+    language = pl.col("language") if "language" in texts.columns else pl.lit("")
+    texts = texts.sort("entity", "property", "text").with_columns(datatype=pl.lit(datatype), language=language)
+    own = texts.select(literals.columns).unique(maintain_order=True).with_row_index("literal", len(literals))
+    values = texts.join(own, on=literals.columns, maintain_order="left").select("entity", "property", "literal")
+    values = values.hstack(parse_literals(own)[values["literal"] - len(literals)])
+    return values.filter(pl.col("text") != ""), pl.concat([literals, own.drop("literal")])

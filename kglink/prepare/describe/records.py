@@ -66,17 +66,19 @@ def describe(
         if is_told.all()
         else values.select("entity", "property", "text", "code", "year", "number").filter(is_told)
     )
-    roles, name_candidates = name_roles(properties, told, name_guess)
+    roles, name_candidates = name_roles(properties, told, name_guess, in_cells=graph.is_table)
     if not keep_recurring:
         odd = recurring(told).join(roles if graph.is_table else roles.clear(), on="property", how="anti")
         is_filler |= _are_among(values, odd)
     placeholders = values["raw"].filter(is_filler).unique().sort()
-    roles = roles.with_columns(in_cells=graph.is_table)
+    stated = values.select(pl.col("property").unique())  # a query may give a month that here is part of a date
     values, literals, names = Reader(properties, roles)(values.drop("code").filter(~is_filler), graph.literals, in_iris)
 
     is_named = np.bincount(names["entity"].to_numpy(), minlength=len(in_iris)) > 0
     lent, properties = attached_values(values, relations, properties, is_named)
-    properties, (values, relations, roles) = _in_order(properties, pl.concat([values, lent]), relations, roles)
+    properties, (values, relations, roles, _) = _in_order(
+        properties, pl.concat([values, lent]), relations, roles, stated
+    )
     entities = (
         pl.DataFrame(
             {
