@@ -58,6 +58,9 @@ class _BothInputs(ServerSettings):
     skip_bad_lines: bool = Field(
         default=False, description="Skip and count the bad lines of N-Triples and N-Quads files."
     )
+    language: str | None = Field(
+        default=None, pattern="^[A-Za-z]{2,3}(-[A-Za-z0-9]+)*$", description="Show labels in this language, such as de."
+    )
     page_size: int = Field(default=PAGE_SIZE, gt=0, description="Most triples to ask of an endpoint in one request.")
     parallel: int = Field(default=2, gt=0, le=16, description="Most requests to one endpoint at a time.")
     resume: Path | None = Field(
@@ -76,6 +79,8 @@ class ReadOptions(_BothInputs, EngineSettings):
     base: str | None = None  # for relative IRIs
     graphs: Names = ()
     where: str | None = None
+    name: Names = ()
+    ignore: Names = ()
 
     @property
     def stand_in_base(self) -> str:
@@ -97,6 +102,14 @@ class InputSettings(_BothInputs):
         description="Link only what a SPARQL pattern binds to ?entity, or the rows that meet an SQL condition.",
     )
     target_where: str | None = Field(default=None, description="The same for the target.")
+    source_name: Names = Field(
+        default=(), description="The column, property or path that is the name. Can be repeated."
+    )
+    target_name: Names = Field(default=(), description="The same for the target.")
+    source_ignore: Names = Field(
+        default=(), description="Do not compare this column, property or path. Can be repeated."
+    )
+    target_ignore: Names = Field(default=(), description="The same for the target.")
     source_id: str | None = Field(
         default=None, description="Column that names the rows of a source table, if not 'id'."
     )
@@ -206,9 +219,14 @@ class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, Inpu
             base=getattr(self, f"{side}_base"),
             graphs=getattr(self, f"{side}_graph"),
             where=getattr(self, f"{side}_where"),
+            name=getattr(self, f"{side}_name"),
+            ignore=getattr(self, f"{side}_ignore"),
             **self.model_dump(include={*_BothInputs.model_fields, *EngineSettings.model_fields}),
         )
 
+
+# The settings on which the Records of two graphs depend.
+DESCRIBING = {"language", *(f"{side}_{name}" for side in ("source", "target") for name in ("class", "name", "ignore"))}
 
 # The settings that have no bearing on the duplicates within one input.
 TWO_INPUTS_ONLY = {name for name in Settings.model_fields if name.startswith("target_")}

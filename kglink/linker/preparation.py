@@ -14,7 +14,8 @@ from kglink.core.state import Correspondences
 from kglink.jobs.schema import MATCH, read_properties
 from kglink.jobs.transforms import read_transformations
 from kglink.linker.known import Guidance
-from kglink.prepare.describe import describe, in_languages, languages, without_counters
+from kglink.prepare.describe import describe, in_languages, labelled_like, languages, without_counters
+from kglink.prepare.describe.identifiers import with_own_iris
 from kglink.prepare.describe.name_guesses import better_guesses
 from kglink.prepare.schema import align_properties
 from kglink.prepare.transforms import mine_transformations
@@ -32,6 +33,8 @@ def described(
     ours, theirs = better_guesses(source, target)
     source = _described(graphs[0], settings, "source", ours) if ours else source
     target = _described(graphs[1], settings, "target", theirs) if theirs else target
+    target = target if settings.language else labelled_like(target, source)
+    source, target = with_own_iris(source, target), with_own_iris(target, source)
     source, target = in_languages(source, languages(target)), in_languages(target, languages(source))
     if not keep_counters:
         source, target, counters = without_counters(source, target)

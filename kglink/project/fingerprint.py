@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from kglink.core.settings import EngineSettings, InputSettings, PublishSettings, Settings
+from kglink.core.settings import DESCRIBING, EngineSettings, InputSettings, PublishSettings, Settings
 from kglink.io.read.cells import as_frame
 from kglink.linker.known import Guidance
 from kglink.project import digests
@@ -12,7 +12,7 @@ from kglink.project.recipe import BASES, GUIDANCE
 
 _BY_CONTENT = ("source_vectors", "target_vectors")
 # Most settings for reading show in the digests of the graphs.
-_READING = InputSettings.model_fields.keys() - {"source_class", "target_class"}
+_READING = InputSettings.model_fields.keys() - DESCRIBING
 _NO_BEARING = {*_READING, *PublishSettings.model_fields, *EngineSettings.model_fields, "publish", *_BY_CONTENT}
 
 

@@ -3,10 +3,13 @@
 import polars as pl
 import pytest
 
-from kglink.core.settings import ReadOptions
+from kglink.core.errors import InputError
+from kglink.core.settings import ReadOptions, Settings
 from kglink.io.read import read_graph
+from kglink.linker.preparation import described
 from kglink.prepare.describe import describe
 from kglink.prepare.describe.drafts import Drafter
+from kglink.prepare.describe.identifiers import with_own_iris
 
 PREFIXES = """
 @prefix : <http://e.example/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -31,11 +34,11 @@ def table(options=ReadOptions(), **columns):
 
 @pytest.fixture
 def turtle(tmp_path):
-    def described(text, **options):
+    def read(text, **options):
         (tmp_path / "input.ttl").write_text(PREFIXES + text, "utf-8")
         return describe(read_graph(tmp_path / "input.ttl"), ReadOptions(**options))
 
-    return described
+    return read
 
 
 def number(records, entity):
@@ -95,6 +98,12 @@ def test_an_iri_of_a_third_party_is_an_identifier_and_no_entity(turtle):
     for entity, row, scheme in (("a", 0, "hub.example/tree"), ("d", 1, "isbn")):
         assert identifiers(graph, entity) == {(scheme, term) for _, term in identifiers(listed, row)}
     assert identifiers(listed.only(pl.Series([False, True]).to_numpy()), 0) == identifiers(listed, 1)
+
+
+def test_an_authority_s_own_iri_is_an_identifier_where_the_other_input_cites_it(turtle):
+    authority, listed = turtle('wd:Q42 rdfs:label "Adams" .'), table(name=["D. N. A."], qid=["Q42"])
+    assert identifiers(with_own_iris(authority, listed), 0) == identifiers(listed, 0) != set()
+    assert identifiers(with_own_iris(authority, authority), 0) == set()
 
 
 NAMES = {
@@ -159,7 +168,7 @@ PEOPLE = {
 
 @pytest.fixture(scope="module")
 def people():
-    return table(**PEOPLE)
+    return table(**PEOPLE, orcid=["0000-0002-1694-233X", None, None])
 
 
 def test_names_and_dates_in_several_columns_are_joined_and_lists_are_split(people):
@@ -169,8 +178,12 @@ def test_names_and_dates_in_several_columns_are_joined_and_lists_are_split(peopl
     assert people.entities["label"][1] == "Ada Quill"
 
 
+def test_a_name_beside_a_surname_is_the_given_name_and_a_title_is_none():
+    assert names(table(title=["Sales manager"], name=["Ada"], surname=["Quill"]), 0) == {"ada quill"}
+    assert names(table(name=["Ada Quill"], surname=["Quill"]), 0) == {"ada quill"}
+
+
 def test_a_query_is_read_as_a_row_is(people):
-    people = table(**PEOPLE, orcid=["0000-0002-1694-233X", None, None], birth_place=["x"] * 3)
     cells = pl.DataFrame({name: own[:1] for name, own in PEOPLE.items()} | {"orcid": ["0000 0002 1694 233x"]}).unpivot()
     typed = cells.select(
         entity=pl.lit(0, pl.UInt32),
@@ -183,7 +196,7 @@ def test_a_query_is_read_as_a_row_is(people):
     edges = pl.DataFrame(schema=dict.fromkeys(("entity", "role", "neighbour"), pl.UInt32))
     query = Drafter(people).describe(entities, typed, edges, edges, None)
     assert query.names.equals(people.names.filter(entity=0))
-    assert values(query, 0) == values(people, 0) - {("birth_place", "x")}
+    assert values(query, 0) == values(people, 0)
     assert identifiers(query, 0) == identifiers(people, 0) != set()
 
 
@@ -236,3 +249,58 @@ def test_crm_names_and_events_describe_their_owner(turtle):
         :u crm:P82a_begin_of_the_begin "1868-03-04T00:00:00Z" ; crm:P82b_end_of_the_end "1868-03-04T23:59:59Z" .""")
     assert (linkable(records), names(records, "a")) == ({"a"}, {"ada quill"})
     assert {text for _, text in values(records, "a")} == {"ada quill", "inv 12", "1802", "1868-3-4"}
+
+
+def test_library_authorities_give_one_entity_for_each_heading(turtle):
+    records = turtle("""
+        :gnd gndo:preferredNameForThePlaceOrGeographicName "Köln" ;
+            gndo:variantNameForThePlaceOrGeographicName "Cölln" .
+        :lc mads:authoritativeLabel "Quill, Ada" ; mads:hasVariant [ mads:variantLabel "Quill, A." ] ;
+            mads:identifiesRWO :rwo, <http://viaf.org/viaf/4938> ; mads:adminMetadata [ :changed "2020" ] .
+        :rwo a mads:RWO ; rdfs:label "Quill, Ada" ; mads:birthDate "1802" .
+        :old a mads:DeprecatedAuthority ; mads:variantLabel "Quil, Ada" .
+        :ulan gvp:prefLabelGVP :term ; foaf:focus :agent . :term gvp:term "Tarn, Bo" .
+        :agent a schema:Person ; gvp:biographyPreferred :life . :life gvp:estStart "1900"^^xsd:gYear .
+        :geo gn:name "Ely" ; gn:historicalName "Elge" ; rdfs:isDefinedBy :about . :about foaf:primaryTopic :geo .
+        :book bf:title :title ; bf:identifiedBy [ rdf:value "0-306-40615-2" ] . :title bf:mainTitle "Tides" .""")
+    assert {entity: names(records, entity) for entity in linkable(records)} == {
+        "gnd": {"koln", "colln"},
+        "lc": {"quill ada", "ada quill", "quill a", "a quill"},
+        "ulan": {"tarn bo", "bo tarn"},
+        "geo": {"ely", "elge"},
+        "book": {"tides"},
+    }
+    assert {text for _, text in values(records, "lc")} == {"quill ada", "quill a", "1802", "4938"}
+    assert ("focus", "1900") in values(records, "ulan")
+    assert [scheme for entity in ("lc", "book") for scheme, _ in identifiers(records, entity)] == ["viaf", "isbn"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "language", "shown"), [("", None, "Germany"), ("@de", None, "Deutschland"), ("@de", "nl-BE", "Duitsland")]
+)
+def test_labels_are_in_the_language_of_the_user_or_else_of_the_source(tmp_path, tag, language, shown):
+    texts = [f':a rdfs:label "BRD"{tag} .', ':b rdfs:label "Duitsland"@nl, "Germany"@en, "Deutschland"@de .']
+    for name, text in zip("ab", texts, strict=True):
+        (tmp_path / f"{name}.ttl").write_text(PREFIXES + text, "utf-8")
+    graphs = read_graph(tmp_path / "a.ttl"), read_graph(tmp_path / "b.ttl")
+    assert described(graphs, Settings(language=language))[1].entities["label"].to_list() == [shown]
+
+
+def test_the_user_says_which_column_is_the_name_and_which_to_ignore():
+    columns = {"title": ["Dr"], "who/what": ["Ada Quill"], "alias": ["Addie"], "shelf": ["B 12"]}
+    records = table(Settings(target_name="who/what", target_ignore="shelf").reading("target"), **columns)
+    assert names(records, 0) == {"ada quill", "addie"}
+    assert {text for _, text in values(records, 0)} == {"dr", "ada quill", "addie"}
+    with pytest.raises(InputError, match=r"no column with values named 'shelve' \(--source-ignore\). Try: shelf"):
+        table(ReadOptions(ignore="shelve"), **columns)
+
+
+def test_a_path_can_be_the_name_or_be_ignored(turtle):
+    text = ':a rdfs:label "Record 1" ; :naming :n ; :at [ :town "Ely" ; :floor 2 ] . :n :form "Ada Quill" ; :by "me" .'
+    records = turtle(text, name="naming/<http://e.example/form>", ignore=["at/floor", "rdfs:label", "by"])
+    assert (linkable(records), names(records, "a")) == ({"a"}, {"ada quill"})
+    assert values(records, "a") == {("naming", "ada quill"), ("at", "ely")}
+    with pytest.raises(InputError, match="'naming' gives no text of its own"):
+        turtle(text, name="naming")
+    with pytest.raises(InputError, match="has the path 'at/form'"):
+        turtle(text, ignore="at/form")

@@ -28,7 +28,9 @@ class Drafter:
         """`entities` has `is_class` and `iri_name`, and `values` has `entity`, `property` and a literal's columns."""
         graph, literals = self._graph, values.select("text", "datatype", "language")
         values = (
-            values.with_row_index("literal").select("entity", "property", "literal").hstack(parse_literals(literals))
+            values.with_row_index("literal")
+            .select("entity", "property", "literal")
+            .hstack(parse_literals(literals).drop("unreadable"))
         )
         values = values.filter(~are_fillers(values), pl.col("text") != "")
         values, literals, names = self._read(values, literals, entities["iri_name"])

@@ -1,11 +1,16 @@
 """Which values are identifiers: their form tells, or their property does, or they have too many digits for chance."""
 
+from dataclasses import replace
+
 import polars as pl
 
-from kglink.core.records import PATH_STEP
+from kglink.core.records import PATH_STEP, Records, distinct_values
 from kglink.core.text.identifiers import SCHEMES, WEB, canonical
 from kglink.core.text.normalize import local_names, term_words, unescaped
-from kglink.core.vocabulary import terms_with_role
+from kglink.core.text.values import parse_literals
+from kglink.core.vocabulary import KGLINK, STRING, terms_with_role
+
+OWN_IRI = KGLINK + "iri"
 
 _IN_WIKIDATA = {number: name for name, scheme in SCHEMES.items() for number in scheme.wikidata}
 _BY_NAME = {word: name for name, scheme in SCHEMES.items() for word in (name, *scheme.other_names)}
@@ -68,3 +73,27 @@ class Schemes:
         changed = {"scheme": found["scheme"].cast(pl.Categorical), "text": canonical(found["scheme"], bare)}
         changed |= {name: found[name].clear(len(found)) for name in ("number", "year", "month", "day")}
         return values.with_columns(values[name].clone().scatter(found["row"], new) for name, new in changed.items())
+
+
+def with_own_iris(records: Records, other: Records) -> Records:
+    """Where the other input cites this authority, as in a column `ror`, each entity's IRI is its identifier."""
+    cited = [name for name in other.values["scheme"].drop_nulls().unique() if name in SCHEMES]
+    if not cited:
+        return records
+    resolvers = "|".join(SCHEMES[name].resolver for name in cited)
+    own = records.entities.select(text="node").with_row_index("entity")
+    # A value would make an entity that is only cited seem described.
+    own = own.filter(records.is_described & ~records.is_stub).filter(
+        pl.col("text").str.contains(f"{WEB}(?:{resolvers})")
+    )
+    if own.is_empty():
+        return records
+    literals = own.select("text", datatype=pl.lit(STRING), language=pl.lit(""))
+    values = own.select("entity", property=pl.lit(len(records.properties), pl.UInt32))
+    values = values.with_row_index("literal", len(records.literals)).hstack(parse_literals(literals))
+    return replace(
+        records,
+        properties=pl.concat([records.properties, pl.Series([OWN_IRI])]),
+        values=distinct_values(pl.concat([records.values, values.select(records.values.columns)])),
+        literals=pl.concat([records.literals, literals]),
+    )

@@ -5,6 +5,8 @@ from dataclasses import replace
 import polars as pl
 
 from kglink.core.records import AnyRecords, Records
+from kglink.core.text.normalize import repaired
+from kglink.prepare.describe.name_roles import MAIN
 
 
 def languages(records: Records) -> list[str] | None:
@@ -24,3 +26,28 @@ def in_languages(records: AnyRecords, wanted: list[str] | None) -> AnyRecords:
         return frame.filter(is_shared | (language == "") | ~is_shared.any().over(group))
 
     return replace(records, names=kept(records.names, "entity"), values=kept(records.values, "entity", "property"))
+
+
+def by_use(names: pl.DataFrame) -> list[str]:
+    """The languages of these names, the commonest first. English wins where translations are about as common."""
+    spoken = pl.col("language")
+    uses = pl.col("entity").n_unique() * (1 + 0.25 * (spoken.first() == "en"))
+    counted = names.filter(spoken != "").group_by("language").agg(uses=uses)
+    return counted.sort("uses", "language", descending=[True, False])["language"].to_list()
+
+
+def labelled_in(records: Records, language: str | None) -> Records:
+    """Each entity that has a main name in `language` is shown by it."""
+    if not language:
+        return records
+    is_main = pl.col("property").is_in(records.name_roles.filter(role=MAIN)["property"].implode())
+    own = records.values.filter(is_main, language=language.partition("-")[0].lower())
+    found = own.select("entity", label=repaired(records.literals["text"].gather(own["literal"])).str.strip_chars())
+    found = found.group_by("entity").min()
+    label = records.entities["label"].clone().scatter(found["entity"], found["label"])
+    return replace(records, entities=records.entities.with_columns(label))
+
+
+def labelled_like(records: Records, other: Records) -> Records:
+    """Shown in the language that most of the other input's names are in."""
+    return labelled_in(records, next(iter(by_use(other.names.filter("is_main"))), None))

@@ -39,6 +39,7 @@ _WORD_RULES = {
     rf"\b{_OTHER} ?{_NAME}|^{_NAME} ?{_OTHER}s?$",
 }
 _OTHER_SCOPE = r"\b(?:broad|narrow)(?:er)? ?(?:synonym|term|name|label)s?$"
+_PLAIN_NAME = r"^(?:name|nom|nombre|nome|naam)$"
 _PLURAL = r"(?:names|titles|labels|aliases|synonyms|acronyms)$"
 # A few rows cannot show which column is the name, so what a column is called counts first.
 _PRIORS = {
@@ -48,6 +49,7 @@ _PRIORS = {
     r"(?:county|address|street)$": 0.3,
     r"(?:place|city|town|location|publisher|developer|manufacturer|brand|author|creator|venue|journal)s?$": 0.5,
 }
+_IS_VARIED = (pl.col("distinct") > 0.3) | (pl.col("texts") >= ENOUGH_NAMES) & (pl.col("distinct") > 0.1)
 
 
 def name_roles(
@@ -58,7 +60,7 @@ def name_roles(
     There are candidates where the name had to be guessed. Then it is `guess`, or else the most likely one.
     """
     role, words, entities = pl.col("role"), pl.col("words"), pl.col("entities")
-    direct = by_their_names(properties)
+    direct = _by_their_names(properties)
     is_suggestive = words.str.contains(_NAME_WORDS) & ~words.str.contains(_NOT_A_NAME)
     stated = direct.filter(role.is_not_null())
     own = values.select("property", "text").filter(pl.col("property").is_in(stated["property"].implode()))
@@ -66,6 +68,7 @@ def name_roles(
     stated = stated.join(own.filter(is_wordy).group_by("property").len("entities"), on="property")
     suggested = _usage(direct.filter(role.is_null(), is_suggestive), values).filter(_IS_VARIED)
     named = pl.concat([stated.with_columns(merit=entities * 1.0), suggested.with_columns(role=GUESSED)], how="diagonal")
+    named = _beside_parts(named, values) if in_cells else named
     if FAMILY not in named["role"]:
         named = named.filter(~role.is_in([MIDDLE, SUFFIX]))
     described = values["entity"].n_unique()
@@ -90,7 +93,35 @@ def name_roles(
     ), candidates
 
 
-def by_their_names(properties: pl.Series) -> pl.DataFrame:
+def _beside_parts(named: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+    """Beside a `surname`, a `name` that lacks it is the given name, and beside both a `title` is a rank or a job."""
+    role, words = pl.col("role"), pl.col("words")
+    parts, plain = named.filter(role.is_in([GIVEN, FAMILY])), named.filter(words.str.contains(_PLAIN_NAME))
+    if len(parts) == len(plain) == 1:
+        part, whole = (values.filter(property=own["property"][0]).select("entity", "text") for own in (parts, plain))
+        holds = whole.join(part, on="entity").select(pl.col("text").str.contains(pl.col("text_right"), literal=True))
+        if 2 * holds["text"].sum() < len(holds):
+            other = GIVEN + FAMILY - parts["role"][0]
+            named = named.with_columns(role=pl.when(words.str.contains(_PLAIN_NAME)).then(other).otherwise(role))
+    if not {GIVEN, FAMILY} <= set(named["role"]):
+        return named
+    titles = _usage(named.filter(words="title").select("property"), values)
+    ranks = titles.filter((pl.col("texts") < ENOUGH_NAMES) | (pl.col("distinct") < 0.9))  # or they are those of works
+    return named.join(ranks, on="property", how="anti")
+
+
+def with_chosen_names(roles: pl.DataFrame, chosen: list[int], *, in_cells: bool) -> pl.DataFrame:
+    """Only the `chosen` properties give the main name. Aliases stay, and so do chosen given and family names."""
+    role, is_chosen = pl.col("role"), pl.col("property").is_in(chosen)
+    parts = roles.filter(is_chosen, role.is_in(PARTS))
+    whole = pl.Series("property", sorted(set(chosen) - set(parts["property"])), pl.UInt32).to_frame()
+    whole = whole.join(roles.select("property", "is_plural"), on="property", how="left").select(
+        "property", role=MAIN, merit=1.0, is_plural=pl.col("is_plural").fill_null(False), in_cells=in_cells
+    )
+    return pl.concat([whole, parts, roles.filter(~is_chosen, role.is_in([ALIAS, ACRONYM, RELATED]))]).sort("property")
+
+
+def _by_their_names(properties: pl.Series) -> pl.DataFrame:
     """The properties that could give a name: `property`, `path`, `words`, `is_plural`, and a `role` if those tell."""
     steps = properties.str.split(PATH_STEP)
     first, words = pl.col("first"), pl.col("words")
@@ -105,9 +136,6 @@ def by_their_names(properties: pl.Series) -> pl.DataFrame:
         .filter(is_direct, ~words.str.contains(_OTHER_SCOPE))
         .with_columns(role=pl.coalesce(rules), is_plural=words.str.contains(_PLURAL))
     )
-
-
-_IS_VARIED = (pl.col("distinct") > 0.3) | (pl.col("texts") >= ENOUGH_NAMES) & (pl.col("distinct") > 0.1)
 
 
 def _usage(properties: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import polars as pl
 from kglink.core.frames import changes
 from kglink.core.text.names import QUALIFIER, numbered, spelt, turned
 from kglink.core.text.normalize import LATIN, local_names, script, where
+from kglink.prepare.describe.languages import by_use
 from kglink.prepare.describe.name_roles import (
     ACRONYM,
     ALIAS,
@@ -80,16 +81,11 @@ def _from_parts(named: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def labels(names: pl.DataFrame, language: str | None) -> pl.DataFrame:
-    """`entity` and `label`: a main name in `language`, or else in the one that most of these names are in."""
-    spoken = pl.col("language")
-    main = names.filter(pl.col("role") == MAIN, spoken != "")
-    # English stands in for a reader's language, so it wins where translations are about as common.
-    uses = main.group_by("language").agg(uses=pl.col("entity").n_unique() * (1 + 0.25 * (spoken.first() == "en")))
-    wanted = [language] if language else []
-    order = [*uses.sort("uses", "language", descending=[True, False])["language"]]
-    order = list(dict.fromkeys([*wanted, *order[:1], "", *order]))
-    rank = spoken.replace_strict(order, range(len(order)), default=len(order))
+def labels(names: pl.DataFrame) -> pl.DataFrame:
+    """`entity` and `label`: a main name, in the language that most of them are in or else in none."""
+    spoken = by_use(names.filter(role=MAIN))
+    order = [*spoken[:1], "", *spoken[1:]]
+    rank = pl.col("language").replace_strict(order, range(len(order)), default=len(order))
     ranked = names.select("entity", "label", other=pl.col("role") != MAIN, rank=rank)
     return ranked.sort("entity", "other", "rank", "label").filter(changes("entity")).select("entity", "label")
 

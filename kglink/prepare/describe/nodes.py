@@ -34,6 +34,11 @@ def values(graph: Graph, *predicates: str) -> pl.DataFrame:
     return graph.attributes.filter(pl.lit(graph.predicates.is_in(predicates)).gather("predicate"))
 
 
+def anonymous(graph: Graph) -> Flags:
+    """Blank nodes, also where a store has given them IRIs."""
+    return flags(graph, (graph.is_blank | graph.nodes.str.contains(SKOLEM, literal=True)).arg_true())
+
+
 def helpers(graph: Graph) -> Flags:
     """Blank nodes, and named nodes that vocabularies or their skolem IRIs mark as serving the same end."""
     if graph.is_table:
@@ -41,11 +46,16 @@ def helpers(graph: Graph) -> Flags:
     described = flags(graph, graph.attributes["subject"], graph.relations["subject"])
     is_target = flags(graph, graph.relations["object"])
     return (
-        flags(graph, (graph.is_blank | graph.nodes.str.contains(SKOLEM, literal=True)).arg_true())
+        anonymous(graph)
         | flags(graph, graph.edges(*terms_with_role("HelperLink"))["object"]) & described
         | members(graph, terms_with_role("HelperClass")) & is_target
         | members(graph, terms_with_role("LifeEvent"))
+        | flags(graph, graph.edges(*terms_with_role("Focus"))["object"]) & described & ~_named(graph)
     )
+
+
+def _named(graph: Graph) -> Flags:
+    return flags(graph, values(graph, *terms_with_role("Name"))["subject"])
 
 
 def bookkeeping(graph: Graph) -> Flags:
@@ -55,7 +65,8 @@ def bookkeeping(graph: Graph) -> Flags:
     articles = members(graph, ["http://schema.org/Article"])
     sitelinks = articles & flags(graph, graph.nodes.str.contains(_WIKI_PAGE).arg_true())
     properties = graph.nodes.is_in(graph.predicates.implode()).arg_true()
-    records = graph.edges(*terms_with_role("BookkeepingLink"))["object"]
+    records = graph.edges(*terms_with_role("BookkeepingLink")).filter(pl.col("subject") != pl.col("object"))["object"]
+    records = records.filter(~_named(graph)[records.to_numpy()])
     of_wikibase = graph.attributes.filter(pl.lit(graph.predicates.str.contains(_DUMP_NOTES)).gather("predicate"))
     is_export = members(graph, ["http://schema.org/Dataset"]) & flags(graph, of_wikibase["subject"])
     sites = values(graph, "http://wikiba.se/ontology#wikiGroup")["subject"]
@@ -99,7 +110,9 @@ def _types(graph: Graph) -> pl.Series:
 def deprecated(graph: Graph) -> Flags:
     is_true = pl.lit(graph.literals["text"].is_in(["true", "1"])).gather(pl.col("literal"))
     says_so = pl.lit(graph.predicates == OWL + "deprecated").gather(pl.col("predicate"))
-    return flags(graph, graph.attributes.filter(is_true & says_so)["subject"])
+    return flags(graph, graph.attributes.filter(is_true & says_so)["subject"]) | members(
+        graph, terms_with_role("Retired")
+    )
 
 
 def classes(graph: Graph) -> Flags:

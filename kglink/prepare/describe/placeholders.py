@@ -3,8 +3,6 @@
 import numpy as np
 import polars as pl
 
-from kglink.core.text.values import IS_DATED
-
 COMMON_FILLERS = [
     "unknown",
     "n a",
@@ -35,8 +33,7 @@ def recurring(values: pl.DataFrame) -> pl.DataFrame:
     """The `property` and `code` of each text that recurs under a property whose other values nearly all occur once."""
     uses, recurs = pl.col("uses"), pl.col("recurs")
     counted = (
-        values.select("property", "code", is_dated=IS_DATED)
-        .group_by("property", "code")
+        values.group_by("property", "code")
         .agg(pl.col("is_dated").first(), uses=pl.len())
         .with_columns(recurs=uses >= pl.max_horizontal(3, uses.sum().over("property") // 50))
     )
@@ -45,3 +42,10 @@ def recurring(values: pl.DataFrame) -> pl.DataFrame:
     is_distinctive = (recurs.sum() <= 2) & (others >= MIN_VALUES) & (distinct >= 0.95 * others)
     odd = counted.filter(recurs & (~pl.col("is_dated") | (uses >= 10)) & is_distinctive.over("property"))
     return odd.select("property", "code")
+
+
+def are_among(values: pl.DataFrame, texts: pl.DataFrame) -> pl.Series:
+    """Whether each value has the `property` and `code` of one of `texts`."""
+    rows = values["code"].is_in(texts["code"].implode()).arg_true()
+    found = values[rows, texts.columns].with_columns(row=rows).join(texts, on=texts.columns, how="semi")
+    return pl.repeat(False, len(values), eager=True).scatter(found["row"], True)

@@ -94,5 +94,5 @@ def _added(texts: pl.DataFrame, datatype: str, literals: pl.DataFrame) -> tuple[
     texts = texts.sort("entity", "property", "text").with_columns(datatype=pl.lit(datatype), language=language)
     own = texts.select(literals.columns).unique(maintain_order=True).with_row_index("literal", len(literals))
     values = texts.join(own, on=literals.columns, maintain_order="left").select("entity", "property", "literal")
-    values = values.hstack(parse_literals(own)[values["literal"] - len(literals)])
+    values = values.hstack(parse_literals(own).drop("unreadable")[values["literal"] - len(literals)])
     return values.filter(pl.col("text") != ""), pl.concat([literals, own.drop("literal")])

@@ -1,6 +1,7 @@
 """Builds the Records of one graph."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,15 +11,16 @@ from kglink.core.frames import distinct_ids, renumbered
 from kglink.core.graph import Graph, positions
 from kglink.core.records import Records, distinct_values
 from kglink.core.settings import ReadOptions
-from kglink.core.text.values import parse_literals
+from kglink.core.text.values import IS_DATED, parse_literals
 from kglink.core.vocabulary import IDENTITY_PREDICATES, STRING, terms_with_role
-from kglink.prepare.describe import nodes
+from kglink.prepare.describe import choices, nodes
 from kglink.prepare.describe.cidoc import with_plain_crm
 from kglink.prepare.describe.identifiers import schemes
-from kglink.prepare.describe.name_roles import name_roles
+from kglink.prepare.describe.languages import labelled_in
+from kglink.prepare.describe.name_roles import name_roles, with_chosen_names
 from kglink.prepare.describe.names import comparable_names, labels, read_iris
 from kglink.prepare.describe.paths import attached_values, is_among, owned_facts, with_values
-from kglink.prepare.describe.placeholders import are_fillers, are_repeats, recurring
+from kglink.prepare.describe.placeholders import are_among, are_fillers, are_repeats, recurring
 from kglink.prepare.describe.places import Places
 from kglink.prepare.describe.reader import LIFE_DATES, Reader
 from kglink.prepare.describe.wikibase import with_direct_claims
@@ -32,53 +34,38 @@ def describe(
     With `keep_recurring`, no value is taken for a placeholder only because it recurs. `name_guess` is one of the
     `name_candidates` of an earlier call.
     """
-    is_bookkeeping = nodes.bookkeeping(graph)
-    is_helper = nodes.helpers(graph) & ~is_bookkeeping
-    graph = with_plain_crm(with_direct_claims(graph))
-    is_subject = nodes.flags(graph, graph.relations["subject"], graph.attributes["subject"])
-    is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
-    iris = read_iris(graph.nodes.clear() if graph.is_table else graph.nodes)
-    is_address = nodes.addresses(graph, iris) & is_entity
-    linkable = is_entity & ~nodes.vocabulary(graph) & ~is_address & ~nodes.deprecated(graph)
-    if options.entity_class:
-        linkable &= nodes.of_class(graph, options.entity_class, f"--{options.side}-class")
-    if graph.focus is not None:
-        linkable &= graph.nodes.is_in(graph.focus.implode()).to_numpy()
-    in_iris = pl.repeat(None, int(is_entity.sum()), dtype=pl.String, eager=True)
-    if not graph.is_table:
-        in_iris = iris["name"].scatter(is_address.nonzero()[0], None).filter(is_entity)
-
-    graph = _with_iris_as_values(graph, is_address, is_helper)
+    graph, kinds = _sorted_nodes(graph, options)
     parsed = parse_literals(graph.literals)
-    facts = _without_noise(graph, is_helper, is_entity, parsed)
-    values, relations, properties = owned_facts(facts, is_helper)
-    if not graph.is_table:  # what only bookkeeping or a qualifier mentions is no part of the data
-        linkable &= is_subject | nodes.flags(graph, relations["object"])
+    values, relations, properties = owned_facts(_without_noise(graph, kinds, parsed), kinds.is_helper)
+    # What only bookkeeping or a qualifier mentions is no part of the data.
+    linkable = kinds.linkable & (kinds.is_subject | nodes.flags(graph, relations["object"]))
+    if ignored := choices.ignored_properties(graph, properties, options.ignore, f"--{options.side}-ignore"):
+        values, relations = (part.filter(~pl.col("property").is_in(ignored)) for part in (values, relations))
+    is_entity, in_iris = kinds.is_entity, kinds.in_iris
     values, relations = renumbered(values, is_entity, "entity"), renumbered(relations, is_entity, "subject", "object")
     properties = pl.concat([properties, pl.Series(list(LIFE_DATES.values()))])
-    values = values.hstack(parsed.with_columns(code=pl.col("text").hash())[values["literal"]])
+    values = values.hstack(parsed.drop("unreadable")[values["literal"]])
+    stated = values.select(pl.col("property").unique())  # a query may give a month that here is part of a date
 
     is_filler = are_fillers(parsed).gather(values["literal"])
-    # A spreadsheet's column may hold one row many times. That makes its text no placeholder, and no worse a name.
-    is_told = ~is_filler & ~are_repeats(values) if graph.is_table else ~is_filler
-    told = (
-        values
-        if is_told.all()
-        else values.select("entity", "property", "text", "code", "year", "number").filter(is_told)
+    texts = values.select(
+        "entity", "property", "text", code=parsed["text"].hash().gather(values["literal"]), is_dated=IS_DATED
     )
+    # A spreadsheet may hold one row many times. That makes its text no placeholder, and no worse a name.
+    told = texts.filter(~is_filler & ~are_repeats(texts) if graph.is_table else ~is_filler)
     roles, name_candidates = name_roles(properties, told, name_guess, in_cells=graph.is_table)
+    if options.name:
+        chosen = choices.name_properties(graph, properties, stated["property"], options.name, f"--{options.side}-name")
+        roles, name_candidates = with_chosen_names(roles, chosen, in_cells=graph.is_table), {}
     if not keep_recurring:
-        odd = recurring(told).join(roles if graph.is_table else roles.clear(), on="property", how="anti")
-        is_filler |= _are_among(values, odd)
+        is_filler |= are_among(texts, recurring(told).join(roles.filter("in_cells"), on="property", how="anti"))
     placeholders = values["raw"].filter(is_filler).unique().sort()
-    stated = values.select(pl.col("property").unique())  # a query may give a month that here is part of a date
-    values, literals, names = Reader(properties, roles)(values.drop("code").filter(~is_filler), graph.literals, in_iris)
+    values, literals, names = Reader(properties, roles)(values.filter(~is_filler), graph.literals, in_iris)
 
     is_named = np.bincount(names["entity"].to_numpy(), minlength=len(in_iris)) > 0
     lent, properties = attached_values(values, relations, properties, is_named)
-    properties, (values, relations, roles, _) = _in_order(
-        properties, pl.concat([values, lent]), relations, roles, stated
-    )
+    values = pl.concat([values, lent])
+    properties, (values, relations, roles, _) = _in_order(properties, values, relations, roles, stated)
     entities = (
         pl.DataFrame(
             {
@@ -89,11 +76,11 @@ def describe(
             }
         )
         .with_row_index("entity")
-        .join(labels(names, None), on="entity", how="left", maintain_order="left")
+        .join(labels(names), on="entity", how="left", maintain_order="left")
         .hstack(Places(properties).of(values, len(in_iris)))
     )
     is_type = pl.lit(properties.is_in(terms_with_role("Type"))).gather("property")
-    return Records(
+    records = Records(
         entities=entities.drop("entity"),
         properties=properties,
         values=distinct_values(values),
@@ -106,6 +93,42 @@ def describe(
         placeholders=tuple(placeholders),
         unreadable_values=int(parsed["unreadable"].sum()),
     )
+    return labelled_in(records, options.language)
+
+
+class _Kinds(NamedTuple):
+    """Flags for each node, and the name in each entity's IRI."""
+
+    is_entity: Flags
+    is_helper: Flags
+    is_subject: Flags
+    linkable: Flags
+    in_iris: pl.Series
+
+
+def _sorted_nodes(graph: Graph, options: ReadOptions) -> tuple[Graph, _Kinds]:
+    """What each node is, and the graph with authorities' customs undone and with IRIs that are values as such."""
+    is_bookkeeping = nodes.bookkeeping(graph)
+    is_helper = nodes.helpers(graph) | choices.name_nodes(graph, options.name, f"--{options.side}-name")
+    graph, wanted = with_plain_crm(with_direct_claims(graph)), np.ones(len(graph.nodes), bool)
+    if options.entity_class:
+        wanted = nodes.of_class(graph, options.entity_class, f"--{options.side}-class")
+        is_helper &= ~wanted | nodes.anonymous(graph)
+    if graph.focus is not None:
+        wanted &= graph.nodes.is_in(graph.focus.implode()).to_numpy()
+    is_helper &= ~is_bookkeeping
+    is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
+    if graph.is_table:
+        in_iris = pl.repeat(None, len(graph.nodes), dtype=pl.String, eager=True)
+        return graph, _Kinds(is_entity, is_helper, is_entity, wanted & is_entity, in_iris.filter(is_entity))
+    iris = read_iris(graph.nodes)
+    is_address = nodes.addresses(graph, iris) & is_entity
+    linkable = wanted & is_entity & ~nodes.vocabulary(graph) & ~is_address & ~nodes.deprecated(graph)
+    in_iris = iris["name"].scatter(is_address.nonzero()[0], None).filter(is_entity)
+    is_subject = nodes.flags(graph, graph.relations["subject"], graph.attributes["subject"])
+    return _with_iris_as_values(graph, is_address, is_helper), _Kinds(
+        is_entity, is_helper, is_subject, linkable, in_iris
+    )
 
 
 def _with_iris_as_values(graph: Graph, is_address: Flags, is_helper: Flags) -> Graph:
@@ -117,9 +140,9 @@ def _with_iris_as_values(graph: Graph, is_address: Flags, is_helper: Flags) -> G
     return with_values(replace(graph, relations=graph.relations.filter(~nodes.identifying(graph))), typed)
 
 
-def _without_noise(graph: Graph, is_helper: Flags, is_entity: Flags, literals: pl.DataFrame) -> Graph:
+def _without_noise(graph: Graph, kinds: _Kinds, literals: pl.DataFrame) -> Graph:
     """The graph less empty values, bookkeeping, helpers' types, and statements of identity, which are read apart."""
-    counts = is_entity | is_helper
+    counts, is_helper = kinds.is_entity | kinds.is_helper, kinds.is_helper
     predicate = pl.lit(graph.predicates)
     return replace(
         graph,
@@ -132,12 +155,6 @@ def _without_noise(graph: Graph, is_helper: Flags, is_entity: Flags, literals: p
             ~(predicate.is_in(terms_with_role("Type")).gather("predicate") & is_among("subject", is_helper)),
         ),
     )
-
-
-def _are_among(values: pl.DataFrame, texts: pl.DataFrame) -> pl.Series:
-    rows = values["code"].is_in(texts["code"].implode()).arg_true()
-    found = values[rows, texts.columns].with_columns(row=rows).join(texts, on=texts.columns, how="semi")
-    return pl.repeat(False, len(values), eager=True).scatter(found["row"], True)
 
 
 def _in_order(properties: pl.Series, *frames: pl.DataFrame) -> tuple[pl.Series, list[pl.DataFrame]]:

@@ -1,0 +1,76 @@
+"""The properties that the user names: as a column, a local name, an IRI, or a path of those such as `address/city`."""
+
+import re
+from difflib import get_close_matches
+
+import polars as pl
+
+from kglink.core.arrays import Flags
+from kglink.core.errors import InputError
+from kglink.core.graph import Graph
+from kglink.core.prefixes import class_iris
+from kglink.core.records import PATH_STEP
+from kglink.core.text.normalize import local_names
+from kglink.core.vocabulary import terms_with_role
+from kglink.prepare.describe import nodes
+
+_LISTED = 12
+
+
+def _steps(graph: Graph, given: str, flag: str) -> list[list[str]]:
+    """For each step of the path, the predicates that it may stand for."""
+    known = graph.predicates.unique().sort()
+    short = known if graph.is_table else local_names(known)
+
+    def meant(name: str) -> list[str]:
+        whole = [name] if graph.is_table else class_iris(name, graph.prefixes)
+        return known.filter(known.is_in(whole) | (short == name)).to_list()
+
+    if whole := meant(given):
+        return [whole]
+    is_one_step = graph.is_table or "://" in re.sub("<[^>]*>", "", given)
+    names = [given] if is_one_step else re.findall(r"<[^>]*>|[^/]+", given) or [given]
+    for name in names:
+        if not meant(name):
+            listed = get_close_matches(name, short.to_list()) or short.unique().sort().head(_LISTED).to_list()
+            what = "column with values" if graph.is_table else "property"
+            raise InputError(f"{graph.name} has no {what} named '{name}' ({flag}). Try: {', '.join(listed)}.")
+    return [meant(name) for name in names]
+
+
+def name_nodes(graph: Graph, wanted: tuple[str, ...], flag: str) -> Flags:
+    """The nodes within the paths to a name. They only serve to hold it."""
+    inner = [step for given in wanted for step in _steps(graph, given, flag)[:-1]]
+    return nodes.flags(graph, *(graph.edges(*step)["object"] for step in inner))
+
+
+def name_properties(graph: Graph, paths: pl.Series, stated: pl.Series, wanted: tuple[str, ...], flag: str) -> list[int]:
+    """The ids of the properties that the user calls the name. `stated` are those that have values."""
+    found = []
+    for given in wanted:
+        own = sorted(set(_matching(graph, paths, given, flag, anywhere=False)) & set(stated))
+        depth = len(_steps(graph, given, flag))
+        exact = [number for number in own if paths[number].count(PATH_STEP) < depth]
+        texts = [number for number in own if paths[number].rpartition(PATH_STEP)[2] in terms_with_role("Text")]
+        if not (best := exact or texts or (own if len(own) == 1 else [])):
+            raise InputError(
+                f"'{given}' gives no text of its own in {graph.name} ({flag}). "
+                f"If it leads to another node, give the path to the text there, such as {given}/label."
+            )
+        found += best
+    return found
+
+
+def ignored_properties(graph: Graph, paths: pl.Series, wanted: tuple[str, ...], flag: str) -> list[int]:
+    found = [_matching(graph, paths, given, flag, anywhere=True) for given in wanted]
+    for given, ids in zip(wanted, found, strict=True):
+        if not ids:
+            raise InputError(f"No entity of {graph.name} has the path '{given}' ({flag}). Try its first step alone.")
+    return [number for ids in found for number in ids]
+
+
+def _matching(graph: Graph, paths: pl.Series, given: str, flag: str, *, anywhere: bool) -> list[int]:
+    """The ids of the `paths` that begin with `given` or, with `anywhere`, that pass through it."""
+    each = ("(?:" + "|".join(map(pl.escape_regex, step)) + ")" for step in _steps(graph, given, flag))
+    start = f"(?:^|{PATH_STEP})\\^?" if anywhere else "^"
+    return paths.str.contains(f"{start}{PATH_STEP.join(each)}(?:$|{PATH_STEP})").arg_true().to_list()
