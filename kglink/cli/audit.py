@@ -6,7 +6,7 @@ import typer
 
 from kglink.cli.display import say
 from kglink.cli.projects import ProjectFolder, Table
-from kglink.cli.tables import check_table, deliver, to_fill_in
+from kglink.cli.tables import check_table, deliver
 
 _DRAW = "Start a new audit of this many links, such as 200."
 _PRECISION = "Say which threshold gives this share of right links, such as 0.99."
@@ -20,6 +20,7 @@ def run(
 ) -> None:
     """Measure the precision of the links on a random sample. It lists the pairs to judge, and then gives the result."""
     from kglink.project import Project, ProjectError
+    from kglink.project.deciding import to_fill_in
 
     opened = Project(project)
     check_table(output, opened.files())

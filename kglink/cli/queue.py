@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from kglink.cli.projects import ProjectFolder, Table
-from kglink.cli.tables import check_table, deliver, to_fill_in
+from kglink.cli.tables import check_table, deliver
 
 
 def run(
@@ -16,6 +16,7 @@ def run(
 ) -> None:
     """List the pairs to review, the likeliest errors first."""
     from kglink.project import Project
+    from kglink.project.deciding import to_fill_in
 
     opened = Project(project)
     check_table(output, opened.files())

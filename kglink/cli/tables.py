@@ -18,11 +18,6 @@ def check_table(output: Path | None, inputs: Iterable[str | Path | None]) -> Non
         check_destination(output, table_only=True)
 
 
-def to_fill_in(pairs: pl.DataFrame) -> pl.DataFrame:
-    """With the column that `kglink decide --file` reads."""
-    return pairs.with_columns(decision=pl.lit(None, pl.String))
-
-
 def deliver(table: pl.DataFrame, output: Path | None) -> None:
     if output:
         write_table(table, output)

@@ -107,7 +107,7 @@ def _least_share(weight: pl.Series, is_counted: pl.Series) -> float:
         own_scale, other_scale = ((part**2).sum() / part.sum() for part in (ours, theirs))
         least = betaincinv(ours.sum() / own_scale, theirs.sum() / other_scale, (1 - CONFIDENCE) / 2)
         share = own_scale * least / (own_scale * least + other_scale * (1 - least))
-    return float((flags.sum() + share * unseen.sum()) / weight.sum())
+    return float((flags.sum() + int(share * unseen.sum())) / weight.sum())
 
 
 def threshold_for(sample: pl.DataFrame, precision: float) -> float:
@@ -128,13 +128,16 @@ def threshold_for(sample: pl.DataFrame, precision: float) -> float:
     return float(enough[-1])
 
 
+def latest_finished(audits: list[Audit]) -> Audit | None:
+    return next((audit for audit in reversed(audits) if audit.is_finished), None)
+
+
 def recalibrated(settings: Settings, audits: list[Audit], progress: Progress) -> Settings:
     """A wanted precision goes by the latest finished audit, where there is one, and not by the model's estimate."""
-    finished = [audit for audit in audits if audit.is_finished]
-    if not (settings.precision and finished):
+    if not (settings.precision and (audit := latest_finished(audits))):
         return settings
-    threshold = max(settings.min_probability, finished[-1].threshold_for(settings.precision))
-    progress.note(f"By audit {finished[-1].number}, the wanted precision needs a threshold of {threshold:g}.")
+    threshold = max(settings.min_probability, audit.threshold_for(settings.precision))
+    progress.note(f"By audit {audit.number}, the wanted precision needs a threshold of {threshold:g}.")
     return settings.model_copy(update={"min_probability": threshold, "precision": None})
 
 

@@ -19,6 +19,11 @@ _OTHER_WORDS = {"yes": "same", "no": "different"}
 _IS_NONE = pl.col("verdict") == "none"
 
 
+def to_fill_in(pairs: pl.DataFrame) -> pl.DataFrame:
+    """With the column that `read_rows` looks for."""
+    return pairs.with_columns(decision=pl.lit(None, pl.String))
+
+
 def read_rows(data: object) -> pl.DataFrame:
     """`source`, `target`, `verdict`, and the `place` with which a message about the row starts."""
     if isinstance(data, list | tuple):

@@ -36,7 +36,7 @@ def facts(graph: Graph, nodes: pl.Series) -> pl.DataFrame:
     return pl.concat(found).unique(maintain_order=True).sort(~pl.col("is_value"), maintain_order=True)
 
 
-def captions(graph: Graph, nodes: pl.Series) -> pl.Series:
+def _captions(graph: Graph, nodes: pl.Series) -> pl.Series:
     """For entities that have no label: their first few values, or else those of their neighbours. Null with none."""
     own = facts(graph, nodes).filter(pl.col("predicate") != TYPE)
     edges = own.filter(~pl.col("is_value")).select("subject", via="object")
@@ -50,12 +50,15 @@ def captions(graph: Graph, nodes: pl.Series) -> pl.Series:
 
 def captioned(pairs: pl.DataFrame, graphs: tuple[Graph, Graph]) -> pl.DataFrame:
     """With a caption for each `source_label`, `target_label` or `old_target_label` that is missing."""
-    for end, graph in {"source": graphs[0], "target": graphs[1], "old_target": graphs[1]}.items():
-        if (label := f"{end}_label") in pairs.columns and pairs[label].has_nulls():
-            pairs = pairs.with_columns(
-                pairs[label].fill_null(captions(graph, pairs[end].set(pairs[label].is_not_null(), None)))
-            )
-    return pairs
+    ends = {"source": graphs[0], "target": graphs[1], "old_target": graphs[1]}
+    return pairs.with_columns(
+        _or_captions(pairs[f"{end}_label"], pairs[end], graph) for end, graph in ends.items() if end in pairs.columns
+    )
+
+
+def _or_captions(labels: pl.Series, nodes: pl.Series, graph: Graph) -> pl.Series:
+    nameless = nodes.set(labels.is_not_null(), None)
+    return labels.fill_null(_captions(graph, nameless)) if nameless.count() else labels
 
 
 def matching(table: pl.DataFrame, search: str, ids: list[str], texts: list[str]) -> pl.DataFrame:
@@ -81,8 +84,8 @@ class Directory:
     @cached_property
     def listed(self) -> pl.DataFrame:
         """`node` and `label` or caption of those that can be linked, in the order of the labels."""
-        rows = self.entities.filter("linkable").select(source="node", source_label="label")
-        rows = captioned(rows, (self.graph, self.graph)).select(node="source", label="source_label")
+        rows = self.entities.filter("linkable")
+        rows = rows.select("node", label=_or_captions(rows["label"], rows["node"], self.graph))
         return rows.sort(fold(rows["label"]), "node", nulls_last=True)
 
     def search(self, search: str) -> pl.DataFrame:
@@ -100,11 +103,12 @@ class Directory:
         """As `facts`, with neighbours by name."""
         rows = facts(self.graph, nodes)
         neighbours = rows["object"].set(rows["is_value"], None)
-        labels = neighbours.to_frame("node").join(self.entities, on="node", how="left", maintain_order="left")["label"]
-        names = labels.fill_null(captions(self.graph, neighbours.set(labels.is_not_null(), None))).fill_null(
-            local_names(neighbours)
-        )
-        return rows.with_columns(object=names.fill_null(rows["object"]))
+        return rows.with_columns(object=pl.coalesce(self.names(neighbours), local_names(neighbours), "object"))
+
+    def names(self, nodes: pl.Series) -> pl.Series:
+        """Each one's label, or else its caption."""
+        labels = nodes.to_frame("node").join(self.entities, on="node", how="left", maintain_order="left")["label"]
+        return _or_captions(labels, nodes, self.graph)
 
     @cached_property
     def _folded(self) -> pl.Series:

@@ -22,16 +22,20 @@ def meant(entities: Entities, typed: pl.DataFrame, bases: Bases) -> pl.DataFrame
     rows, is_exact = typed.to_dicts(), entities.has(typed)
     for row in compress(rows, ~is_exact):
         try:
-            source = _name(entities, "source", row["source"], bases[0])
             if row["target"] is None:
-                row["source"] = source or _missing(entities, "source", row["source"])
+                row["source"] = meant_source(entities, row["source"], bases)
                 continue
+            source = _name(entities, "source", row["source"], bases[0])
             row["source"], row["target"] = meant_pair(entities, (row["source"], row["target"]), bases)
         except InputError as error:
             raise InputError(f"{row['place']}{error}") from None
         if row["source"] != source:  # the ids came in the other order
             row["verdict"] = INVERSES.get(row["verdict"], row["verdict"])
     return entities.oriented(pl.DataFrame(rows, typed.schema))
+
+
+def meant_source(entities: Entities, typed: str, bases: Bases) -> str:
+    return _name(entities, "source", typed, bases[0]) or _missing(entities, "source", typed)
 
 
 def meant_pair(entities: Entities, typed: tuple[str, str], bases: Bases) -> tuple[str, str]:

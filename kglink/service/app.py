@@ -9,12 +9,13 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
+from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from kglink.core.errors import KglinkError, OutputError
 from kglink.project import ProjectError
-from kglink.service.api import jobs, review, runs
+from kglink.service.api import audits, decisions, entities, jobs, review, runs
 from kglink.service.context import Service
 from kglink.service.errors import NotFound, Refusal
 from kglink.service.guard import Guard, refused
@@ -22,6 +23,10 @@ from kglink.service.reconcile import routes as reconcile
 
 _PAGES = {page.name: page for page in Path(__file__).with_name("pages").iterdir()}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+class Problem(BaseModel):
+    detail: str
 
 
 def create_app(service: Service) -> ASGIApp:
@@ -38,12 +43,13 @@ def create_app(service: Service) -> ASGIApp:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=lifespan,
+        responses={status: {"model": Problem, "description": "Refused"} for status in ("4XX", 503)},
         # Only so that OpenAPI names the token. The guard checks it.
         dependencies=[Depends(HTTPBearer(auto_error=False))] if service.options.token else [],
         exception_handlers=dict.fromkeys((KglinkError, RequestValidationError, ClientDisconnect), _answer),
     )
     app.state.service = service
-    for module in (jobs, review, runs):
+    for module in (jobs, review, decisions, entities, audits, runs):
         app.include_router(module.router, prefix="/api")
     app.include_router(reconcile.router, prefix="/reconcile")
     app.get("/", include_in_schema=False)(lambda: _page("index.html"))
@@ -58,13 +64,14 @@ def _page(name: str) -> FileResponse:
     return FileResponse(_PAGES[name], media_type=_TYPES[_PAGES[name].suffix])
 
 
-async def _answer(_: Request, error: Exception) -> Response:
+async def _answer(request: Request, error: Exception) -> Response:
+    message = request.app.state.service.uploads.hidden(str(error))
     match error:
         case Refusal():
-            return refused(error.status, str(error))
+            return refused(error.status, message)
         case RequestValidationError():
             problem = error.errors()[0]
             return refused(422, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.")
         case ProjectError() | OutputError():
-            return refused(409, str(error))
-    return refused(400, str(error))
+            return refused(409, message)
+    return refused(400, message)

@@ -9,6 +9,7 @@ from kglink.service.jobs import Jobs
 from kglink.service.latest import Latest
 from kglink.service.options import Options
 from kglink.service.orders import Orders
+from kglink.service.seats import Seats
 from kglink.service.uploads import Uploads
 
 
@@ -17,6 +18,7 @@ class Service:
         self.project, self.options = project, options
         self.uploads, self.jobs, self.latest = Uploads(project.folder), Jobs(project.folder), Latest(project)
         self.orders = Orders(project, options, self.uploads)
+        self.seats = Seats()
 
 
 async def _service(request: Request) -> Service:

@@ -8,7 +8,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kglink.service.errors import Forbidden, Refusal, TooLarge, Unauthorized
-from kglink.service.options import MEGABYTE, Options, is_address, origin_of
+from kglink.service.options import MEGABYTE, TOKEN_VARIABLE, Options, is_address, origin_of
+from kglink.service.peers import is_stranger
 
 MAX_BODY = MEGABYTE  # of any request but an upload
 UPLOADS = "/api/uploads/"
@@ -88,6 +89,8 @@ class Guard:
         options, path, base = self._options, scope["path"], "/reconcile"
         kind, _, token = headers.get("authorization", "").partition(" ")
         is_trusted = options.token is None or (kind.lower() == "bearer" and _equal(token, options.token))
+        if options.token is None and is_stranger(scope["client"], scope["server"]):
+            raise Forbidden(f"This service is another user's. To share it, they must set {TOKEN_VARIABLE}.")
         if options.reconcile_key and (keyed := _KEYED.fullmatch(path)):
             if not _equal(keyed[1], options.reconcile_key):
                 raise Unauthorized("The key in this URL is wrong. The Overview page shows the right URL.")

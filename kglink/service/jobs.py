@@ -28,6 +28,7 @@ Kind = Literal["link", "publish", "preview"]
 State = Literal["running", "done", "failed", "cancelled"]
 
 KEPT = 50
+PREVIEWS_AT_ONCE = 4
 RECORD, LOCK, LOG, _CANCELLED = "job.json", "job.lock", "log.txt", "cancelled"
 _LEFT_BEHIND = {
     "link": "The last finished run and all decisions stand.",
@@ -46,6 +47,8 @@ class Order:
     files: list[str]  # that it reads
     servers: list[str]  # the only ones that it may contact
     roles: list[str]  # for which it gets the operator's KGLINK_..._ logins
+    stamp: str | None = None  # of the links to preview or publish
+    shown: dict[str, Any] | None = None  # the result of the preview that publishing must agree with
 
 
 @dataclass
@@ -62,6 +65,8 @@ class Job:
     result: dict[str, Any] | None = None
     pid: int | None = None
     files: list[str] = field(default_factory=list)
+    run: int | None = None  # to publish, where it is not the latest
+    stamp: str | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "Job":
@@ -78,19 +83,24 @@ class Jobs:
         self._turn = threading.RLock()
 
     def start(self, order: Order) -> Job:
+        """Whoever asks to preview or publish what a job already is at gets that job."""
         with self._turn:
-            for job in self.all():
-                if job.state == "running" and (job.kind == "link") == (order.kind == "link"):
-                    raise Conflict(f"Job {job.id} ({job.kind}) is still running. Wait for it, or cancel it.")
+            running = [job for job in self.all() if job.state == "running" and job.kind == order.kind]
+            if twins := [job for job in running if job.stamp and job.stamp == order.stamp]:
+                return twins[0]
+            if len(running) >= (PREVIEWS_AT_ONCE if order.kind == "preview" else 1):
+                raise Conflict(f"Job {running[0].id} ({order.kind}) is still running. Wait for it, or cancel it.")
             taken = [int(folder.name) for folder in self._folder.glob("*") if folder.name.isdecimal()]
             number = 1 + max(taken, default=0)
             job = Job(number, order.kind, datetime.now(UTC).isoformat(timespec="seconds"), files=order.files)
+            job.run, job.stamp = order.options.get("run"), order.stamp
             try:
                 self._spawn(job, order)
             except OSError as error:
                 raise OutputError(f"Cannot start a job: {error.strerror}. Check the space and the memory.") from None
+            last = {one.kind: one for one in reversed(self.all())}  # many previews must not push out a run's notes
             for old in self.all()[KEPT:]:
-                if old.state != "running":
+                if old.state != "running" and old != last[old.kind]:
                     shutil.rmtree(self._folder / str(old.id), ignore_errors=True)
             return job
 

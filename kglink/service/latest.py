@@ -11,6 +11,7 @@ from kglink.linker.matcher import Matcher, Record, Value
 from kglink.project import Project, ProjectError, Run
 from kglink.service.errors import Conflict, NotReady
 from kglink.service.reconcile.catalogue import Catalogue
+from kglink.service.reconcile.reviews import Reviews
 
 _BETWEEN_LOOKS = 0.5  # seconds
 _PATIENCE = 45  # seconds to wait for the first run to load; OpenRefine gives up after 60
@@ -21,6 +22,7 @@ class Loaded:
     run: Run
     matcher: Matcher
     catalogue: Catalogue
+    reviews: Reviews
 
 
 class Latest:
@@ -65,7 +67,7 @@ class Latest:
                     "This project holds clusters. Explaining and reconciling need a source and a target."
                 )
             matcher = Matcher(run.state(self._project.folder))
-            loaded = Loaded(run, matcher, Catalogue(matcher))
+            loaded = Loaded(run, matcher, Catalogue(matcher), Reviews(matcher))
             # So that no request pays for the first use.
             matcher.search([Record((Value(matcher.counterparts.name, "name"),))])
             self._project.queue(1)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 from typing import Any, Self
 
@@ -15,10 +15,11 @@ from kglink.io.sparql.kinds import is_url
 from kglink.io.write.atomic import replace_text
 from kglink.project import Project
 from kglink.project.recipe import GUIDANCE, STORE_URLS
-from kglink.service.errors import Forbidden
-from kglink.service.jobs import Order
+from kglink.service.errors import Conflict, Forbidden
+from kglink.service.jobs import Job, Order
 from kglink.service.options import Options
 from kglink.service.places import Places
+from kglink.service.stamps import OUTDATED, stamp
 from kglink.service.uploads import Uploads
 
 SIDES = ("source", "target")
@@ -27,6 +28,7 @@ OPEN_SETTINGS = (
     *("fast", "min_probability", "precision", "cardinality", "embedder", "predicate", "skip_bad_lines"),
     *(f"{side}_{name}" for side in SIDES for name in ("class", "id", "sheet", "format", "graph", "base")),
 )
+UPLOADED = (*GUIDANCE, "context")  # the files, besides the inputs, that a request may give as uploads
 OWN_STORE, OWN_GRAPH = "store", "urn:kglink:links"
 
 
@@ -37,7 +39,10 @@ class LinkRequest(BaseModel):
 
     source: str | None = Field(None, description="The id of an upload, or a URL that the operator has allowed.")
     target: str | None = Field(None, description="The same for the target.")
-    guidance: dict[str, str] = Field({}, description=f"Ids of uploads, under any of: {', '.join(GUIDANCE)}.")
+    inputs: list[str | None] | None = Field(
+        None, min_length=1, description="In place of those: one for duplicates, or any number. Null is as last time."
+    )
+    guidance: dict[str, str] = Field({}, description=f"Ids of uploads, under any of: {', '.join(UPLOADED)}.")
     settings: dict[str, Any] = Field({}, description=f"Any of: {', '.join(OPEN_SETTINGS)}.")
     forget: list[str] = Field([], description="Remembered settings and guidance to drop.")
     fresh: bool = Field(False, description="Take over nothing from the last run's matching.")
@@ -56,6 +61,7 @@ class PublishRequest(BaseModel):
     dry_run: bool = Field(False, description="Say what would change, and change nothing.")
     run: int | None = Field(None, description="An earlier run, for a rollback.")
     max_removal: float | None = Field(None, ge=0, le=1, description="The share of links that may go. Default: 0.2.")
+    preview: int | None = Field(None, description="The id of a dry run. Publish what it showed, or else nothing.")
 
 
 class Orders:
@@ -84,8 +90,8 @@ class Orders:
         if new := urls - own_urls - requested:
             replace_text(self._requested_file, json.dumps(sorted(requested | new)))
         # A side's login in the environment is for the server that the operator named for that side.
-        own = {(side, data) for side, data in zip(SIDES, before, strict=False) if data in own_urls}
-        strangers = {side for side, data in set(zip(SIDES, inputs, strict=False)) - own if is_url(data)}
+        own = {(side, data) for side, data in _with_sides(before) if data in own_urls}
+        strangers = {side for side, data in _with_sides(inputs) - own if is_url(data)}
         return Order(
             kind="link",
             inputs=inputs,
@@ -95,16 +101,21 @@ class Orders:
             roles=[side for side in SIDES if side not in strangers],
         )
 
-    def publish(self, asked: PublishRequest) -> Order:
-        run, given = self._project.run(asked.run), self._store()
+    def publish(self, asked: PublishRequest, preview: Job | None) -> Order:
+        run, given = preview.run if preview else asked.run, self._store()
+        now = stamp(self._project, run)
+        if preview and not (preview.kind == "preview" and preview.result and preview.stamp == now):
+            raise Conflict(OUTDATED)
         known = self._project.settings() | given
         return Order(
             kind="preview" if asked.dry_run else "publish",
             inputs=[given.pop("publish")] if given else [],
-            options=given | self._logins | asked.model_dump() | {"run": run.number},
+            options=given | self._logins | asked.model_dump(exclude={"preview"}) | {"run": run},
             files=[],
             servers=[server_of(parse_url(known[name])) for name in STORE_URLS if is_url(known.get(name))],
             roles=["store"],
+            stamp=now,
+            shown=preview.result if preview else None,
         )
 
     def destination(self) -> dict[str, Any]:
@@ -123,13 +134,15 @@ class Orders:
 
     def _inputs(self, asked: LinkRequest, before: tuple[str, ...], own_urls: set[str]) -> list[str]:
         inputs = dict(enumerate(before))
-        for number, given in enumerate((asked.source, asked.target)):
+        wanted = asked.inputs or [asked.source, asked.target]
+        for number, given in enumerate(wanted):
             if given is not None:
                 inputs[number] = given if is_url(given) else str(self._uploads.path(given))
-            elif not before:
-                raise SettingsError(f"Give a {SIDES[number]}: the project remembers none.")
+            elif number not in inputs and (asked.inputs or not before):
+                raise SettingsError(f"Give a {SIDES[number > 0]}: the project remembers none.")
+        kept = list(inputs.values())[: len(wanted) if asked.inputs else None]
         check = self.places.checked_url
-        return [check(data) if is_url(data) and data not in own_urls else data for data in inputs.values()]
+        return [check(data) if is_url(data) and data not in own_urls else data for data in kept]
 
     def _store(self) -> dict[str, str]:
         """The operator's, or else the one that the project remembers, or else one inside the project."""
@@ -143,8 +156,13 @@ class Orders:
         return set(json.loads(file.read_bytes())) if file.exists() else set()
 
 
+def _with_sides(inputs: Sequence[str]) -> set[tuple[str, str]]:
+    """All but the first are read as targets."""
+    return {(SIDES[number > 0], data) for number, data in enumerate(inputs)}
+
+
 def _check_settings(asked: LinkRequest) -> None:
-    lists = (asked.settings, OPEN_SETTINGS), (asked.guidance, GUIDANCE), (asked.forget, (*OPEN_SETTINGS, *GUIDANCE))
+    lists = (asked.settings, OPEN_SETTINGS), (asked.guidance, UPLOADED), (asked.forget, (*OPEN_SETTINGS, *UPLOADED))
     for names, permitted in lists:
         if others := set(names) - set(permitted):
             raise Forbidden(

@@ -12,11 +12,13 @@ from typing import Any
 
 import filelock
 
-from kglink.core.errors import KglinkError
+from kglink.core.errors import KglinkError, PublishError
+from kglink.core.links import Links
 from kglink.io.sparql.http import Connection
-from kglink.progress import Progress
+from kglink.progress import SILENT, Progress
 from kglink.project import Project
 from kglink.service.jobs import LOCK, LOG, Job, Order, is_cancelled
+from kglink.service.stamps import OUTDATED, stamp
 
 _BETWEEN_WRITES = 0.2  # seconds, within one step
 _NOTES_KEPT = 50
@@ -65,12 +67,26 @@ def main(project: Path, folder: Path) -> None:
 def _work(project: Project, order: Order, progress: Progress) -> dict[str, Any]:
     Connection.only_servers = order.servers
     if order.kind != "link":
-        outcome = project.publish(*order.inputs, progress=progress, **order.options)
-        return asdict(outcome) | {"run": order.options["run"]}
+        return _publish(project, order, progress)
     if hasattr(os, "nice"):
         os.nice(10)  # people are waiting for the service's answers
     result = project.link(*order.inputs, progress=progress, **order.options)
     return {"run": result.run, "links": len(result)}
+
+
+def _publish(project: Project, order: Order, progress: Progress) -> dict[str, Any]:
+    run = project.run(order.options["run"]).number
+
+    def approve(_: Links) -> None:
+        if (order.shown or order.kind == "preview") and order.stamp != stamp(project, order.options["run"]):
+            raise PublishError(OUTDATED)
+
+    if order.shown:  # somebody may have changed the store by other means
+        now = project.publish(*order.inputs, progress=SILENT, **order.options | {"dry_run": True})
+        if any(getattr(now, name) != order.shown[name] for name in ("store", "graph", "added", "removed")):
+            raise PublishError(OUTDATED)
+    outcome = project.publish(*order.inputs, progress=progress, approve=approve, **order.options | {"run": run})
+    return asdict(outcome) | {"run": run}
 
 
 if __name__ == "__main__":

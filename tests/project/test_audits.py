@@ -33,6 +33,11 @@ def test_the_interval_at_its_edges():
     assert audits.estimate(pl.DataFrame({"weight": 1, "right": [True, True, False, None]})) == (2 / 3, 0.5, 0.75)
 
 
+def test_a_sample_that_holds_every_wrong_link_implies_no_more():
+    sample = pl.DataFrame({"weight": [3, 3, *[5] * 198], "right": [False, False, *[True] * 198]})
+    assert audits.estimate(sample).high == pytest.approx(1 - 2 / 996)
+
+
 def test_a_model_that_is_too_sure_is_found_out():
     chance = np.random.default_rng(0)
     probability = (1 - chance.beta(0.2, 3, 3000) / 2).round(4)

@@ -1,13 +1,16 @@
 """Who may call the service, and how much they may send."""
 
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
 from kglink.core.errors import SettingsError
 from kglink.service.options import MEGABYTE, OPENREFINE, Options
 from tests.linking.people import A, B
-from tests.service.running import answer
+from tests.service.running import answer, serving
 
 TOKEN = "0123456789abcdef"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -127,3 +130,12 @@ def test_uploads_stay_in_their_folders_and_do_not_pile_up(empty, client_of):
     assert len(files) == 10 and {file.parent.name for file in files} < set(uploads)
     assert all(re.fullmatch(r"\w[\w.]*", file.name) for file in files)
     assert any(file.name.endswith("東.csv.gz") for file in files)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="needs root on Linux, to be another user")
+def test_with_no_token_other_users_of_the_machine_are_refused(empty):
+    nobody = 65534
+    with serving(empty.folder) as client:
+        command = ["curl", "-s", "--noproxy", "*", f"{client.base_url}/api/project"]
+        own, other = (subprocess.run(command, user=user, capture_output=True, text=True).stdout for user in (0, nobody))
+    assert '"name":"empty"' in own and "another user's" in other and "empty" not in other

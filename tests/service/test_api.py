@@ -2,10 +2,13 @@ import threading
 
 import pyoxigraph as ox
 import pytest
+from jsonschema import validate
 
+from kglink.core.vocabulary import SAME_AS
 from kglink.service import latest
 from tests.linking.people import A, B, write_inputs
 from tests.project.weeks import KIM, person
+from tests.remote.servers import PASSWORD, USER
 from tests.service.running import answer, ended, loaded, until
 from tests.service.samples import SOURCE, TARGET, P
 
@@ -58,6 +61,16 @@ def test_a_bad_request_gets_a_message(reader, path, status):
     assert isinstance(answer(reader.get(f"/api/{path}"), status)["detail"], str)
 
 
+def test_every_refusal_is_as_the_description_says(reader):
+    described = answer(reader.get("/openapi.json"))
+    refusal = answer(reader.get("/api/links?limit=x"), 422)
+    for methods in described["paths"].values():
+        for route in methods.values():
+            stated = route["responses"].get("422", route["responses"]["4XX"])["content"]
+            for content in stated.values():
+                validate(refusal, content["schema"] | {"components": described["components"]})
+
+
 def test_an_explanation(reader):
     found = answer(reader.get("/api/explain", params={"source": A + "1"}))
     assert (found["target"], found["linked"], found["run"]) == (B + "1", True, 1)
@@ -87,14 +100,59 @@ def test_deciding_and_undoing(project, client_of):
     assert [answer(client.get(f"/api/decisions?history={history}"))["total"] for history in (False, True)] == [0, 1]
 
 
-def test_with_no_store_given_the_links_go_to_one_in_the_project(project, client_of):
+def test_the_queues_file_comes_back_as_decisions(project, client_of):
     client = client_of(project)
-    job = ended(client, answer(client.post("/api/publish", json={}), 202))
-    assert job["result"]["added"] == len(in_own_store(project)) == len(project.links())
-    assert answer(client.get("/api/project"))["destination"]["is_own"]
-    assert [one["run"] for one in answer(client.get("/api/project"))["publications"]] == [1]
-    moved = client_of(project, publishing={"publish": str(project.folder.parent / "store"), "graph": "urn:links"})
-    assert answer(moved.get("/api/project"))["publications"] == []
+    header, first, *rest = client.get("/api/downloads/queue.csv").text.splitlines()
+
+    def sent(word, route, status):
+        upload = answer(client.put("/api/uploads/q.csv", content="\n".join([header, first + word, *rest])), 201)
+        return answer(client.post(f"/api/decisions/{route}", json={"upload": upload["id"]}), status)
+
+    assert sent("what", "batch", 400)["detail"].startswith("q.csv, row 2: 'what'")
+    assert sent("same", "effect", 200)["added"] == 1 and project.decisions().is_empty()
+    assert sent("none", "batch", 201)[0]["source_label"] == "Neustadt"
+    assert [row["source"] for row in answer(client.get("/api/entities?state=none"))["rows"]] == [A + "3"]
+    assert [len(answer(client.post("/api/decisions/undo", json={"ids": [1]}))) for _ in "12"] == [1, 0]
+
+
+def test_a_seat_that_is_left_or_runs_out_frees_its_pair(linked, client_of, monkeypatch):
+    client = client_of(linked)
+
+    def sit(seat):
+        return answer(client.put(f"/api/seats/{seat}", json={}))["pair"]
+
+    first, second = sit("a"), sit("b")
+    assert first[0] != second[0] and sit("a") == first
+    client.delete("/api/seats/a")
+    monkeypatch.setattr("kglink.service.seats.LEASE", 0)
+    assert sit("c") == sit("d") == first
+
+
+def test_a_store_with_a_login_gets_what_the_preview_showed_or_nothing(project, client_of, virtuoso, tmp_path):
+    graph, logins = "https://links.example/served", tmp_path / "logins.toml"
+    logins.write_text(f'["{virtuoso.update_url}"]\nuser = "{USER}"\npassword = "{PASSWORD}"\n')
+    client = client_of(project, publishing={"publish": virtuoso.update_url, "graph": graph}, credentials=logins)
+
+    def publish(status=202, **request):
+        return answer(client.post("/api/publish", json=request), status)
+
+    preview = publish(dry_run=True)
+    assert publish(dry_run=True)["id"] == preview["id"]
+    assert ended(client, preview)["result"]["added"] == len(project.links())
+    decide(client, "1", "1", "same")  # changes no link
+    rejection = decide(client, "2", "2", "different")
+    assert answer(client.get(f"/api/jobs/{preview['id']}"))["is_outdated"]
+    assert "new preview" in publish(409, preview=preview["id"])["detail"]
+    project.undo(rejection["id"])
+
+    triple = f"GRAPH <{graph}> {{ <{A}1> <{SAME_AS}> <{B}1> }}"
+    virtuoso.update(f"INSERT DATA {{ {triple} }}")
+    assert "new preview" in ended(client, publish(preview=preview["id"]))["message"]
+    virtuoso.update(f"DELETE DATA {{ {triple} }}")
+    assert ended(client, publish(preview=preview["id"]))["state"] == "done"
+    assert len(virtuoso.triples(graph)) == len(project.links())
+    assert not any(PASSWORD in client.get(f"/api/{path}").text for path in ("project", "jobs"))
+    virtuoso.drop_graphs_under(graph)
 
 
 def test_a_project_of_duplicates_can_be_reviewed_and_published_but_not_explained(empty, client_of, tmp_path):
@@ -106,6 +164,10 @@ def test_a_project_of_duplicates_can_be_reviewed_and_published_but_not_explained
     assert all(answer(client.get(f"/api/{path}")) for path in ("project", "queue", "overview", "diff"))
     assert ended(client, answer(client.post("/api/publish", json={}), 202))["state"] == "done"
     assert (A + "8", A + "9") in {tuple(sorted(link)) for link in in_own_store(empty)}
+    assert answer(client.get("/api/project"))["destination"]["is_own"]
+    assert [one["run"] for one in answer(client.get("/api/project"))["publications"]] == [1]
+    moved = client_of(empty, publishing={"publish": str(tmp_path / "store"), "graph": "urn:links"})
+    assert answer(moved.get("/api/project"))["publications"] == []
 
 
 def test_the_last_run_answers_until_a_new_one_has_loaded(project, client_of, monkeypatch):

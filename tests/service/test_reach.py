@@ -4,7 +4,9 @@ import pytest
 
 from kglink.core.settings import Settings
 from kglink.project.database import write_settings
-from kglink.service.orders import OPEN_SETTINGS
+from kglink.service.context import Service
+from kglink.service.options import Options
+from kglink.service.orders import OPEN_SETTINGS, LinkRequest
 from tests.remote.proxy import Reply
 from tests.service.running import answer, ended
 
@@ -33,7 +35,7 @@ def test_no_setting_that_names_a_file_or_a_host_is_taken(linked, client_of, tmp_
     for name in closed:
         assert f"'{name}'" in refusal(client, settings={name: str(tmp_path)})
         assert client.post("/api/publish", json={name: str(tmp_path)}).status_code == 422
-    assert "'context'" in refusal(client, guidance={"context": "0" * 16})
+    assert "'credentials'" in refusal(client, guidance={"credentials": "0" * 16})
     assert "'source_where'" in refusal(client, forget=["source_where"])
     assert "min_probability" in refusal(client, 400, settings={"min_probability": 7})
 
@@ -43,7 +45,9 @@ def test_a_request_cannot_name_a_file(linked, client_of, tmp_path):
     client = client_of(linked)
     for place in (str(tmp_path / "private.ttl"), str(tmp_path / "*.ttl"), "..", "*", "-", ""):
         refusal(client, 404, source=place)
-        refusal(client, 404, guidance={"seeds": place})
+        refusal(client, 404, inputs=[None, None, place])
+        for name in ("seeds", "context"):
+            refusal(client, 404, guidance={name: place})
     refusal(client, 400, source=(tmp_path / "private.ttl").as_uri())
     half = client.post("/api/jobs", content=r'{"source": "\ud800"}', headers={"Content-Type": "application/json"})
     assert half.status_code == 422
@@ -71,6 +75,7 @@ def test_only_allowed_urls_are_taken(linked, client_of, proxy):
     client, address = client_of(linked, allowed=(allowed.url + "/open",)), allowed.url.removeprefix("http://")
     ends = ["/query", "/opened", "/open/../query", "/open/%2e%2e/query", "/open/..;/query", "/open?update=x"]
     urls = [other.url + "/open", f"http://me:{SECRET}@{address}/open", *(allowed.url + end for end in ends)]
+    assert "--allow" in refusal(client, inputs=[None, None, urls[0]])
     for url in urls:
         assert SECRET not in refusal(client, target=url)
     assert allowed.requests == other.requests == []
@@ -88,6 +93,12 @@ def test_a_job_follows_no_redirect_elsewhere_and_lends_no_login(project, client_
     # Had that run succeeded, the project would remember its URL. It is still not the operator's own.
     remember(project, inputs=[allowed.url + "/query", {"path": "b.ttl"}])
     assert "--allow" in refusal(client_of(project))
+
+
+def test_a_later_input_is_lent_no_login_either(project, proxy):
+    allowed = proxy()
+    orders = Service(project, Options(allowed=(allowed.url,))).orders
+    assert orders.link(LinkRequest(inputs=[None, None, allowed.url + "/query"])).roles == ["source"]
 
 
 def test_the_operators_own_endpoint_is_allowed_with_its_login(project, client_of, proxy, monkeypatch):

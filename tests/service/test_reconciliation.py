@@ -10,7 +10,7 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT7
 
 from kglink.service.reconcile.ids import Ids
-from tests.linking.people import B
+from tests.linking.people import A, B
 from tests.service.running import answer
 from tests.service.samples import MARKUP, ODD_IRI, P
 
@@ -224,3 +224,22 @@ def test_a_table_as_the_target(empty, client_of, tmp_path):
     assert extend(client, [id], {"id": "year"})["rows"][id] == {"year": [{"str": "1931"}]}
     assert valid("manifest", answer(client.get("/reconcile")))["identifierSpace"] == empty.links().target_base
     assert "Kim Ito" in client.get("/reconcile/view?id=r3").text
+
+
+def test_decisions_bind_a_query_that_is_their_entity(project, client_of):
+    client = client_of(project, matching=True)
+
+    def scores(query, **more):
+        return {one["id"]: (one["score"], one["match"]) for one in reconcile(client, {"query": query, **more})[0]}
+
+    def born(year):
+        return [{"pid": P + "born", "v": year}]
+
+    namesake = scores("Ines Varga", properties=born(1999))
+    assert scores("Ines Varga")["1"][1]
+    project.decide(A + "1", B + "1", "different")
+    assert scores("varga, ines")["1"] == scores("Ines Varga", properties=born(1931))["1"] == (0, False)
+    assert scores("Ines Varga", properties=born(1999)) == namesake and namesake["1"][0] > 0
+    project.decide(A + "3", B + "4", "same")
+    assert scores("Neustadt").items() >= {"4": (100, True), "3": (0, False)}.items()
+    assert scores(A + "3")["4"] == (100, True) and "4" not in scores("Neustadt", type=P + "Person")

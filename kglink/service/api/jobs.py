@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from kglink.service import jobs
 from kglink.service.context import Service, TheService
 from kglink.service.orders import LinkRequest, PublishRequest
+from kglink.service.stamps import stamp
 
 router = APIRouter(tags=["Jobs"])
 
@@ -31,6 +32,9 @@ class Job(BaseModel):
     notes: list[str]
     message: str | None = Field(description="Why it failed, or what a cancelled job left.")
     result: dict[str, Any] | None = Field(description="`run`, and `links` or the counts of what publishing changed.")
+    is_outdated: bool = Field(
+        False, description="Of a preview, when asked for by its id: the links have changed since."
+    )
 
 
 def shown(service: Service, job: jobs.Job) -> Job:
@@ -61,7 +65,8 @@ def link(asked: LinkRequest, service: TheService) -> Job:
 @router.post("/publish", status_code=202)
 def publish(asked: PublishRequest, service: TheService) -> Job:
     """Start a job that publishes the links, or one that says what publishing would change."""
-    return shown(service, service.jobs.start(service.orders.publish(asked)))
+    preview = None if asked.preview is None else service.jobs.get(asked.preview)
+    return shown(service, service.jobs.start(service.orders.publish(asked, preview)))
 
 
 @router.get("/jobs")
@@ -73,7 +78,9 @@ def list_jobs(service: TheService) -> list[Job]:
 @router.get("/jobs/{number}")
 def follow(number: int, service: TheService) -> Job:
     """A job's progress, and then its result."""
-    return shown(service, service.jobs.get(number))
+    job = service.jobs.get(number)
+    is_outdated = job.kind == "preview" and job.stamp != stamp(service.project, job.run)
+    return shown(service, job).model_copy(update={"is_outdated": is_outdated})
 
 
 @router.post("/jobs/{number}/cancel")

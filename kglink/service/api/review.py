@@ -1,37 +1,78 @@
-"""The queue, explanations and decisions."""
+"""The queue, and what a reviewer needs to see of one pair."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter
+import polars as pl
+from fastapi import APIRouter, Path
 from pydantic import BaseModel, ConfigDict, Field
 
-from kglink.core.errors import InputError
+from kglink.core.errors import InputError, KglinkError
 from kglink.explain import explain, phrases
-from kglink.project import Decision, Verdict
-from kglink.service.api.paging import Page, Window
+from kglink.project.decisions import PAIR
+from kglink.project.facts import captioned
+from kglink.service.api.decisions import Effect
+from kglink.service.api.entities import cards, with_standing
+from kglink.service.api.paging import MAX_ROWS, Page, Window
 from kglink.service.context import TheService
 from kglink.service.errors import NotFound, NotReady
 from kglink.service.names import readable
 
 router = APIRouter(tags=["Review"])
 
+Seat = Annotated[str, Path(max_length=100, description="Any name that no other reviewer's page uses.")]
 
-class Signed(BaseModel):
+
+class Sitting(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    who: str | None = Field(None, max_length=100, description="Default: the login name of the service's user.")
+    list: Literal["queue", "audit"] = "queue"
+    place: int = Field(0, ge=0, lt=MAX_ROWS, description="Of the pair to open, among those that others leave.")
+    pair: tuple[str, str] | None = Field(None, description="A source and a target to open instead.")
+    limit: int = Field(50, ge=0, le=MAX_ROWS)
 
 
-class NewDecision(Signed):
-    source: str = Field(min_length=1)
-    target: str = Field(min_length=1)
-    verdict: Verdict
+class Seated(Page):
+    pair: tuple[str, str] | None
+    taken: int = Field(description="How many pairs are left out because others have their entities open.")
 
 
 @router.get("/queue")
 def queue(service: TheService, window: Window) -> Page:
     """The pairs to review, those first whose answer teaches most."""
-    return window.of(service.project.queue())
+    return window.of_pairs(service.project.queue(), service.project.view())
+
+
+@router.put("/seats/{seat}")
+def sit(seat: Seat, sitting: Sitting, service: TheService) -> Seated:
+    """Open one pair of the queue or the latest audit. No other seat is offered its entities for a few minutes."""
+    view = service.project.view()
+    audits = service.project.audits() if sitting.list == "audit" else []
+    rows = view.queue if sitting.list == "queue" else audits[-1].open if audits else view.queue.clear()
+    free, pair = service.seats.take(seat, rows, sitting.place, sitting.pair, is_pool=view.latest.entities.is_pool)
+    listed = captioned(free.head(sitting.limit), view.latest.graphs).to_dicts()
+    return Seated(total=len(free), rows=listed, pair=pair, taken=len(rows) - len(free))
+
+
+@router.delete("/seats/{seat}", status_code=204)
+def leave(seat: Seat, service: TheService) -> None:
+    """Give the open pair back."""
+    service.seats.leave(seat)
+
+
+@router.get("/pair")
+def pair(service: TheService, source: str, target: str) -> dict[str, Any]:
+    """Both `entities` with their facts, how the pair stands, and the `effects` that same and different would have."""
+    project, ends = service.project, service.project.pair(source, target)
+    view, effects = project.view(), dict[str, Any]()
+    for verdict in ("same", "different"):
+        try:
+            effects[verdict] = Effect.of(project.propose([(*ends, verdict)]))
+        except KglinkError as error:
+            effects[verdict] = {"refusal": str(error)}
+    row = pl.DataFrame([ends], PAIR, orient="row")
+    row = row.join(view.candidates_of(row["source"]), PAIR, "left")
+    entities = [card for side in PAIR for card in cards(view, side, row[side])]
+    return with_standing(row, view)[0] | {"entities": entities, "effects": effects}
 
 
 @router.get("/explain")
@@ -50,27 +91,18 @@ def explain_pair(service: TheService, source: str | None = None, target: str | N
     properties = {name for item in found.evidence for name in (item.property, item.target_property) if name}
     ends = (matcher.source, found.source), (matcher.target, found.target)
     change = phrases.change(found) if found.counterfactual else None
-    return found.to_json() | {
+    answer = found.to_json()
+    for side, labels in answer["labels"].items():
+        ends_here = [answer[side], *(rival[side] for rival in answer["rivals"])]
+        nameless = pl.Series([node for node in ends_here if node and node not in labels], dtype=pl.String)
+        labels |= {
+            node: name
+            for node, name in zip(nameless, now.latest.directories[side].names(nameless), strict=True)
+            if name
+        }
+    return answer | {
         "run": (now.latest.run if is_latest else loaded.run).number,
         "names": {name: readable(name) for name in properties},
         "types": {side.side: [side.label(kind) or readable(kind) for kind in side.types(n)] for side, n in ends if n},
         "change": change and dict(zip(("heading", "edits", "rest"), change, strict=True)),
     }
-
-
-@router.post("/decisions", status_code=201)
-def decide(new: NewDecision, service: TheService) -> Decision:
-    """Record a decision. It is on disk when the answer comes. One that contradicts another gets 409."""
-    return service.project.decide(new.source, new.target, new.verdict, new.who)
-
-
-@router.get("/decisions")
-def decisions(service: TheService, window: Window, history: bool = False) -> Page:
-    """The decisions that stand, the newest first. With `history`, also those undone or replaced."""
-    return window.of(service.project.decisions(history=history).reverse())
-
-
-@router.post("/decisions/{number}/undo")
-def undo(number: int, service: TheService, signed: Signed | None = None) -> Decision:
-    """Undo a decision. An earlier one on the same pair then stands again."""
-    return service.project.undo(number, signed.who if signed else None)

@@ -3,28 +3,41 @@
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
 
-from kglink.io.write import write_links
+from kglink.io.write import write_links, write_table
 from kglink.project import Run
+from kglink.project.deciding import to_fill_in
 from kglink.project.decisions import PAIR
+from kglink.project.facts import captioned
 from kglink.project.jobs import publications_to
-from kglink.project.recipe import GUIDANCE
 from kglink.project.scores import by_threshold
 from kglink.service.api.jobs import shown
 from kglink.service.api.paging import Page, Window
 from kglink.service.context import Service, TheService
-from kglink.service.orders import OPEN_SETTINGS
+from kglink.service.orders import OPEN_SETTINGS, UPLOADED
 
 router = APIRouter(tags=["Runs and links"])
 
 Download = Literal[
-    "links.ttl", "links.nt", "links.csv", "links.tsv", "links.sssom.tsv", "links.align.rdf", "decisions.sssom.tsv"
+    "links.ttl",
+    "links.nt",
+    "links.csv",
+    "links.tsv",
+    "links.sssom.tsv",
+    "links.align.rdf",
+    "decisions.sssom.tsv",
+    "queue.csv",
 ]
-_SEARCHED = ("source", "target", "source_label", "target_label")
+Change = Literal["removed", "changed", "flagged", "added"]
+
+
+class Changes(Page):
+    counts: dict[str, dict[str, int]] = Field(description="Of each `change` and each `cause`, before any filter.")
 
 
 @router.get("/health")
@@ -44,9 +57,10 @@ def project(request: Request, service: TheService) -> dict[str, Any]:
         "name": opened.folder.name,
         "run": _described(service, runs[-1]) if runs else None,
         "is_loading": bool(runs) and service.latest.tried != runs[-1].folder,
+        "revision": opened.view().revision if runs else None,
         "jobs": jobs,
         "inputs": [orders.shown(place) for place in remembered.get("inputs", ())],
-        "guidance": {name: orders.shown(remembered[name]) for name in GUIDANCE if name in remembered},
+        "guidance": {name: orders.shown(remembered[name]) for name in UPLOADED if name in remembered},
         "settings": {name: remembered[name] for name in OPEN_SETTINGS if name in remembered},
         "allowed_urls": list(map(str, orders.places.urls)),
         "max_upload": options.max_upload,
@@ -59,7 +73,10 @@ def project(request: Request, service: TheService) -> dict[str, Any]:
 @router.get("/runs")
 def runs(service: TheService) -> list[dict[str, Any]]:
     """All the runs, the newest first."""
-    return [_described(service, run) for run in reversed(service.project.runs())]
+    published = {entry["run"]: entry["at"] for entry in service.project.publications()}
+    return [
+        _described(service, run) | {"published": published.get(run.number)} for run in reversed(service.project.runs())
+    ]
 
 
 @router.get("/overview")
@@ -69,7 +86,7 @@ def overview(service: TheService) -> dict[str, Any]:
     return {
         "links": len(view.links),
         "queue": len(view.queue),
-        "decisions": dict(view.binding.decided["verdict"].value_counts().rows()),
+        "decisions": dict(service.project.decisions()["verdict"].value_counts().rows()),
         "histogram": service.project.histogram().to_dicts(),
     }
 
@@ -79,38 +96,47 @@ def threshold(service: TheService, at: Annotated[float, Query(gt=0, le=1)]) -> d
     """How many links are at least this probable, and the estimated precision of those that no person gave."""
     view = service.project.view()
     undecided = view.links.join(view.binding.decided, on=PAIR, how="anti")
-    estimates = by_threshold(view.latest.run.bulk(service.project.folder, "pairs"), undecided, at)
+    estimates = by_threshold(view.latest.pairs, undecided, at)
     return {"links": (view.links["probability"] >= at).sum(), "precision": estimates["precision"][0]}
 
 
 @router.get("/links")
 def links(
-    service: TheService,
-    window: Window,
-    run: int | None = None,
-    search: Annotated[str, Query(max_length=500, description="A part of a name or an id.")] = "",
-    order: Literal["source", "probability"] = "source",
+    service: TheService, window: Window, run: int | None = None, order: Literal["source", "probability"] = "source"
 ) -> Page:
     """The links of the latest run or an earlier one, as the decisions have them."""
     table = service.project.links(run).table
-    if search:
-        table = table.filter(pl.any_horizontal(pl.col(_SEARCHED).str.contains("(?i)" + pl.escape_regex(search))))
-    return window.of(table if order == "source" else table.sort(order, maintain_order=True))
+    return window.of_pairs(
+        table if order == "source" else table.sort(order, maintain_order=True), service.project.view()
+    )
 
 
 @router.get("/diff")
-def diff(service: TheService, window: Window, run: int | None = None, since: int | None = None) -> Page:
-    """The links that were added, removed and changed since the run before, or the run `since`, with causes."""
-    return window.of(service.project.diff(run, since=since))
+def diff(
+    service: TheService,
+    window: Window,
+    run: int | None = None,
+    since: int | None = None,
+    change: Change | None = None,
+    cause: str | None = None,
+) -> Changes:
+    """The links that were removed, changed, flagged and added since the run before, or the run `since`, with causes."""
+    table = service.project.diff(run, since=since)
+    counts = {name: dict(table[name].value_counts().sort(name).rows()) for name in ("change", "cause")}
+    table = table.filter(True, **{name: value for name, value in {"change": change, "cause": cause}.items() if value})
+    table = table.sort(pl.col("change").cast(pl.Enum(get_args(Change))), maintain_order=True)
+    return Changes(**dict(window.of_pairs(table, service.project.view())), counts=counts)
 
 
 @router.get("/downloads/{name}", response_class=Response)
 def download(name: Download, service: TheService, run: int | None = None) -> Response:
-    """The links, or the decisions, as a file."""
+    """The links, the decisions, or the queue to fill in, as a file."""
     with TemporaryDirectory() as folder:
         file = Path(folder, name)
         if name.startswith("links"):
             write_links(service.project.links(run), [file])
+        elif name.startswith("queue"):
+            write_table(to_fill_in(captioned(service.project.queue(), service.project.view().latest.graphs)), file)
         else:
             service.project.export_decisions(file)
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}

@@ -1,5 +1,5 @@
 // Calls to the service. Paths are relative, so that it also works under a proxy's prefix.
-import { byId, h } from "./dom.js";
+import { byId, h, query } from "./dom.js";
 
 const UNREACHABLE = "The service does not answer. Is it still running?";
 
@@ -22,7 +22,7 @@ function signIn() {
 
 const login = () => (sessionStorage.token ? { Authorization: `Bearer ${sessionStorage.token}` } : {});
 
-async function send(path, method = "GET", body = undefined) {
+export async function send(path, method = "GET", body = undefined) {
   const headers = { ...login(), "Content-Type": "application/json" };
   const response = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error(UNREACHABLE);
@@ -36,13 +36,16 @@ async function send(path, method = "GET", body = undefined) {
   throw new Error(detail ?? `The service answered ${response.status}.`);
 }
 
-export const get = async (path, parameters = {}) => (await send(`${path}?${new URLSearchParams(parameters)}`)).json();
+export const get = async (path, parameters = {}) => (await send(`${path}?${query(parameters)}`)).json();
 export const post = async (path, body = {}) => (await send(path, "POST", body)).json();
-export const signed = () => ({ who: byId("who").value.trim() || null });
 
-export async function download(name) {
-  const href = URL.createObjectURL(await (await send(`downloads/${name}`)).blob());
-  h("a", { href, download: name }).click();
+// Reviewers who give no name must still be told apart.
+export const guest = (localStorage.guest ??= `Guest ${1000 + Math.floor(9000 * Math.random())}`);
+export const signed = () => ({ who: byId("who").value.trim() || guest });
+
+export async function download(name, run = null) {
+  const href = URL.createObjectURL(await (await send(`downloads/${name}?${query({ run })}`)).blob());
+  h("a", { href, download: run ? `run-${run}-${name}` : name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

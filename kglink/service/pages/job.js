@@ -32,15 +32,36 @@ export function jobPanel() {
     fill(ended, job?.message && [h("strong", {}, ENDINGS[job.state]), " ", withFlags(job.message)]);
     fill(
       notes,
-      job?.notes.map((note) => h("li", {}, note)),
+      job?.notes.map((note) => h("li", {}, withFlags(note))),
     );
     tick();
   }
   return { element, show };
 }
 
-const withFlags = (text) =>
-  text.split(/(--[a-z][a-z-]+)/).map((part, place) => (place % 2 ? h("code", {}, part) : part));
+const FLAG = /(--[a-z][a-z-]+)/g;
+
+// The field that does on the page what a flag does on the command line.
+function controlFor(flag) {
+  const name = flag.slice(2).replaceAll("-", "_");
+  return document.querySelector(["name", "data-upload", "data-once"].map((key) => `[${key}=${name}]`).join());
+}
+
+export function reveal(message) {
+  for (const flag of message.match(FLAG) ?? []) controlFor(flag)?.closest("details")?.setAttribute("open", "");
+}
+
+function withFlags(text) {
+  const flag = (part) => {
+    const code = h("code", {}, part);
+    const go = () => {
+      reveal(part);
+      controlFor(part).focus();
+    };
+    return controlFor(part) ? button(code, go, { class: "flag", title: "Go to this setting" }) : code;
+  };
+  return text.split(FLAG).map((part, place) => (place % 2 ? flag(part) : part));
+}
 
 function elapsed(since) {
   const seconds = Math.max(0, Math.floor((Date.now() - new Date(since)) / 1000));

@@ -1,49 +1,45 @@
-// Pages through the links, the least probable first.
-import { get } from "./api.js";
-import { button, byId, fill, h, nameOf, number, pairLink, percent, table } from "./dom.js";
+// The links of a run, the least probable first, or the queue as a table. Many rows can be decided at once.
+import { record, SAID } from "./deciding.js";
+import { byId, end, fill, pairLink, percent, tag } from "./dom.js";
 import { project } from "./project.js";
+import { pagedTable } from "./table.js";
 
-const PAGE = 25;
-let turn = 0;
+let shown;
 
-async function load(offset) {
-  const own = ++turn;
-  const { total, rows } = await get("links", {
-    search: byId("search").value,
-    order: "probability",
-    limit: PAGE,
-    offset,
-  });
-  if (own !== turn) return;
-  const cell = (row, side) => [
-    h("div", { dir: "auto" }, side === "source" ? pairLink(row, nameOf(row, side)) : nameOf(row, side)),
-    h("div", { class: "address" }, row[side]),
-  ];
-  fill(
-    byId("link-table"),
-    total === 0
-      ? h("p", { class: "quiet" }, "No link was found.")
-      : [
-          table(
-            ["Source", "Target", "Probability"],
-            rows.map((row) => [cell(row, "source"), cell(row, "target"), percent(row.probability, 1)]),
-          ),
-          h(
-            "p",
-            { class: "row spread" },
-            button("Previous", () => load(offset - PAGE), { disabled: offset === 0 }),
-            h(
-              "span",
-              { class: "quiet", role: "status" },
-              `${number(offset + 1)} to ${number(offset + rows.length)} of ${number(total)}, the least probable first`,
-            ),
-            button("Next", () => load(offset + PAGE), { disabled: offset + PAGE >= total }),
-          ),
-        ],
-  );
+export const pairColumns = {
+  Source: (row) => end(row, "source", (name) => pairLink(row, name)),
+  Target: (row) => end(row, "target"),
+};
+
+const decideAll = (verdict) => (rows) =>
+  record({ decisions: rows.map(({ source, target }) => ({ source, target, verdict })) });
+
+function kind({ predicate, linked }) {
+  const relation = predicate?.match(/skos\/core#((close|broad|narrow|related)Match)$/);
+  return relation ? tag(relation[1]) : linked && tag("linked", "good");
 }
 
-export const enter = () => load(0);
-export const update = (old) => old.run.number !== project.run.number && enter();
+export function enter(parameters) {
+  const run = parameters.get("run");
+  shown = pagedTable({
+    view: "links",
+    parameters,
+    title: run ? `Links of run ${run}` : "Links",
+    load: ({ list }) => [list === "queue" ? list : "links", { order: "probability" }],
+    filters: run
+      ? []
+      : [
+          {
+            name: "list",
+            label: "Which pairs",
+            options: { "": "Links, the least probable first", queue: "Pairs to review" },
+          },
+        ],
+    columns: { ...pairColumns, Probability: (row) => [percent(row.probability, 1), " ", kind(row)] },
+    actions: Object.fromEntries(["same", "different", "unsure"].map((verdict) => [SAID[verdict], decideAll(verdict)])),
+    empty: "There is none.",
+  });
+  fill(byId("links"), shown.element);
+}
 
-byId("search").oninput = enter;
+export const update = (old) => old.run.number !== project.run.number && shown.reload();

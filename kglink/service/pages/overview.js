@@ -1,21 +1,14 @@
-// The latest run in figures, the decisions and the earlier runs.
-import { get, post, signed } from "./api.js";
-import { button, byId, figures, fill, h, nameOf, number, pairLink, percent, table, tag, when } from "./dom.js";
+// The latest run in figures, with its notices, and how far it can be trusted.
+import { get } from "./api.js";
+import { auditCard } from "./audit.js";
+import { byId, card, figures, fill, h, list, number, percent, quiet } from "./dom.js";
 import { hasClusters, project } from "./project.js";
 import { thresholdCard } from "./threshold.js";
 
-const RECENT = 10;
-const TONES = { same: "good", different: "bad" };
-
 export async function enter() {
-  const [overview, decisions, runs] = await Promise.all([
-    get("overview"),
-    get("decisions", { limit: RECENT }),
-    get("runs"),
-  ]);
-  const [run] = runs,
-    job = project.jobs.link,
-    notes = job?.result?.run === run.number ? job.notes : [];
+  const [overview, audits] = await Promise.all([get("overview"), get("audits")]);
+  const { run, jobs } = project,
+    notes = jobs.link?.result?.run === run.number ? jobs.link.notes : [];
   const inputs = new Intl.ListFormat("en-GB").format(run.inputs.map(({ name }) => name));
   const ofRun = hasClusters()
     ? [["Entities", number(run.source_entities)]]
@@ -24,73 +17,47 @@ export async function enter() {
         ["Source entities", number(run.source_entities)],
         ["Target entities", number(run.target_entities)],
       ];
+  const notices = [
+    ...notes,
+    run.unreadable_values > 0 && `Values that could not be read as their datatype: ${number(run.unreadable_values)}.`,
+    run.placeholders.length > 0 && `Ignored as placeholders: ${run.placeholders.slice(0, 10).join(", ")}.`,
+  ];
+  const decisions = Object.values(overview.decisions).reduce((sum, size) => sum + size, 0);
   fill(
     byId("overview"),
-    h("h1", {}, `Run ${run.number}`),
+    h(
+      "div",
+      { class: "row heading" },
+      h("h1", {}, `Run ${run.number}`),
+      overview.queue > 0 && h("a", { class: "button primary", href: "#review" }, "Review the doubtful pairs"),
+    ),
     h("p", { class: "lead" }, hasClusters() ? `Clusters in ${inputs}` : `${inputs}, matched ${run.cardinality}`),
     run.why_empty && h("p", { class: "notice" }, run.why_empty),
-    h(
-      "ul",
-      { class: "notes" },
-      notes.map((note) => h("li", {}, note)),
-    ),
+    list(notices.filter(Boolean), { class: "notes" }),
     h(
       "div",
       { class: "card" },
       figures([
         ["Links", number(overview.links)],
         ...ofRun,
-        ["Decisions", number(decisions.total)],
+        ["Decisions", number(decisions)],
         ["To review", number(overview.queue)],
       ]),
     ),
+    auditCard(audits),
     thresholdCard(overview),
-    decisions.total > 0 &&
-      h(
-        "section",
-        { class: "card" },
-        h("h2", {}, "Latest decisions"),
-        table(["Source", "Target", "Decision", "By", "When", "Undo"], decisions.rows.map(decisionRow)),
-      ),
-    h(
-      "div",
-      { class: "two" },
-      h(
-        "section",
-        { class: "card" },
-        h("h2", {}, "Runs"),
-        table(
-          ["Run", "Finished", "Links"],
-          runs.slice(0, RECENT).map((each) => [each.number, when(each.finished), number(each.links)]),
-        ),
-      ),
-      !hasClusters() && reconciliation(project.reconciliation),
-    ),
+    !hasClusters() && reconciliation(project.reconciliation),
   );
 }
 
-export const update = (old) => old.run.number !== project.run.number && enter();
-
-function decisionRow(row) {
-  const undo = () => post(`decisions/${row.id}/undo`, signed()).then(enter);
-  return [
-    pairLink(row, nameOf(row, "source")),
-    nameOf(row, "target"),
-    tag(row.verdict, TONES[row.verdict]),
-    row.who,
-    when(row.at),
-    button("Undo", undo, { class: "plain" }),
-  ];
-}
+export const update = (old) =>
+  (old.run.number !== project.run.number || old.jobs.link?.state !== project.jobs.link?.state) && enter();
 
 function reconciliation({ url, origins }) {
-  return h(
-    "section",
-    { class: "card" },
-    h("h2", {}, "Reconcile with OpenRefine"),
+  return card(
+    "Reconcile with OpenRefine",
     h("p", {}, "To match a column against the target, add this as a standard service:"),
     h("p", {}, h("code", {}, url)),
-    !origins.length &&
-      h("p", { class: "quiet" }, "First start kglink serve again with ", h("code", {}, "--openrefine"), "."),
+    !origins.length && quiet("First start kglink serve again with ", h("code", {}, "--openrefine"), "."),
   );
 }

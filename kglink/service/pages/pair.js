@@ -1,6 +1,9 @@
 // One pair: the two entities side by side, and what speaks for and against.
-import { button, h, nameOf, percent, shortened, tag } from "./dom.js";
+import { sideBySide } from "./cards.js";
+import { verdictTag } from "./deciding.js";
+import { address, button, h, link, nameOf, percent, quiet, shortened, tag, when, withLocalTimes } from "./dom.js";
 import { drawNeighbourhood } from "./neighbourhood.js";
+import { hasClusters } from "./project.js";
 
 const SIDES = ["source", "target"];
 const TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type";
@@ -8,37 +11,49 @@ const ROWS = 10;
 const SIGNS = { agrees: "=", similar: "≈", conflicts: "≠", source_only: "", target_only: "" };
 const WORDS = /([\p{L}\p{M}\p{N}]+)/u;
 
-// With no explanation yet, only the names that the queue gave.
-export function drawPair(row, found = null, open = null) {
+// `now` is how the pair stands, and `found` its explanation. Until they come, there are only the queue's names.
+// A blind review shows nothing of what the model thinks, which would sway an audit.
+export function drawPair(row, now = null, found = null, { open, isBlind } = {}) {
   const name = (side, node) => found?.labels?.[side][node] ?? (node === row[side] ? nameOf(row, side) : node);
-  const heads = SIDES.map((side) =>
-    h(
+  const heads = SIDES.map((side) => {
+    const own = shortened(name(side, row[side]), 200);
+    return h(
       "th",
       { scope: "col", class: side },
-      h("span", { class: "role" }, [side, ...(found?.types?.[side] ?? []).slice(0, 3)].join(" · ")),
-      h("span", { class: "name", dir: "auto" }, shortened(name(side, row[side]), 200)),
+      h(
+        "span",
+        { class: "role" },
+        [hasClusters() ? "entity" : side, ...(found?.types?.[side] ?? []).slice(0, 3)].join(" · "),
+      ),
+      h(
+        "span",
+        { class: "name", dir: "auto" },
+        side === "source" || hasClusters() ? link(own, "entity", { id: row[side] }) : own,
+      ),
       address(row[side]),
-    ),
-  );
-  const head = h("thead", {}, h("tr", {}, h("td", {}), heads[0], h("td", {}), heads[1]));
-  if (!found?.evidence) {
-    const state = found ? h("p", { class: "notice bad" }, found.error) : h("progress", { "aria-label": "Explaining" });
-    return h(
-      "article",
-      { class: "card", "aria-busy": String(!found) },
-      h("div", { class: "verdict" }, state),
-      h("table", { class: "facts" }, head),
     );
+  });
+  const head = h("thead", {}, h("tr", {}, h("td", {}), heads[0], h("td", {}), heads[1]));
+  if (!now) {
+    const waiting = h("div", { class: "verdict" }, h("progress", { "aria-label": "Explaining" }));
+    return h("article", { class: "card", "aria-busy": "true" }, waiting, h("table", { class: "facts" }, head));
+  }
+  const standing = [!isBlind && verdict(now, found), decided(now)];
+  if (!found.evidence) {
+    return [
+      h("article", { class: "card" }, standing, quiet(found.error)),
+      sideBySide(now.entities, { opens: hasClusters() }),
+    ];
   }
   const facts = found.evidence.filter((item) => (item.property ?? item.target_property) !== TYPE);
   const neighbours = facts.filter((item) => item.kind === "neighbour").sort(inOrder);
   return [
-    h("article", { class: "card" }, verdict(found), comparison(head, facts.sort(inOrder), found, name)),
+    h("article", { class: "card" }, standing, comparison(head, facts.sort(inOrder), found, name)),
     h(
       "div",
       { class: "reasons" },
-      panel("What would change the answer", counterfactual(found)),
-      panel("Rivals", rivals(found, name, open)),
+      !isBlind && panel("What would change the answer", counterfactual(found)),
+      !isBlind && panel("Rivals", rivals(found, name, open)),
       neighbours.length > 0 && panel("Neighbourhood", drawNeighbourhood(neighbours, found, name), "whole"),
     ),
   ];
@@ -52,22 +67,21 @@ function inOrder(one, other) {
   return rank(one) - rank(other);
 }
 
-function address(node) {
-  const attributes = { class: "address clipped", title: node };
-  return /^https?:\/\//.test(node)
-    ? h("a", { ...attributes, href: node, target: "_blank", rel: "noopener noreferrer" }, node)
-    : h("span", attributes, node);
-}
-
-function verdict(found) {
-  const named = SIDES.flatMap((side) => Object.keys(found.labels[side]));
-  const summary = named.reduce((text, node) => text.replaceAll(`'s ${node} "`, `'s "`), found.summary);
+function verdict({ linked, probability, decision }, found) {
+  const named = SIDES.flatMap((side) => Object.keys(found.labels?.[side] ?? {}));
+  const summary = named.reduce((text, node) => text.replaceAll(`'s ${node} "`, `'s "`), found.summary ?? "");
   return h(
     "div",
     { class: "verdict" },
-    h("strong", { class: "probability" }, percent(found.probability)),
-    tag(found.linked ? "Linked" : "Not linked", found.linked ? "good" : ""),
-    h("span", { class: "quiet" }, summary),
+    h("strong", { class: "probability" }, percent(found.probability ?? probability)),
+    tag(linked ? "Linked" : "Not linked", linked ? "good" : ""),
+    (!decision || decision.verdict === "unsure") && h("span", { class: "quiet" }, withLocalTimes(summary)),
+  );
+}
+
+function decided({ decision }) {
+  return (
+    decision && h("p", { class: "decided" }, verdictTag(decision.verdict), ` by ${decision.who}, ${when(decision.at)}`)
   );
 }
 
@@ -148,11 +162,11 @@ function rivals(found, name, open) {
             h("kbd", {}, place + 1),
             tag(side, side),
             h("span", { class: "clipped" }, name(side, rival[side])),
-            h("span", { class: "address clipped" }, rival[side].match(/[^/#]*[/#]?$/)[0]),
+            h("span", { class: "address clipped" }, h("bdi", {}, rival[side].match(/[^/#]*[/#]?$/)[0])),
             rival.linked && tag("linked", "good"),
             h("span", { class: "chance" }, percent(rival.probability)),
           ],
-          () => open(rival),
+          () => open({ source: rival.source, target: rival.target }),
           { class: "plain", title: rival[side] },
         ),
       );

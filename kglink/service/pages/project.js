@@ -1,6 +1,6 @@
 // The project's state, asked for often while something is under way and seldom otherwise.
 import { get, post } from "./api.js";
-import { byId } from "./dom.js";
+import { byId, fill, link, withLocalTimes } from "./dom.js";
 
 const BUSY = 300,
   IDLE = 3000; // milliseconds
@@ -14,9 +14,10 @@ export const onChange = (listener) => listeners.push(listener);
 export const hasClusters = () => Boolean(project.run) && project.run.inputs.length !== 2;
 export const isRunning = (job) => job?.state === "running";
 
-export function complain(message) {
+// `view` is where it can be mended.
+export function complain(message, view = null) {
   byId("trouble").hidden = !message;
-  byId("trouble").textContent = message ?? "";
+  fill(byId("trouble"), message && withLocalTimes(message), view && [" ", link("Change the settings", view)]);
 }
 
 export async function refresh() {

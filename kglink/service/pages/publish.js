@@ -1,11 +1,10 @@
-// Previews what publishing would change, and then does it.
+// Previews what publishing would change, and then publishes just that.
 import { download, get } from "./api.js";
-import { button, byId, count, figures, fill, h, nameOf, number, pairLink, table, tag, when } from "./dom.js";
+import { button, byId, count, figures, fill, h, link, number, quiet, when } from "./dom.js";
 import { jobPanel } from "./job.js";
 import { isRunning, project, startJob } from "./project.js";
 
-const LISTED = 15;
-const TONES = { added: "good", removed: "bad" };
+const BETWEEN_LOOKS = 300; // milliseconds
 const DOWNLOADS = {
   Turtle: "links.ttl",
   "N-Triples": "links.nt",
@@ -16,39 +15,78 @@ const DOWNLOADS = {
 
 const panel = jobPanel(),
   where = h("div", {}),
+  news = h("p", { class: "notice", role: "status", hidden: true }, "The links have changed, so this is a new preview."),
   outcome = h("div", {});
-let followed = null,
-  drawn = null; // the id of the job that this page started, and the last that was drawn
+let run = null, // an earlier one, or null for the latest
+  job = null, // this page's own, since a colleague may have another
+  turn = 0;
 
-fill(byId("publishing"), where, panel.element, outcome);
+fill(byId("publishing"), where, news, panel.element, outcome);
 fill(
   byId("downloads"),
   h("h2", {}, "Or download a file"),
   h(
     "p",
     { class: "row" },
-    Object.entries(DOWNLOADS).map(([text, name]) => button(text, () => download(name))),
+    Object.entries(DOWNLOADS).map(([text, name]) => button(text, () => download(name, run))),
   ),
 );
 
-async function start(request) {
-  followed = (await startJob("publish", request)).id;
-  update();
+async function start(request, isNews = false) {
+  const own = ++turn;
+  [job, news.hidden] = [null, !isNews];
+  draw();
+  try {
+    for (let now = await startJob("publish", request); own === turn; now = await get(`jobs/${job.id}`)) {
+      if (now.is_outdated) return preview(true);
+      job = now;
+      draw();
+      if (!isRunning(job)) break;
+      await new Promise((resolve) => setTimeout(resolve, BETWEEN_LOOKS));
+    }
+  } catch (error) {
+    if (own === turn) fill(outcome, again());
+    throw error;
+  }
 }
 
-export async function enter() {
-  followed = [project.jobs.publish, project.jobs.preview].find(isRunning)?.id;
-  update();
-  await Promise.all([followed ?? start({ dry_run: true }), drawChanges()]);
+const preview = (isNews = false) => start({ dry_run: true, run }, isNews);
+const again = () => button("Preview again", () => preview());
+
+async function isOutdated() {
+  const shown = job;
+  return shown?.kind === "preview" && !isRunning(shown) && (await get(`jobs/${shown.id}`)).is_outdated && job === shown;
 }
 
-export function update() {
-  const job = Object.values(project.jobs).find(({ id }) => id === followed);
+export function enter(parameters) {
+  run = parameters.has("run") ? Number(parameters.get("run")) : null;
+  byId("publish-title").textContent = run ? `Publish run ${run}` : "Publish";
+  return preview();
+}
+
+export const leave = () => turn++;
+
+export async function update() {
+  drawDestination();
+  if ((await isOutdated()) && !byId("publish").hidden) await preview(true);
+}
+
+function draw() {
+  drawDestination();
+  panel.show(job, !job && "Starting");
+  fill(outcome, job?.result ? result(job) : job && !isRunning(job) && again());
+}
+
+function drawDestination() {
   const { store, graph, is_own } = project.destination,
     last = project.publications.at(-1);
   const [first, ...others] = project.run.inputs;
   const isTable = { source: first.is_table, target: others.some((input) => input.is_table) };
   const unnamed = Object.keys(isTable).filter((side) => isTable[side] && !project.settings[`${side}_base`]);
+  const changes =
+    last &&
+    last.run <= (run ?? project.run.number) &&
+    link("Changes since it finished", "changes", { run, since: last.run });
   fill(
     where,
     h(
@@ -59,42 +97,27 @@ export function update() {
       h("dt", {}, "Graph"),
       h("dd", {}, graph),
       h("dt", {}, "Last published"),
-      h("dd", {}, last ? `Run ${last.run}, ${when(last.at)}` : "Never"),
+      h("dd", {}, last ? [`Run ${last.run}, ${when(last.at)}. `, changes] : "Never"),
     ),
     is_own &&
-      h(
-        "p",
-        { class: "quiet" },
-        "For your own triple store, start kglink serve with ",
-        h("code", {}, "--publish URL --graph IRI"),
-        ".",
-      ),
+      quiet("For your own triple store, start kglink serve with ", h("code", {}, "--publish URL --graph IRI"), "."),
     unnamed.length > 0 &&
-      h(
-        "p",
-        { class: "quiet" },
+      quiet(
         `The rows of the ${unnamed.join(" and the ")} get IRIs under urn:kglink:. `,
         "For your own, set the IRI before a table's ids under ",
         h("a", { href: "#data" }, "Data"),
         ".",
       ),
   );
-  panel.show(job);
-  if (drawn === `${job?.id} ${job?.state}`) return;
-  drawn = `${job?.id} ${job?.state}`;
-  if (job?.kind === "publish" && job.result) byId("changes").hidden = true;
-  if (job?.result) fill(outcome, result(job));
-  else fill(outcome, job && !isRunning(job) && button("Preview again", () => start({ dry_run: true })));
 }
 
-function result({ result: { added, removed, unchanged, others, dry_run, run }, notes }) {
+function result({ id, result: { added, removed, unchanged, others, dry_run, run }, notes }) {
   const counts = figures([
     [dry_run ? "To add" : "Added", number(added), "good"],
     [dry_run ? "To remove" : "Removed", number(removed), removed ? "bad" : ""],
     ["Unchanged", number(unchanged)],
   ]);
-  const rest =
-    others > 0 && h("p", { class: "quiet" }, `Other people's triples in the graph, which stay: ${number(others)}.`);
+  const rest = others > 0 && quiet(`Other people's triples in the graph, which stay: ${number(others)}.`);
   if (!dry_run)
     return [
       h("p", { class: "notice good", role: "status" }, h("strong", {}, `Run ${run} is published.`)),
@@ -102,9 +125,14 @@ function result({ result: { added, removed, unchanged, others, dry_run, run }, n
       rest,
     ];
   const isGuarded = notes.some((note) => note.includes("--max-removal"));
-  const consent = h("input", { type: "checkbox", onchange: () => (go.disabled = !consent.checked) });
-  const limit = isGuarded ? { max_removal: 1 } : {};
-  const go = button("Publish", () => start({ run, ...limit }), {
+  const consent = h("input", {
+    type: "checkbox",
+    name: "max_removal",
+    onchange: () => (go.disabled = !consent.checked),
+  });
+  const publish = async () =>
+    (await isOutdated()) ? preview(true) : start({ preview: id, max_removal: isGuarded ? 1 : null });
+  const go = button("Publish", publish, {
     class: "primary",
     id: "publish-now",
     disabled: isGuarded || !(added + removed),
@@ -120,29 +148,4 @@ function result({ result: { added, removed, unchanged, others, dry_run, run }, n
     isGuarded && h("label", { class: "check" }, consent, `Yes, remove ${count(removed, "link")}`),
     h("p", {}, go),
   ];
-}
-
-async function drawChanges() {
-  const since = project.publications.at(-1)?.run;
-  const { total, rows } = await get("diff", { limit: LISTED, ...(since && { since }) });
-  const from = since ?? project.run.number - 1;
-  byId("changes").hidden = total === 0;
-  fill(
-    byId("changes"),
-    h(
-      "h2",
-      {},
-      from ? `${count(total, "change")} since run ${from} finished` : `The first run's ${count(total, "link")}`,
-    ),
-    table(
-      ["Change", "Source", "Target", "Cause"],
-      rows.map((row) => [
-        tag(row.change, TONES[row.change]),
-        pairLink(row, nameOf(row, "source")),
-        nameOf(row, "target"),
-        row.cause,
-      ]),
-    ),
-    total > LISTED && h("p", { class: "quiet" }, `And ${number(total - LISTED)} more.`),
-  );
 }

@@ -10,12 +10,17 @@ function size(bytes) {
   return bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} kB` : `${number(Math.round(bytes / 2 ** 20))} MB`;
 }
 
-export function sideBox(side, position, onChange) {
+export function sideBox(position, onChange) {
+  const side = position ? "target" : "source";
+  let inputs = 2;
+  const name = () => (inputs === 2 ? `the ${side}` : inputs === 1 && !position ? "the input" : `input ${position + 1}`);
+  const legend = h("legend", {}),
+    role = h("p", { class: "quiet" });
   let sent = null; // the file that was chosen last: its `name`, and its `share`, `id` or `error` so far
   const title = h("strong", {}),
     status = h("span", { class: "quiet", role: "status" });
-  const picker = h("input", { type: "file", id: `${side}-file`, class: "unseen", "aria-label": `The ${side} file` });
-  const url = h("input", { type: "url", id: `${side}-url`, oninput: onChange });
+  const picker = h("input", { type: "file", class: "unseen" });
+  const url = h("input", { type: "url", oninput: onChange });
   const urlField = h("label", {}, "Or a SPARQL endpoint or a dump", url);
   const zone = h("label", { class: "drop" }, picker, title, status);
   const field = (name, label, placeholder) =>
@@ -23,21 +28,22 @@ export function sideBox(side, position, onChange) {
   const details = h(
     "details",
     {},
-    h("summary", {}, "Class, id column"),
+    h("summary", {}, "Class, id column, graph"),
     field("class", `Link only this class (--${side}-class)`, "All"),
     field("id", `A table's id column (--${side}-id)`, "id"),
     field("sheet", `A workbook's sheet (--${side}-sheet)`, "The one with the id column"),
     field("base", `IRI before a table's ids (--${side}-base)`, "https://example.org/id/"),
+    field("graph", `Read only these named graphs (--${side}-graph)`, "IRIs, with spaces between"),
     field("format", `Format (--${side}-format)`, "By the file's name"),
   );
   const element = h(
     "fieldset",
     { class: `card side ${side}` },
-    h("legend", {}, side),
-    h("p", { class: "quiet" }, ROLES[side]),
+    legend,
+    role,
     zone,
     urlField,
-    details,
+    position < 2 && details, // the second input's settings are for all the later ones too
   );
 
   async function take(file) {
@@ -67,13 +73,16 @@ export function sideBox(side, position, onChange) {
   };
 
   const given = () => url.value.trim() || sent?.id;
-  const isNeeded = () => position < (project.run?.inputs.length ?? 2); // a project of duplicates has no target
-  const isReady = () => !isNeeded() || Boolean(given() || (!sent && project.inputs[position]));
+  const isReady = () => Boolean(given() || (!sent && project.inputs[position]));
 
-  function draw() {
+  function draw(wanted = inputs) {
     const last = project.inputs[position],
       file = url.value ? null : sent;
-    element.hidden = !isNeeded();
+    inputs = wanted;
+    element.hidden = position >= inputs;
+    legend.textContent = name().replace("the ", "");
+    picker.ariaLabel = `The ${legend.textContent} file`;
+    role.textContent = inputs === 2 ? ROLES[side] : position === 1 ? "Its settings hold for the later inputs too" : "";
     urlField.hidden = !project.allowed_urls.length;
     url.placeholder = project.allowed_urls[0] ?? "";
     title.textContent = file?.name ?? (url.value ? null : last) ?? "Choose a file, or drop it here";
@@ -86,5 +95,5 @@ export function sideBox(side, position, onChange) {
   function clear() {
     [sent, url.value, details.open] = [null, "", false];
   }
-  return { side, element, details, given, isReady, draw, clear };
+  return { name, element, given, isReady, draw, clear };
 }

@@ -1,6 +1,5 @@
 """The target's entities as clients see them: their names, types and facts."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,13 +8,12 @@ import polars as pl
 
 from kglink.core.graph import BLANK_PREFIX
 from kglink.core.records import PATH_STEP
-from kglink.core.text.normalize import MAX_TEXT_LENGTH, fold
 from kglink.core.vocabulary import OWL, RDFS
 from kglink.linker.matcher import Matcher
-from kglink.prepare.describe.names import ALIAS
 from kglink.prepare.schema.closures import with_narrower
 from kglink.service.names import readable
 from kglink.service.reconcile.ids import Ids
+from kglink.service.reconcile.names import Names
 
 ANY_TYPE = {"id": OWL + "Thing", "name": "Any type"}
 
@@ -32,7 +30,7 @@ class Catalogue:
         self.ids = Ids.of(records.entities, is_table=graph.is_table)
         self._paths = self._values_of_helpers()
         self._typed = records.types.filter(pl.lit(records.entities["linkable"]).gather("entity"))
-        self._cards, self._names = self._new_cards(), self._new_names()
+        self._cards, self.names = self._new_cards(), Names(records, graph)
         self._classes = self._new_classes()
         sizes = self._classes.group_by("class").agg(pl.col("members").sum())
         commonest = sizes.sort("members", "class", descending=[True, False])["class"]
@@ -66,22 +64,11 @@ class Catalogue:
         rows = self._cards[places].select("node", "types").rows()
         return {node for node, kinds in rows if not types or types.intersection(kinds or ())}
 
-    def named(self, texts: Sequence[str]) -> dict[str, list[str]]:
-        """For each text, the entities with that name, apart from case, accents and punctuation."""
-        asked = _comparable(pl.Series(texts, dtype=pl.String))
-        starts, ends = (self._names["text"].search_sorted(asked, side) for side in ("left", "right"))
-        nodes = self._names["node"]
-        return {text: nodes[start:end].to_list() for text, start, end in zip(texts, starts, ends, strict=True)}
-
     def starting_with(self, prefix: str, count: int) -> list[str]:
         """The first entities with this id, with a name that starts so, or with a later word that does."""
-        texts, start = self._names["text"], _comparable(pl.Series([prefix]))[0]
-        first, last = texts.search_sorted(pl.Series([start, start + chr(sys.maxunicode)]), "left")
-        nodes = self._names["node"][first:last].unique(maintain_order=True).head(count)
-        if len(nodes) < count:
-            later = self._names["node"].filter(texts.str.contains(" " + start, literal=True))
-            nodes = pl.concat([nodes, later.unique(maintain_order=True).head(count)])
-        return list(dict.fromkeys([*self.offered([self.ids.node(prefix)]), *nodes]))[:count]
+        return list(dict.fromkeys([*self.offered([self.ids.node(prefix)]), *self.names.starting_with(prefix, count)]))[
+            :count
+        ]
 
     def facts(self, nodes: Sequence[str]) -> pl.DataFrame:
         """The `STATEMENTS` about these entities. A value of a helper node has the path to it as its predicate."""
@@ -146,21 +133,3 @@ class Catalogue:
         for part in (descriptions, types.group_by("entity").agg("types")):
             cards = cards.join(part, on="entity", how="left", maintain_order="left")
         return cards.drop("entity").rechunk()
-
-    def _new_names(self) -> pl.DataFrame:
-        """`node` and comparable `text`, in the order of the texts, for the entities that can be linked."""
-        records, graph = self._entities.records, self._graph
-        naming = records.properties.gather(records.name_roles.filter(pl.col("role") <= ALIAS)["property"])
-        stated = graph.attributes.filter(pl.lit(graph.predicates.is_in(naming.implode())).gather("predicate")).select(
-            node=pl.lit(graph.nodes).gather("subject"), label=pl.lit(graph.literals["text"]).gather("literal")
-        )
-        linkable = records.entities.filter("linkable").select("node", "label")
-        names = pl.concat([linkable, stated.join(linkable, on="node", how="semi")]).drop_nulls().unique()
-        names = names.select("node", text=_comparable(names["label"])).filter(pl.col("text") != "")
-        return names.unique().sort("text", "node").rechunk()
-
-
-def _comparable(texts: pl.Series) -> pl.Series:
-    """A name such as `!!!` would fold to nothing."""
-    folded = fold(texts)
-    return folded.zip_with(folded != "", texts.str.head(MAX_TEXT_LENGTH).str.strip_chars())

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 from kglink.core.errors import InputError
 from kglink.core.text.normalize import MAX_TEXT_LENGTH
 from kglink.linker.matcher import Matcher, Record, Relation, Value
+from kglink.project.binding import Binding
 from kglink.service.reconcile.catalogue import ANY_TYPE, Catalogue
 from kglink.service.reconcile.messages import Entity, Query
+from kglink.service.reconcile.names import turned
+from kglink.service.reconcile.reviews import Reviews
 
 DEFAULT_LIMIT, MAX_LIMIT = 5, 50
 _UNSCORED = 0.5  # for an entity that only its exact name brought up
@@ -29,15 +32,18 @@ class _Search:
     limit: int
     types: frozenset[str] | None  # None allows any
     is_bare: bool  # a name, and nothing else
+    values: tuple[Value, ...]  # besides the name
     found: list[_Candidate] = field(default_factory=list)
 
 
-def answer(batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Catalogue) -> dict[str, Any]:
+def answer(
+    batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Catalogue, reviews: Reviews, binding: Binding
+) -> dict[str, Any]:
     queries = {key: query for key, query in batch.items() if isinstance(query, Query)}
     texts = [_text(query.query) for query in queries.values()]
-    texts += [_turned(text) for text in texts]
+    texts += [turned(text) for text in texts]
     texts += [_text(v) for q in queries.values() for p in q.properties if p.pid in catalogue.relations for v in p.v]
-    named = catalogue.named(texts)
+    named = catalogue.names.named(texts)
     searches = {key: _search(query, matcher, catalogue, named) for key, query in queries.items()}
     # A call of the matcher costs much the same for one query or many. Its limit sways the scores, so there are two.
     groups = defaultdict(list)
@@ -47,6 +53,9 @@ def answer(batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Ca
             groups[search.types or frozenset(), limit].append(search)
     for (types, limit), group in groups.items():
         _fill(group, types, limit, matcher, catalogue)
+    for key, search in searches.items():
+        offered = [candidate.node for candidate in search.found]
+        _bind(search, reviews.answers(binding, _text(queries[key].query), search.values, offered), catalogue)
     cards = catalogue.cards([found.node for search in searches.values() for found in search.found])
     return {
         key: {"result": [cards[found.node] | _verdict(found) for found in searches[key].found]}
@@ -58,22 +67,17 @@ def answer(batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Ca
 
 def _search(query: Query, matcher: Matcher, catalogue: Catalogue, named: dict[str, list[str]]) -> _Search:
     facts, name = list(_facts(query, catalogue, named)), _text(query.query)
-    if not named[name] and named[_turned(name)]:
-        name = _turned(name)
+    if not named[name] and named[turned(name)]:
+        name = turned(name)
     values = tuple(fact for fact in facts if isinstance(fact, Value))
     record = Record(values, tuple(fact for fact in facts if isinstance(fact, Relation)))
     record = matcher.counterparts.in_source_terms(record) if facts else record
-    is_bare = record == Record()
+    is_bare, values = record == Record(), record.values
     if name:
         record = replace(record, values=(Value(matcher.counterparts.name, name), *record.values))
     is_typed = query.type and ANY_TYPE["id"] not in query.type
     types = catalogue.stated_classes(query.type) if is_typed else None
-    return _Search(name, named[name], record, min(int(query.limit or DEFAULT_LIMIT), MAX_LIMIT), types, is_bare)
-
-
-def _turned(name: str) -> str:
-    """A catalogue's `Varga, Ines` as `Ines Varga`."""
-    return " ".join(reversed(name.split(", ", 1)))
+    return _Search(name, named[name], record, min(int(query.limit or DEFAULT_LIMIT), MAX_LIMIT), types, is_bare, values)
 
 
 def _facts(query: Query, catalogue: Catalogue, named: dict[str, list[str]]) -> Iterator[Value | Relation]:
@@ -132,6 +136,20 @@ def _with_exact(search: _Search, namesakes: list[str], by_id: str | None) -> lis
     if by_id and by_id not in {candidate.node for candidate in found}:
         found = [*found, _Candidate(by_id, _UNSCORED, False)]
     return sorted(found, key=lambda candidate: -candidate.probability)
+
+
+def _bind(search: _Search, answers: dict[str, set[bool | None]], catalogue: Catalogue) -> None:
+    """Where the query may be any of several entities, one rejection stops a match, and only all of them a score."""
+    confirmed = [node for node, said in answers.items() if said == {True}]
+    if confirmed:
+        confirmed = sorted(catalogue.offered(confirmed, search.types or frozenset())) * (search.types != frozenset())
+    found = [_Candidate(node, 1.0, len(confirmed) == 1) for node in confirmed]
+    for node, probability, is_match in search.found:
+        if (said := answers.get(node, set())) != {True}:
+            found.append(
+                _Candidate(node, probability * (said != {False}), is_match and not confirmed and False not in said)
+            )
+    search.found = sorted(found, key=lambda candidate: -candidate.probability)[: search.limit]
 
 
 def _verdict(candidate: _Candidate) -> dict[str, Any]:

@@ -40,7 +40,9 @@ def reconcile(service: TheService, queries: Field = None, extend: Field = None) 
     """Candidates for a batch of `queries`, or the values that `extend` asks for. Either form field holds JSON."""
     if queries is not None:
         batch, loaded = read_batch(queries), service.latest.get()
-        return JSONResponse(answer(batch, loaded.matcher, loaded.catalogue))
+        return JSONResponse(
+            answer(batch, loaded.matcher, loaded.catalogue, loaded.reviews, service.project.view().binding)
+        )
     if extend is not None:
         return JSONResponse(facts.extend(read_extension(extend), service.latest.get().catalogue))
     raise InputError("Send a form with the field 'queries' or 'extend'. The body itself is not JSON.")
