@@ -82,7 +82,8 @@ def _publish(project: Project, order: Order, progress: Progress) -> dict[str, An
             raise PublishError(OUTDATED)
 
     if order.shown:  # somebody may have changed the store by other means
-        now = project.publish(*order.inputs, progress=SILENT, **order.options | {"dry_run": True})
+        trial: dict[str, Any] = order.options | {"dry_run": True}
+        now = project.publish(*order.inputs, progress=SILENT, **trial)
         if any(getattr(now, name) != order.shown[name] for name in ("store", "graph", "added", "removed")):
             raise PublishError(OUTDATED)
     outcome = project.publish(*order.inputs, progress=progress, approve=approve, **order.options | {"run": run})

@@ -32,7 +32,7 @@ class _Window:
     def of_pairs(self, table: pl.DataFrame, view: View, *also_searched: str) -> Page:
         """An entity that has no label gets a caption, by which it is found too."""
         if self.search.strip():
-            ends = [end for end in ("source", "target", "old_target") if end in table.columns]
+            ends: list[str] = [end for end in ("source", "target", "old_target") if end in table.columns]
             texts = [*(f"{end}_label" for end in ends), *also_searched]
             table = matching(captioned(table, view.latest.graphs), self.search, ends, texts)
         return Page(total=len(table), rows=captioned(self.cut(table), view.latest.graphs).to_dicts())

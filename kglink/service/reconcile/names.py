@@ -8,7 +8,7 @@ import polars as pl
 from kglink.core.graph import Graph
 from kglink.core.records import Records
 from kglink.core.text.normalize import MAX_TEXT_LENGTH, fold
-from kglink.prepare.describe.names import ALIAS
+from kglink.prepare.describe.name_roles import ALIAS
 
 
 class Names:
