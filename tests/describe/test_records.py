@@ -118,6 +118,8 @@ NAMES = {
     "HYPERLIPIDAEMIA IIB": {"hyperlipidaemia 2b"},
     "Gustav V": {"gustav v", "gustav 5"},
     "Malcolm X": {"malcolm x"},
+    "guang xi": {"guang xi"},
+    "factor xi": {"factor 11"},
     "Xi Chen": {"xi chen"},
     "Ada I. Quill": {"ada i quill"},
     "Moor Gesellschaft mit beschränkter Haftung & Co. Kommanditgesellschaft": {"moor gmbh co kg"},

@@ -15,7 +15,7 @@ _COUNTED = (
     "type|typ|tipo|subtype|class|classe|klasse|grade|stage|phase|factor|group|complex|level|layer|nerve|lobule|"
     "division|series|part|partie|teil|volume|vol|tome|book|livre|buch|chapter|act|episode|war|century|no|mk"
 )
-# A single letter is a numeral after a word that is counted, unless a full stop makes it an initial there.
+# A single letter or `xi` is a numeral after a word that is counted, unless a full stop makes it an initial there.
 _COUNTED_LETTER = rf"(?i)\b((?:{_COUNTED})\.?[ -])%s($|\.$|[ ,;:)/-])"
 _LAST_LETTER = r"^([^,]*\w\w )%s$"
 
@@ -47,7 +47,7 @@ def spelt(names: pl.Series, folded: pl.Series | None = None) -> pl.Series:
 def _with_arabic_numerals(names: pl.Series) -> pl.Series:
     word, numeral = pl.col("word"), pl.col("word").str.to_lowercase().str.strip_chars_end("abc")
     is_first = pl.col("index").is_first_distinct()
-    is_syllable = word.is_in(["Xi", "Vi", "Ii", "Ix"]) | is_first & numeral.is_in(["xi", "vi"])
+    is_syllable = word.is_in(["xi", "Xi", "Vi", "Ii", "Ix"]) | is_first & numeral.is_in(["xi", "vi"])
     number = numeral.replace_strict(_ROMAN, default=None) + word.str.extract(r"(?i)([abc]?)$")
     words = names.str.extract_all(r"\w+|\W+").to_frame("word").with_row_index().explode("word", empty_as_null=True)
     read = pl.when(word.str.contains(_NUMERAL) & ~is_syllable).then(number).fill_null(word)
@@ -55,7 +55,7 @@ def _with_arabic_numerals(names: pl.Series) -> pl.Series:
 
 
 def _with_counted_letters(names: pl.Series) -> pl.Series:
-    for letter in "ivx":
+    for letter in ("i", "v", "x", "xi"):
         names = names.str.replace_all(_COUNTED_LETTER % letter, f"${{1}}{_ROMAN[letter]}${{2}}")
     return names
 
