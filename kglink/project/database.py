@@ -34,6 +34,14 @@ _MIGRATIONS = (
             undone_by TEXT, undone_at TEXT, candidates TEXT, CHECK ((target IS NULL) = (verdict = 'none')))""",
         "INSERT INTO decisions SELECT *, NULL FROM old_decisions",
         "DROP TABLE old_decisions",
+        # In format 1, `unsure` wiped a `same`. Where another partner was chosen after that, it must not come back.
+        """UPDATE decisions SET undone_by = doubt.who, undone_at = doubt.at
+            FROM decisions AS doubt, decisions AS later
+            WHERE (decisions.verdict, doubt.verdict, later.verdict) = ('same', 'unsure', 'same')
+            AND decisions.id < doubt.id AND doubt.id < later.id
+            AND (decisions.source, decisions.target) = (doubt.source, doubt.target)
+            AND (later.source = doubt.source) != (later.target = doubt.target)
+            AND coalesce(decisions.undone_at, doubt.undone_at, later.undone_at) IS NULL""",
         """CREATE TABLE audits (
             number INTEGER PRIMARY KEY, run INTEGER NOT NULL, at TEXT NOT NULL, sample TEXT NOT NULL)""",
     ),

@@ -167,7 +167,8 @@ class Project:
         with self.database.reading() as connection:
             made, last = decisions.history(connection), read_runs(connection, last=1)
         # Inputs of IRIs may have changed places between two decisions on one pair.
-        return made if history else decisions.standing(made, either_way=not any(run.has_rows for run in last))
+        either_way = not any(run.has_rows and len(run.inputs) == 2 for run in last)
+        return made if history else decisions.standing(made, either_way=either_way)
 
     def start_audit(self, size: int = audits.SIZE) -> Audit:
         """Draw a random sample of the links that nobody has confirmed. Decisions on them measure the precision."""

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 _TABLES = Path("/proc/net/tcp"), Path("/proc/net/tcp6")  # Linux lists every socket there, with its owner
+_READINGS = 3  # a line can be missed while other sockets come and go
 _MAPPED = "::ffff:"  # before an IPv4 address, on an IPv6 socket
 
 
@@ -16,15 +17,20 @@ def is_stranger(client: tuple[str, int], server: tuple[str, int]) -> bool:
         ours, theirs = _spellings(*server), _spellings(*client)
     except ValueError:  # not a socket
         return False
+    return all(_lacks_own_socket(ours, theirs) for _ in range(_READINGS))
+
+
+def _lacks_own_socket(ours: set[str], theirs: set[str]) -> bool:
     sockets = []
     for table in _TABLES:
         with suppress(OSError):
             sockets += [line.split() for line in table.read_text().splitlines()[1:]]
-    if not any(local in ours for _, local, *_ in sockets):
-        return False
-    # A socket that its owner has closed is listed as root's, with no inode.
-    owners = {int(row[7]) for row in sockets if row[1] in theirs and row[2] in ours and row[9] != "0"}
-    return owners.isdisjoint({0, os.getuid()})
+        # A socket that its owner has closed is listed as root's, with no inode.
+        if any(
+            row[1] in theirs and row[2] in ours and row[9] != "0" and int(row[7]) in (0, os.getuid()) for row in sockets
+        ):
+            return False
+    return any(row[1] in ours for row in sockets)
 
 
 def _spellings(host: str, port: int) -> set[str]:

@@ -1,7 +1,9 @@
 """What an earlier release wrote opens whole. `write_fixture.py` made the archives, with that release."""
 
 import json
+import sqlite3
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -111,3 +113,10 @@ def test_its_tables_are_migrated_unless_it_is_read_only(kept, monkeypatch):
     project = kglink.Project(project.folder)
     assert project.decide(A + "7", None, "none").id == len(then["decisions"]) + 1
     assert project.start_audit(5).links == len(then["links"][1]) - 2  # less that link, and the one that was confirmed
+
+
+def test_a_link_that_unsure_wiped_does_not_return_beside_its_successor(kept):
+    rows = [(A + "7", B + "7", "same"), (A + "7", B + "7", "unsure"), (A + "7", B + "8", "same")]
+    with closing(sqlite3.connect(kept / "graphs" / "project.sqlite")) as connection, connection:
+        connection.executemany("INSERT INTO decisions VALUES (NULL, ?, ?, ?, 'x', '', 2, '', '', '', NULL, NULL)", rows)
+    assert opened(kept, "graphs")[0].links().table.filter(source=A + "7")["target"].to_list() == [B + "8"]

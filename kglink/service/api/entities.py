@@ -55,7 +55,7 @@ def entities(service: TheService, window: Window, state: State | None = None) ->
     columns, is_pool = (*PAIR, "target_label", "probability"), view.latest.entities.is_pool
     pairs = pl.concat(
         side.select(*columns, state=pl.lit(name))
-        for name, part in (("linked", view.links), ("open", view.queue))
+        for name, part in (("linked", view.links_of(view.latest.run)), ("open", view.queue))
         for side in [part, *([turned(part)] if is_pool else [])]
     )
     best = pairs.sort("state", -pl.col("probability"), "target", nulls_last=True).unique("source", keep="first")

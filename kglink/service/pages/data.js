@@ -1,7 +1,8 @@
 // The form that starts a run.
 import { upload } from "./api.js";
 import { byId, fill, h, oneAtATime } from "./dom.js";
-import { jobPanel, reveal } from "./job.js";
+import { reveal } from "./flags.js";
+import { jobPanel } from "./job.js";
 import { isRunning, onChange, project, startJob } from "./project.js";
 import { sideBox } from "./side.js";
 

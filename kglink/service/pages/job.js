@@ -1,6 +1,7 @@
 // Shows a job's progress, or why it failed.
 import { post } from "./api.js";
 import { button, fill, h } from "./dom.js";
+import { withFlags } from "./flags.js";
 import { isRunning, refresh } from "./project.js";
 
 const ENDINGS = { failed: "That did not work.", cancelled: "Cancelled." };
@@ -37,30 +38,6 @@ export function jobPanel() {
     tick();
   }
   return { element, show };
-}
-
-const FLAG = /(--[a-z][a-z-]+)/g;
-
-// The field that does on the page what a flag does on the command line.
-function controlFor(flag) {
-  const name = flag.slice(2).replaceAll("-", "_");
-  return document.querySelector(["name", "data-upload", "data-once"].map((key) => `[${key}=${name}]`).join());
-}
-
-export function reveal(message) {
-  for (const flag of message.match(FLAG) ?? []) controlFor(flag)?.closest("details")?.setAttribute("open", "");
-}
-
-function withFlags(text) {
-  const flag = (part) => {
-    const code = h("code", {}, part);
-    const go = () => {
-      reveal(part);
-      controlFor(part).focus();
-    };
-    return controlFor(part) ? button(code, go, { class: "flag", title: "Go to this setting" }) : code;
-  };
-  return text.split(FLAG).map((part, place) => (place % 2 ? flag(part) : part));
 }
 
 function elapsed(since) {

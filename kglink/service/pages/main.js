@@ -44,7 +44,7 @@ onChange((old) => {
   VIEWS[current].update?.(old);
   if (!isLinking(old) || isLinking(project)) return;
   const { state, message } = project.jobs.link ?? {};
-  if (state === "failed" && isRunning(old.jobs.link) && current !== "data") complain(message, "data");
+  if (state === "failed" && isRunning(old.jobs.link) && current !== "data") complain(message);
   if (state === "done" && current === "data") location.hash = "overview";
 });
 

@@ -2,6 +2,7 @@
 import { get } from "./api.js";
 import { auditCard } from "./audit.js";
 import { byId, card, figures, fill, h, list, number, percent, quiet } from "./dom.js";
+import { withFlags } from "./flags.js";
 import { hasClusters, project } from "./project.js";
 import { thresholdCard } from "./threshold.js";
 
@@ -32,8 +33,8 @@ export async function enter() {
       overview.queue > 0 && h("a", { class: "button primary", href: "#review" }, "Review the doubtful pairs"),
     ),
     h("p", { class: "lead" }, hasClusters() ? `Clusters in ${inputs}` : `${inputs}, matched ${run.cardinality}`),
-    run.why_empty && h("p", { class: "notice" }, run.why_empty),
-    list(notices.filter(Boolean), { class: "notes" }),
+    run.why_empty && h("p", { class: "notice" }, withFlags(run.why_empty)),
+    list(notices.filter(Boolean).map(withFlags), { class: "notes" }),
     h(
       "div",
       { class: "card" },

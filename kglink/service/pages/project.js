@@ -1,6 +1,7 @@
 // The project's state, asked for often while something is under way and seldom otherwise.
 import { get, post } from "./api.js";
-import { byId, fill, link, withLocalTimes } from "./dom.js";
+import { byId, fill, withLocalTimes } from "./dom.js";
+import { withFlags } from "./flags.js";
 
 const BUSY = 300,
   IDLE = 3000; // milliseconds
@@ -14,10 +15,8 @@ export const onChange = (listener) => listeners.push(listener);
 export const hasClusters = () => Boolean(project.run) && project.run.inputs.length !== 2;
 export const isRunning = (job) => job?.state === "running";
 
-// `view` is where it can be mended.
-export function complain(message, view = null) {
-  byId("trouble").hidden = !message;
-  fill(byId("trouble"), message && withLocalTimes(message), view && [" ", link("Change the settings", view)]);
+export function complain(message) {
+  fill(byId("trouble"), message && withFlags(withLocalTimes(message))).hidden = !message;
 }
 
 export async function refresh() {

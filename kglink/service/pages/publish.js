@@ -38,7 +38,7 @@ async function start(request, isNews = false) {
   draw();
   try {
     for (let now = await startJob("publish", request); own === turn; now = await get(`jobs/${job.id}`)) {
-      if (now.is_outdated) return preview(true);
+      if (now.is_outdated && !isRunning(now)) return preview(true);
       job = now;
       draw();
       if (!isRunning(job)) break;
@@ -73,8 +73,8 @@ export async function update() {
 
 function draw() {
   drawDestination();
-  panel.show(job, !job && "Starting");
   fill(outcome, job?.result ? result(job) : job && !isRunning(job) && again());
+  panel.show(job, !job && "Starting");
 }
 
 function drawDestination() {
