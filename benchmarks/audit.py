@@ -20,7 +20,7 @@ import kglink
 from kglink.core.errors import SettingsError
 from kglink.project import audits
 
-SETS = ["abt-buy", "amazon-google", "dblp-acm", "walmart-amazon", "whitney-nga"]
+SETS = ["abt-buy", "amazon-google", "dblp-acm", "dblp-scholar", "walmart-amazon"]
 HEADER = ["set", "links", "true", "estimated", "interval holds it", "mean width", "by the model", "by an audit"]
 RECALIBRATED = 100
 

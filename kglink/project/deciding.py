@@ -8,6 +8,7 @@ import polars as pl
 
 from kglink.core.errors import InputError
 from kglink.core.vocabulary import EQUIVALENT_CLASS, RELATIONS, SAME_AS
+from kglink.project.chains import ends_of
 from kglink.project.database import now
 from kglink.project.decisions import COLUMNS, PAIR, Verdict, by_pair, signer
 from kglink.project.entities import Entities
@@ -98,6 +99,15 @@ class Proposal:
         """The links that would come, and those that would go."""
         old, new = (view.links_of(view.latest.run) for view in (self.before, self.after))
         return new.join(old, [*PAIR, "predicate"], "anti"), old.join(new, [*PAIR, "predicate"], "anti")
+
+    def cluster_sizes(self) -> list[int]:
+        """Of the clusters that the entities would be in, the largest first. Two inputs have none."""
+        if not self.after.latest.entities.is_pool:
+            return []
+        ends = ends_of(self.new).drop_nulls().unique().to_frame("node")
+        clusters = self.after.clusters
+        sizes = clusters.join(clusters.join(ends, "node", "semi"), "cluster", "semi")["cluster"].unique_counts()
+        return sorted(sizes, reverse=True) + [1] * len(ends.join(clusters, "node", "anti"))
 
 
 def _check_rows(rows: pl.DataFrame, entities: Entities) -> None:

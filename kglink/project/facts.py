@@ -7,22 +7,28 @@ from functools import cached_property
 import polars as pl
 
 from kglink.core.graph import BLANK_PREFIX, Graph
-from kglink.core.records import PATH_STEP
+from kglink.core.records import INVERSE_STEP, PATH_STEP
 from kglink.core.text.normalize import fold, local_names
 from kglink.core.vocabulary import TYPE
 
-_STEPS = 3  # through blank nodes
+_STEPS = 3  # from an entity
+_VALUES, _VALUE_LENGTH = 20, 2000  # of one property, and of one value
 _CAPTION_PARTS, _PART_LENGTH = 3, 40
-_CODE = r"^\w+://|[0-9a-fA-F]{8}-?[0-9a-fA-F]{4}"  # nobody recognises an entity by a URL or a UUID
+_UUID_START = "[0-9a-fA-F]{8}"
+_CODE = rf"^\w+://|{_UUID_START}-[0-9a-fA-F]{{4}}"  # nobody recognises an entity by a URL or a UUID
 
 
-def facts(graph: Graph, nodes: pl.Series) -> pl.DataFrame:
-    """`subject`, `predicate`, `object` and `is_value`, the values first. A blank node's facts come under their path."""
+def _facts(graph: Graph, nodes: pl.Series) -> pl.DataFrame:
+    """`subject`, `predicate`, `object` and `is_value`: values, then neighbours, then what points to the entity.
+
+    A blank node's facts come under the path to it.
+    """
     found, paths = [], nodes.unique().to_frame("subject").with_columns(end="subject", path=pl.lit(""))
     for _ in range(_STEPS):
-        about = pl.col("subject").is_in(graph.nodes.is_in(paths["end"].implode()).arg_true().implode())
-        part = replace(graph, attributes=graph.attributes.filter(about), relations=graph.relations.filter(about))
-        rows = paths.join(part.statements(), left_on="end", right_on="subject", maintain_order="right").select(
+        rows = paths.join(
+            _statements(graph, "subject", paths["end"]), left_on="end", right_on="subject", maintain_order="right"
+        )
+        rows = rows.select(
             "subject",
             "object",
             predicate=pl.col("path") + pl.col("predicate"),
@@ -31,21 +37,59 @@ def facts(graph: Graph, nodes: pl.Series) -> pl.DataFrame:
         goes_on = ~pl.col("is_value") & pl.col("object").str.starts_with(BLANK_PREFIX)
         found.append(rows.filter(~goes_on))
         paths = rows.filter(goes_on).select("subject", end="object", path=pl.col("predicate") + PATH_STEP)
-        if paths.is_empty():
-            break
+    inward = _statements(graph, "object", nodes)
+    found.append(
+        inward.select(subject="object", object="subject", predicate=INVERSE_STEP + pl.col("predicate"), is_value=False)
+    )
     return pl.concat(found).unique(maintain_order=True).sort(~pl.col("is_value"), maintain_order=True)
 
 
+def _statements(graph: Graph, end: str, nodes: pl.Series) -> pl.DataFrame:
+    is_one = pl.col(end).is_in(graph.nodes.is_in(nodes.implode()).arg_true().implode())
+    values = graph.attributes.filter(is_one) if end == "subject" else graph.attributes.clear()
+    return replace(graph, attributes=values, relations=graph.relations.filter(is_one)).statements()
+
+
 def _captions(graph: Graph, nodes: pl.Series) -> pl.Series:
-    """For entities that have no label: their first few values, or else those of their neighbours. Null with none."""
-    own = facts(graph, nodes).filter(pl.col("predicate") != TYPE)
-    edges = own.filter(~pl.col("is_value")).select("subject", via="object")
-    further = edges.join(facts(graph, edges["via"]), left_on="via", right_on="subject", maintain_order="left_right")
-    parts = pl.concat([own, further.drop("via")]).filter("is_value", ~pl.col("object").str.contains(_CODE))
-    joined = parts.group_by("subject").agg(
-        pl.col("object").str.head(_PART_LENGTH).unique(maintain_order=True).head(_CAPTION_PARTS).str.join(" · ")
+    """For entities that have no label: their first few values, or else their class and the nearest values."""
+    entities = graph.nodes.is_in(nodes.implode()).arg_true().to_frame("entity")
+    typed = entities.join(
+        graph.edges(TYPE).unique("subject", keep="first"), left_on="entity", right_on="subject", how="left"
     )
-    return nodes.replace_strict(joined["subject"], joined["object"], default=None, return_dtype=pl.String)
+    kinds = local_names(graph.nodes.gather(typed["object"])).str.replace_all("_", " ")
+    ends = local_names(graph.nodes.gather(typed["entity"])).str.replace(f"({_UUID_START})-[-0-9a-fA-F]+$", "$1")
+    rows = typed.select("entity", tag=pl.concat_str(kinds, ends, separator=" ", ignore_nulls=True))
+    rows = rows.join(_nearest_values(graph, entities), on="entity", how="left")
+    caption = (
+        pl.when("is_own")
+        .then("values")
+        .otherwise(pl.concat_str("tag", "values", separator=", near ", ignore_nulls=True))
+    )
+    names = graph.nodes.gather(rows["entity"])
+    return nodes.replace_strict(names, rows.select(caption).to_series(), default=None, return_dtype=pl.String)
+
+
+def _nearest_values(graph: Graph, entities: pl.DataFrame) -> pl.DataFrame:
+    """`entity`, a few `values` as one text, and whether they are its own."""
+    edges = graph.relations.filter(pl.lit(graph.predicates != TYPE).gather("predicate")).select("subject", "object")
+    found, reached = [], entities.with_columns(subject="entity")
+    for step in range(_STEPS + 1):
+        values = reached.join(graph.attributes, on="subject", maintain_order="left_right")
+        values = values.select("entity", text=pl.lit(graph.literals["text"]).gather("literal"))
+        texts = pl.col("text").str.head(_PART_LENGTH).unique(maintain_order=True).head(_CAPTION_PARTS)
+        found.append(
+            values.filter(~pl.col("text").str.contains(_CODE))
+            .group_by("entity")
+            .agg(values=texts.str.join(" · "), is_own=step == 0)
+        )
+        if (reached := reached.join(found[-1], on="entity", how="anti", maintain_order="left")).is_empty():
+            break
+        near = pl.concat([edges, edges.select(subject="object", object="subject")]).join(
+            reached, "subject", "semi", maintain_order="left"
+        )
+        near = near.group_by("subject", maintain_order=True).head(_CAPTION_PARTS)  # or a hub would bring in everything
+        reached = reached.join(near, on="subject", maintain_order="left_right").select("entity", subject="object")
+    return pl.concat(found)
 
 
 def captioned(pairs: pl.DataFrame, graphs: tuple[Graph, Graph]) -> pl.DataFrame:
@@ -100,10 +144,18 @@ class Directory:
         return pl.concat([named, others])
 
     def facts(self, nodes: pl.Series) -> pl.DataFrame:
-        """As `facts`, with neighbours by name."""
-        rows = facts(self.graph, nodes)
-        neighbours = rows["object"].set(rows["is_value"], None)
-        return rows.with_columns(object=pl.coalesce(self.names(neighbours), local_names(neighbours), "object"))
+        """`subject`, `predicate`, its first few values or neighbours' names as `texts`, and their whole `count`."""
+        key = ["subject", "predicate"]
+        rows = (
+            _facts(self.graph, nodes)
+            .with_columns(count=pl.len().over(key))
+            .group_by(key, maintain_order=True)
+            .head(_VALUES)
+        )
+        rows = rows.with_columns(texts=self.names(rows["object"].set(rows["is_value"], None)).fill_null(rows["object"]))
+        return rows.group_by(key, maintain_order=True).agg(
+            pl.col("texts").str.head(_VALUE_LENGTH), pl.col("count").first()
+        )
 
     def names(self, nodes: pl.Series) -> pl.Series:
         """Each one's label, or else its caption."""

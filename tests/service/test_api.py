@@ -1,10 +1,13 @@
 import threading
 
+import polars as pl
 import pyoxigraph as ox
 import pytest
 from jsonschema import validate
 
-from kglink.core.vocabulary import SAME_AS
+from kglink.core.graph import STATEMENTS, Graph
+from kglink.core.vocabulary import SAME_AS, STRING, TYPE
+from kglink.project.facts import Directory
 from kglink.service import latest
 from tests.linking.people import A, B, write_inputs
 from tests.project.weeks import KIM, person
@@ -69,6 +72,18 @@ def test_every_refusal_is_as_the_description_says(reader):
             stated = route["responses"].get("422", route["responses"]["4XX"])["content"]
             for content in stated.values():
                 validate(refusal, content["schema"] | {"components": described["components"]})
+
+
+def test_an_entity_with_no_label_is_known_by_what_is_near():
+    uuid, link = "6f1c2a9e-7b3d-4e58-9c21-0d4f8a6b5e17", P + "by"
+    edges = [(A + uuid, TYPE, P + "E21_Person"), (A + "event", link, A + uuid), (A + "work", link, A + "event")]
+    values = [(A + "work", P + "title", text, STRING, "") for text in (A + "page", "Sequenza")]
+    rows = [*((*edge, None, "") for edge in [*edges, (A + "Q42", TYPE, P + "Thing")]), *values]
+    graph = Graph.from_statements("a", pl.DataFrame(rows, STATEMENTS, orient="row"))
+    directory = Directory(graph, pl.DataFrame(schema={"node": pl.String, "label": pl.String}))
+    nodes = pl.Series([A + uuid, A + "work", A + "Q42", A + "gone"])
+    assert directory.names(nodes).to_list() == ["E21 Person 6f1c2a9e, near Sequenza", "Sequenza", "Thing Q42", None]
+    assert directory.facts(nodes[:1])["predicate", "texts"].rows()[1] == ("^" + link, ["event, near Sequenza"])
 
 
 def test_an_explanation(reader):

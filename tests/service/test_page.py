@@ -306,7 +306,7 @@ def test_duplicates_are_found_split_and_merged(new_page, tmp_path):
         expect(page.locator("#different-effect")).to_have_text("removes 4 links")
         expect(page.locator("#pair")).to_contain_text(ADA[1])
         page.keyboard.press("d")
-        expect(page.get_by_role("dialog")).to_contain_text("This removes 4 links")
+        expect(page.get_by_role("dialog")).to_contain_text("This removes 4 links.It leaves clusters of 4 and 1.")
         page.keyboard.press("Enter")  # on Cancel
 
         search(page, "Clusters", "lovelace").get_by_role("link").click()

@@ -16,7 +16,7 @@ from kglink.service.context import Service, TheService
 
 router = APIRouter(tags=["Decisions"])
 
-_LISTED = 10  # of the links that a decision would remove
+_LISTED = 5  # of the links that a decision would remove
 
 
 class _Strict(BaseModel):
@@ -65,6 +65,7 @@ class Effect(BaseModel):
     added: int
     removed: int
     going: list[dict[str, Any]] = Field(description="The first few of the links that would be removed.")
+    clusters: list[int] = Field(description="The sizes of the clusters that the entities would be in, if any.")
     disagreement: str | None = Field(description="Other people's decisions that would be replaced.")
 
     @classmethod
@@ -72,7 +73,7 @@ class Effect(BaseModel):
         added, removed = proposal.effect()
         going = captioned(removed.head(_LISTED), proposal.before.latest.graphs).to_dicts()
         counts = {"decisions": len(proposal.new), "added": len(added), "removed": len(removed)}
-        return cls(**counts, going=going, disagreement=proposal.disagreement())
+        return cls(**counts, going=going, clusters=proposal.cluster_sizes(), disagreement=proposal.disagreement())
 
 
 @router.post("/decisions", status_code=201)

@@ -19,17 +19,15 @@ router = APIRouter(tags=["Entities and clusters"])
 
 State = Literal["linked", "none", "open", "unlinked"]
 
-_CANDIDATES, _MEMBERS, _NAMED_MEMBERS = 8, 500, 4
-_FACTS, _VALUES, _VALUE_LENGTH = 200, 20, 2000  # of one entity, one property and one value
+_CANDIDATES, _MEMBERS, _NAMED_MEMBERS = 8, 500, 3
+_FACTS = 200  # of one entity
 
 
 def cards(view: View, side: str, nodes: pl.Series) -> list[dict[str, Any]]:
     """Each entity's `id`, `label` and `facts`, which are pairs of a property's name and its values."""
     directory, facts = view.latest.directories[side], defaultdict(list)
-    values = pl.col("object").str.head(_VALUE_LENGTH).head(_VALUES)
-    grouped = directory.facts(nodes).group_by("subject", "predicate", maintain_order=True).agg(values, pl.len())
-    for node, predicate, texts, count in grouped.rows():
-        facts[node].append((readable(predicate), texts + [f"and {count - _VALUES:,} more"] * (count > _VALUES)))
+    for node, predicate, texts, count in directory.facts(nodes).rows():
+        facts[node].append((readable(predicate), texts + [f"and {count - len(texts):,} more"] * (count > len(texts))))
     named = zip(nodes, directory.names(nodes), strict=True)
     return [{"id": node, "label": label, "facts": facts[node][:_FACTS]} for node, label in named]
 
@@ -120,7 +118,9 @@ def clusters(service: TheService, window: Window) -> Page:
     rows = rows.join(weakest, "cluster").sort("size", "weakest", "member", descending=[True, False, False])
     page = window.cut(rows).explode("some", empty_as_null=False)
     page = page.with_columns(labels=directory.names(page["some"]).fill_null(page["some"]))
-    listed = page.group_by("member", "size", "weakest", maintain_order=True).agg("labels")
+    listed = page.group_by("member", "size", "weakest", maintain_order=True).agg(
+        pl.col("labels").unique(maintain_order=True)
+    )
     return Page(total=len(rows), rows=listed.to_dicts())
 
 

@@ -93,13 +93,10 @@ def explain_pair(service: TheService, source: str | None = None, target: str | N
     change = phrases.change(found) if found.counterfactual else None
     answer = found.to_json()
     for side, labels in answer["labels"].items():
-        ends_here = [answer[side], *(rival[side] for rival in answer["rivals"])]
-        nameless = pl.Series([node for node in ends_here if node and node not in labels], dtype=pl.String)
-        labels |= {
-            node: name
-            for node, name in zip(nameless, now.latest.directories[side].names(nameless), strict=True)
-            if name
-        }
+        neighbours = (item for item in answer["evidence"] if item["kind"] == "neighbour")
+        named = {one[side] for one in (answer, *answer["rivals"], *neighbours)}
+        nameless = pl.Series(list(named - {None, *labels}), dtype=pl.String)
+        labels |= zip(nameless, now.latest.directories[side].names(nameless).fill_null(nameless), strict=True)
     return answer | {
         "run": (now.latest.run if is_latest else loaded.run).number,
         "names": {name: readable(name) for name in properties},

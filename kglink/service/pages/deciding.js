@@ -34,7 +34,7 @@ export function inWords([first, ...others], verb = SAID[first.verdict]) {
 
 function isConfirmed(effect) {
   const dialog = byId("confirm"),
-    { decisions, disagreement, going, removed } = effect;
+    { clusters, decisions, disagreement, going, removed } = effect;
   byId("confirm-title").textContent = disagreement
     ? "Someone has decided otherwise"
     : `Record ${count(decisions, "decision")}?`;
@@ -42,12 +42,16 @@ function isConfirmed(effect) {
   fill(
     byId("confirm-text"),
     disagreement && h("p", { class: "notice bad" }, withLocalTimes(disagreement)),
-    h("p", {}, `This ${effectInWords(effect)}${removed ? ":" : "."}`),
-    list(
-      going.map((row) => `${nameOf(row, "source")} and ${nameOf(row, "target")}`),
-      { class: "notes" },
-    ),
-    removed > going.length && quiet(`And ${number(removed - going.length)} more.`),
+    h("p", {}, `This ${effectInWords(effect)}.`),
+    clusters.length === 2
+      ? h("p", {}, `It leaves clusters of ${clusters.map(number).join(" and ")}.`)
+      : [
+          list(
+            going.map((row) => `${nameOf(row, "source")} and ${nameOf(row, "target")}`),
+            { class: "notes" },
+          ),
+          removed > going.length && quiet(`And ${number(removed - going.length)} more.`),
+        ],
   );
   dialog.returnValue = "";
   dialog.showModal();

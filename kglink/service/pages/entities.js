@@ -32,9 +32,9 @@ export const entities = listView("entities", {
 export const clusters = listView("clusters", {
   title: "Clusters",
   columns: {
-    Members({ labels, member, size }) {
+    Members({ labels, member }) {
       const names = labels.map((label) => shortened(label, 60)).join("; ");
-      return link(size > labels.length ? `${names}; …` : names, "entity", { id: member });
+      return link(names, "entity", { id: member });
     },
     Size: (row) => number(row.size),
     "Weakest link": (row) => percent(row.weakest),

@@ -68,8 +68,7 @@ function inOrder(one, other) {
 }
 
 function verdict({ linked, probability, decision }, found) {
-  const named = SIDES.flatMap((side) => Object.keys(found.labels?.[side] ?? {}));
-  const summary = named.reduce((text, node) => text.replaceAll(`'s ${node} "`, `'s "`), found.summary ?? "");
+  const summary = withNames(found.summary ?? "", found);
   return h(
     "div",
     { class: "verdict" },
@@ -77,6 +76,14 @@ function verdict({ linked, probability, decision }, found) {
     tag(linked ? "Linked" : "Not linked", linked ? "good" : ""),
     (!decision || decision.verdict === "unsure") && h("span", { class: "quiet" }, withLocalTimes(summary)),
   );
+}
+
+// An explanation's words give an entity as its id, and then its label if it has one.
+function withNames(text, { labels }) {
+  return text.replace(/(?<=(source|target)'s )(\S+?)( "|(?=[.,]?(?: |$)))/g, (all, side, node, quote) => {
+    if (!Object.hasOwn(labels[side], node)) return all;
+    return quote ? '"' : `"${labels[side][node]}"`;
+  });
 }
 
 function decided({ decision }) {
@@ -133,16 +140,17 @@ function marked(text, other) {
   return parts.map((part, place) => (isMarked(place) ? h("mark", {}, part) : part));
 }
 
-function counterfactual({ change, reason }) {
+function counterfactual({ change, reason, labels }) {
   if (!change) {
     return h("p", { class: "quiet" }, reason === "reviewer" ? "Only another decision." : "No small edit was found.");
   }
+  const named = (text) => (text.includes(":") && (labels.source[text] ?? labels.target[text])) || text;
   const edit = ([property, parts]) =>
     h(
       "li",
       {},
       h("span", { class: "quiet" }, `${property}: `),
-      parts.map(([mark, text]) => [mark === "same" ? text : h(mark, {}, text), " "]),
+      parts.map(([mark, text]) => [mark === "same" ? text : h(mark, {}, named(text)), " "]),
     );
   return [h("p", {}, change.heading), h("ul", { class: "edits" }, change.edits.map(edit)), change.rest];
 }
