@@ -106,16 +106,17 @@ def _or_captions(labels: pl.Series, nodes: pl.Series, graph: Graph) -> pl.Series
 
 
 def matching(table: pl.DataFrame, search: str, ids: list[str], texts: list[str]) -> pl.DataFrame:
-    """The rows that have this id, or else every word of `search`, in any order, case and accents."""
+    """The rows with this id, then with the start of each word in any order, case and accents, then with this text."""
     if not (search := _bare(search)):
         return table
-    has_id = table.select(pl.any_horizontal(pl.col(ids).eq_missing(search))).to_series()
     whole = table.select(pl.concat_str(*texts, *ids, separator=" ", ignore_nulls=True)).to_series()
-    fits = whole.str.contains(search, literal=True)
-    if words := _words(search):
-        folded = fold(whole)
-        fits |= pl.select(pl.all_horizontal(folded.str.contains(word, literal=True) for word in words)).to_series()
-    return pl.concat([table.filter(has_id), table.filter(fits & ~has_id & (bool(words) or not has_id.any()))])
+    has_id, words = table.select(pl.any_horizontal(pl.col(ids).eq_missing(search))).to_series(), _words(search)
+    if has_id.any() and not words:
+        return table.filter(has_id)
+    folded = " " + fold(whole) if words else whole
+    has_words = pl.all_horizontal(bool(words), *(folded.str.contains(f" {word}", literal=True) for word in words))
+    rank = pl.when(has_id).then(0).when(has_words).then(1).when(whole.str.contains(search, literal=True)).then(2)
+    return table.with_columns(rank=rank).drop_nulls("rank").sort("rank", maintain_order=True).drop("rank")
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,13 +134,18 @@ class Directory:
         return rows.sort(fold(rows["label"]), "node", nulls_last=True)
 
     def search(self, search: str) -> pl.DataFrame:
-        """Those of `listed` that match by id or label, and then those that have all the words among their values."""
-        named, graph = matching(self.listed, search, ["node"], ["label"]), self.graph
+        """Of `listed`: those that match by id or label, the shortest first, then those whose values have the words."""
+        if not _bare(search):
+            return self.listed
+        by_length = self.listed.sort(pl.col("label").str.len_chars(), maintain_order=True)
+        named, graph = matching(by_length, search, ["node"], ["label"]), self.graph
         if not (words := _words(_bare(search))):
             return named
         others = self.listed.join(named, on="node", how="anti", maintain_order="left")
         for word in words:
-            holders = graph.attributes.filter(pl.lit(self._folded.str.contains(word, literal=True)).gather("literal"))
+            holders = graph.attributes.filter(
+                pl.lit(self._folded.str.contains(f" {word}", literal=True)).gather("literal")
+            )
             others = others.filter(pl.col("node").is_in(graph.nodes.gather(holders["subject"]).implode()))
         return pl.concat([named, others])
 
@@ -164,7 +170,7 @@ class Directory:
 
     @cached_property
     def _folded(self) -> pl.Series:
-        return fold(self.graph.literals["text"])
+        return " " + fold(self.graph.literals["text"])
 
 
 def _bare(search: str) -> str:

@@ -33,7 +33,7 @@ export function sideBox(position, onChange) {
     field("id", `A table's id column (--${side}-id)`, "id"),
     field("sheet", `A workbook's sheet (--${side}-sheet)`, "The one with the id column"),
     field("base", `IRI before a table's ids (--${side}-base)`, "https://example.org/id/"),
-    field("graph", `Read only these named graphs (--${side}-graph)`, "IRIs, with spaces between"),
+    field("graph", `An endpoint's named graphs to read (--${side}-graph)`, "IRIs, with spaces between"),
     field("format", `Format (--${side}-format)`, "By the file's name"),
   );
   const element = h(
