@@ -53,7 +53,7 @@ async function sit(wanted = null) {
 
 async function open(wanted = null) {
   const own = ++turn;
-  shown = null;
+  [pair, shown] = [wanted, null];
   drawButtons();
   const seated = await sit(wanted);
   if (!seated) return;
@@ -156,7 +156,7 @@ export function press(event) {
 }
 
 export function enter(parameters) {
-  [list, place, pair, ahead] = [parameters.get("list") === "audit" ? "audit" : "queue", 0, null, null];
+  [list, place, ahead] = [parameters.get("list") === "audit" ? "audit" : "queue", 0, null];
   byId("queue-name").textContent = list === "audit" ? "Audit" : "To review";
   byId("queue-hint").textContent =
     list === "audit" ? "A random sample. Judge them all." : "The most useful first. Stop when you like.";
