@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pyoxigraph as ox
 
-from kglink.core.errors import SettingsError
+from kglink.core.errors import InputError
 from kglink.core.graph import Graph
 from kglink.core.settings import Settings
 from kglink.core.vocabulary import PREFIXES
@@ -51,13 +51,13 @@ def full_iri(name: str, what: str, *declared: Mapping[str, str]) -> str:
     """Like `expand`, for an IRI that will be written. It refuses a prefix that is unknown or declared in two ways."""
     iri, prefix = expand(name, *declared), name.partition(":")[0]
     if len(meanings := {expand(name, known) for known in declared if prefix in known}) > 1:
-        raise SettingsError(f"By the inputs' prefixes, {what} {name} is {' or '.join(sorted(meanings))}. Give one.")
+        raise InputError(f"By the inputs' prefixes, {what} {name} is {' or '.join(sorted(meanings))}. Give one.")
     try:
         ox.NamedNode(iri)
     except ValueError as error:
-        raise SettingsError(f"{what} must be a full IRI, and {name!r} is not: {error}.") from None
+        raise InputError(f"{what} must be a full IRI, and {name!r} is not: {error}.") from None
     if iri == name and not re.match(WHOLE_IRI, name):
-        raise SettingsError(
+        raise InputError(
             f"{what} {name} has the prefix '{prefix}:', which is not well known and which no input declares. "
             f"Give the full IRI. If this is one, write it as <{name}>."
         )
