@@ -1,6 +1,7 @@
 """What is read of an entity: its identifiers, names and dates, in tables, in queries and in authorities' RDF."""
 
 import polars as pl
+import pyoxigraph as ox
 import pytest
 
 from kglink.core.errors import InputError
@@ -239,6 +240,13 @@ def test_wikibase_statements_of_the_best_rank_are_plain_facts(turtle):
     facts = {"label": "ely", "P214": "222", "P1082": "200", "P571": "1673-5", "P576": "1974"}
     assert values(records, "a") == set(facts.items())
     assert records.names.filter(entity=number(records, "a"))["language"].to_list() == [""]
+
+
+def test_a_class_in_a_store_includes_its_wikidata_subclasses():
+    store, options = ox.Store(), ReadOptions(entity_class="Town")
+    text = ':Port wdt:P279 :Town . :a wdt:P31 :Port ; rdfs:label "Ely" . :b wdt:P31 :River ; rdfs:label "Ouse" .'
+    store.load(PREFIXES + text, ox.RdfFormat.TURTLE)
+    assert linkable(describe(read_graph(store, options), options)) == {"a"}
 
 
 def test_crm_names_and_events_describe_their_owner(turtle):

@@ -50,7 +50,8 @@ def repaired(texts: pl.Series) -> pl.Series:
         distinct = suspects.unique()
         return suspects.replace(distinct, [fix_encoding(unescape(text) if ";" in text else text) for text in distinct])
 
-    return where(texts, texts.str.contains(_GARBLED), mended)
+    is_plain = (texts.str.len_bytes() == texts.str.len_chars()) & ~texts.str.contains("&", literal=True)
+    return where(texts, ~is_plain, lambda some: where(some, some.str.contains(_GARBLED), mended))
 
 
 def shortened(texts: pl.Series) -> pl.Series:

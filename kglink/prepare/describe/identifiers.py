@@ -56,8 +56,8 @@ class Schemes:
         is_reference = pl.lit(self._refers).gather("property") & (pl.col("scheme") != "")
         rows = values.select(pl.arg_where(is_reference)).to_series()
         rows = rows.filter(values["raw"].gather(rows).str.contains(WEB))
-        scheme = pl.when(~pl.lit(self._measures).gather("property")).then(values["scheme"].clone().scatter(rows, None))
-        values = values.with_columns(scheme=scheme)
+        kept = pl.when(~pl.lit(self._measures).gather("property")).then(values["scheme"].clone().scatter(rows, None))
+        values = values.with_columns(scheme=kept)
         rows = self._told.is_not_null().gather(values["property"]).arg_true()
         if rows.is_empty():
             return values

@@ -1,5 +1,6 @@
 """What each entity is called: from the values of its name properties, or from its IRI."""
 
+import numpy as np
 import polars as pl
 
 from kglink.core.frames import changes
@@ -18,6 +19,7 @@ from kglink.prepare.describe.name_roles import (
     RELATED,
     SUFFIX,
 )
+from kglink.prepare.describe.paths import is_among
 
 MAX_NAME_LENGTH = 250
 ABBREVIATION = 3  # an alias this short stands for many things, so it counts as a value and not as a name
@@ -32,7 +34,7 @@ def entity_names(named: pl.DataFrame, in_iris: pl.Series) -> pl.DataFrame:
 
     `text` is the canonical spelling. `label` is the name as it is shown, which keeps its life dates.
     """
-    names = _stated_names(named)
+    names = _stated_names(named, len(in_iris))
     if in_iris.null_count() == len(in_iris):
         return names
     from_iris = in_iris.to_frame("raw").with_row_index("entity").drop_nulls()
@@ -42,14 +44,16 @@ def entity_names(named: pl.DataFrame, in_iris: pl.Series) -> pl.DataFrame:
     )
 
 
-def _stated_names(named: pl.DataFrame) -> pl.DataFrame:
+def _stated_names(named: pl.DataFrame, entities: int) -> pl.DataFrame:
     role, present = pl.col("role"), set(named["role"].unique())
     names = named.filter(~role.is_in([GUESSED, *PARTS])).select(_STATED)
     if present >= {GIVEN, FAMILY}:
         names = pl.concat([names, _from_parts(named)])
     # A property that only looks like a name, such as `fatherName`, serves where there is nothing better.
     for fallback in (own for own in (GUESSED, FAMILY, GIVEN) if own in present):
-        unnamed = named.filter(role=fallback).join(names.filter(role=MAIN), on="entity", how="anti")
+        is_named = np.zeros(entities, bool)
+        is_named[names["entity"].filter(names["role"] == MAIN).to_numpy()] = True
+        unnamed = named.filter(role == fallback, ~is_among("entity", is_named))
         best = unnamed.filter(pl.col("merit") == pl.col("merit").max().over("entity"))
         names = pl.concat([names, best.with_columns(role=MAIN).select(_STATED)])
     return names
@@ -57,11 +61,14 @@ def _stated_names(named: pl.DataFrame) -> pl.DataFrame:
 
 def _from_parts(named: pl.DataFrame) -> pl.DataFrame:
     """Each given name with the family name. With a middle name or a suffix it also counts without, as lists vary."""
+    keys = named.select(
+        "entity", "role", key=pl.col("entity").cast(pl.Int64) * 2**32 + pl.col("literal")
+    ).with_row_index()
 
     def part(role: int, most: int = 1) -> pl.DataFrame:
-        own = named.filter(role=role).select("entity", "literal", "raw", "text").sort("entity", "literal")
-        own = own.filter(changes("entity", "literal")).filter(pl.col("entity").ne_missing(pl.col("entity").shift(most)))
-        return own.select("entity", pl.col("raw", "text").name.suffix(str(role)))
+        own = keys.filter(role=role).sort("key").filter(changes("key"))
+        rows = own.filter(pl.col("entity").ne_missing(pl.col("entity").shift(most)))["index"]
+        return named[rows, ["entity", "raw", "text"]].select("entity", pl.col("raw", "text").name.suffix(str(role)))
 
     def joined(column: str, roles: list[int]) -> pl.Expr:
         return pl.concat_str([f"{column}{role}" for role in roles], separator=" ", ignore_nulls=True).alias(column)

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from kglink.core.text.names import life_dates, spelt
@@ -30,8 +29,10 @@ class Reader:
     """The last of `properties` stands for any that they lack. `roles` are the `name_roles` of Records."""
 
     def __init__(self, properties: pl.Series, roles: pl.DataFrame) -> None:
-        self._dates, self._schemes, self._roles = Dates(properties), Schemes(properties), roles
-        self._is_name = pl.Series(np.isin(np.arange(len(properties)), roles["property"].to_numpy()))
+        self._dates, self._schemes = Dates(properties), Schemes(properties)
+        every = properties.to_frame().with_row_index("property")
+        self._roles = every.join(roles, on="property", how="left", maintain_order="left").select("role", "merit")
+        self._is_name = self._roles["role"].is_not_null()
         cells = roles.filter("in_cells")
         self._plurals = cells.filter("is_plural")["property"].to_list()
         self._lists = (
@@ -66,8 +67,10 @@ class Reader:
         is_text = named.select(pl.all_horizontal(pl.col("number", "year", "scheme").is_null())).to_series()
         name = spelt(named["raw"], named["text"].zip_with(is_text, where(named["raw"], ~is_text, fold)))
         found.append(named.with_columns(text=name.zip_with(is_text, named["text"])).select(values.columns))
-        names = entity_names(named.with_columns(text=name).join(self._roles, on="property"), in_iris)
-        return Reading(pl.concat(found), literals, names)
+        named = named.select("entity", "literal", "raw", "label", "language", text=name).hstack(
+            self._roles[named["property"]]
+        )
+        return Reading(pl.concat(found), literals, entity_names(named, in_iris))
 
     def _are_lists(self, named: pl.DataFrame) -> pl.Series:
         raw, own = pl.col("raw"), pl.col("property")

@@ -72,7 +72,11 @@ def _names(pager: Pager, variable: str, selections: list[Selection]) -> pl.Serie
 
 
 def _typed(entity: str, kind: str) -> str:
-    return " UNION ".join(f"{{ {entity} {iri(predicate)} {kind} }}" for predicate in terms_with_role("Type"))
+    return _joined(entity, "Type", kind)
+
+
+def _joined(subject: str, role: str, to: str) -> str:
+    return " UNION ".join(f"{{ {subject} {iri(predicate)} {to} }}" for predicate in terms_with_role(role))
 
 
 def _classes_named(pager: Pager, scopes: list[Scope], options: ReadOptions) -> list[str]:
@@ -81,7 +85,7 @@ def _classes_named(pager: Pager, scopes: list[Scope], options: ReadOptions) -> l
     if ":" in wanted:
         iri(expand(wanted), f"--{options.side}-class")
         return class_iris(wanted)
-    patterns = [_typed("?entity", "?class"), f"?subclass {_SUBCLASS} ?class"]
+    patterns = [_typed("?entity", "?class"), _joined("?subclass", "Subclass", "?class")]
     classes = _names(pager, "?class", _in_each(scopes, patterns))
     found = classes.filter(local_names(classes) == wanted)
     if len(found) != 1:
@@ -94,7 +98,8 @@ def _subclasses(pager: Pager, scopes: list[Scope], roots: list[str]) -> tuple[pl
     classes = newest = pl.Series(roots)
     hierarchy = split(b"")
     while len(newest):
-        patterns = [f"{values('?o', batch)} ?s {_SUBCLASS} ?o FILTER(isIRI(?s))" for batch in batches(newest)]
+        narrower = _joined("?s", "Subclass", "?o")
+        patterns = [f"{values('?o', batch)} {narrower} FILTER(isIRI(?s))" for batch in batches(newest)]
         selections = [replace(one, template=f"?s {_SUBCLASS} ?o") for one in _in_each(scopes, patterns)]
         found = pager.read_each([(selection, None) for selection in selections])
         hierarchy = pl.concat([hierarchy, *found])
