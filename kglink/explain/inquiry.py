@@ -16,7 +16,7 @@ from kglink.explain.steps import away, towards, without
 from kglink.explain.trials import Model
 from kglink.linker.matcher import Matcher, Record, Scores
 from kglink.linker.matcher.contest import RIVAL_SOURCES, RIVAL_TARGETS
-from kglink.prepare.describe.names import MAIN
+from kglink.prepare.describe.name_roles import MAIN
 
 
 class Inquiry:

@@ -6,7 +6,7 @@ from kglink.core.records import Records
 from kglink.features.views import ViewBuilder
 from kglink.linker.matcher.entities import Entities, RowsOf
 from kglink.linker.matcher.record import NAME_IN_IRI, Record, Relation
-from kglink.prepare.describe.names import GUESSED, MAIN
+from kglink.prepare.describe.name_roles import GUESSED, MAIN
 
 _PAIR = ["property", "property_target"]
 
