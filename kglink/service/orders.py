@@ -25,8 +25,12 @@ from kglink.service.uploads import Uploads
 SIDES = ("source", "target")
 # None of these names a file or a host. `source_where` can, in a SERVICE clause.
 OPEN_SETTINGS = (
-    *("fast", "min_probability", "precision", "cardinality", "embedder", "predicate", "skip_bad_lines"),
-    *(f"{side}_{name}" for side in SIDES for name in ("class", "id", "sheet", "format", "graph", "base")),
+    *("fast", "min_probability", "precision", "cardinality", "embedder", "predicate", "skip_bad_lines", "language"),
+    *(
+        f"{side}_{name}"
+        for side in SIDES
+        for name in ("class", "id", "sheet", "format", "graph", "base", "name", "ignore")
+    ),
 )
 UPLOADED = (*GUIDANCE, "context")  # the files, besides the inputs, that a request may give as uploads
 OWN_STORE, OWN_GRAPH = "store", "urn:kglink:links"

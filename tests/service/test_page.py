@@ -61,6 +61,12 @@ def new_page(browser):
     assert not faults
 
 
+def sign_in(page, url):
+    page.goto(url)
+    page.get_by_label("Token", exact=True).press_sequentially(TOKEN)
+    page.keyboard.press("Enter")
+
+
 def is_ready(page):
     expect(page.locator("#same")).to_have_attribute("aria-disabled", "false")
 
@@ -139,7 +145,7 @@ class Week:
         go(first, "Review")
         # Two towns of one name tie, so they come first.
         expect(first.locator(".facts thead")).to_contain_text(B + "3")
-        second.goto(first.url)
+        sign_in(second, first.url)
         is_ready(second)
         expect(second.locator("#review")).not_to_contain_text("Neustadt")
         fits(second)
@@ -229,6 +235,7 @@ class Week:
         expect(page.locator("#overview")).to_contain_text(f"interval{int(1000 * low) / 10}% to 100.0%")
         page.get_by_label("Precision that you want").press_sequentially("90")
         expect(page.locator("#overview")).to_contain_text("By the audit, that needs a threshold")
+        self.project.undo_many(self.project.decisions()["id"][-2:])  # the later steps must not depend on the draw
 
     def publish(self):
         first, second, links = self.first, self.second, len(self.project.links())
@@ -277,12 +284,28 @@ class Week:
         lines = download.value.path().read_text().splitlines()
         assert sum(line.startswith("<") for line in lines) == len(self.store.triples(GRAPH)) == len(before) - 13
 
+    def reconcile_from_other_origins(self, allowed, other):
+        """As OpenRefine does it: suggestions by script, and the preview in a sandboxed frame."""
+        page = self.first
+        url = go(page, "Overview").locator("code", has_text="/reconcile/key/").inner_text()
+        page.goto(page.url.partition("#")[0] + "docs")
+        expect(page.locator("#routes")).to_contain_text("/api/decisions")
+        suggest = "url => fetch(url + '/suggest/entity?prefix=Ines').then(r => r.text(), () => 'refused')"
+        page.goto(other.url)
+        assert page.evaluate(suggest, url) == "refused"
+        page.goto(allowed.url)
+        assert "Ines Varga" in page.evaluate(suggest, url)
+        page.set_content(f'<iframe sandbox src="{url}/preview?id=1"></iframe>')
+        expect(page.frame_locator("iframe").get_by_role("heading")).to_have_css("font-size", "15px")
 
-def test_a_teams_week(new_page, oxigraph, tmp_path):
-    with serving(tmp_path / "new", "--publish", oxigraph.update_url, "--graph", GRAPH) as client:
+
+def test_a_teams_week(new_page, oxigraph, proxy, tmp_path):
+    allowed, other = (proxy(lambda request: Reply(body=b"<body>", headers={"Content-Type": "text/html"})) for _ in "ab")
+    flags = "--publish", oxigraph.update_url, "--graph", GRAPH, "--allow-origin", allowed.url
+    with serving(tmp_path / "new", *flags, environment={"KGLINK_SERVICE_TOKEN": TOKEN}) as client:
         phone = new_page(viewport={"width": 360, "height": 740}, timezone_id="Asia/Tokyo", locale="en-GB")
         week = Week(new_page(), phone, tmp_path, oxigraph)
-        week.first.goto(str(client.base_url))
+        sign_in(week.first, str(client.base_url))
         week.link()
         week.share_the_queue()
         week.disagree()
@@ -290,6 +313,7 @@ def test_a_teams_week(new_page, oxigraph, tmp_path):
         week.audit()
         week.publish()
         week.link_again_and_publish_what_is_shown()
+        week.reconcile_from_other_origins(allowed, other)
 
 
 def test_duplicates_are_found_split_and_merged(new_page, tmp_path):
@@ -299,8 +323,11 @@ def test_duplicates_are_found_split_and_merged(new_page, tmp_path):
         page.goto(str(client.base_url))
         page.get_by_label("Find duplicates in one").check()
         page.get_by_label("The input file").set_input_files(file)
+        page.get_by_text("Class, columns").first.click()
+        page.get_by_label("(--source-ignore)").fill("street; born")
         click(page, "Find duplicates")
         expect(page.locator("#overview")).to_contain_text("Clusters in people.csv")
+        assert Project(tmp_path / "new").settings()["source_ignore"] == ("street", "born")
 
         page.goto(f"{client.base_url}/#review?source=v&target=w")
         expect(page.locator("#different-effect")).to_have_text("removes 4 links")
@@ -324,26 +351,3 @@ def test_duplicates_are_found_split_and_merged(new_page, tmp_path):
         expect(go(page, "Clusters").locator("tbody td:nth-child(2)")).to_have_text(["5", "2"])
         go(page, "Data")
         expect(page.get_by_role("group", name="target")).to_be_hidden()
-
-
-def test_the_token_and_other_origins_in_a_browser(new_page, project, proxy):
-    page = new_page()
-    allowed, other = (proxy(lambda request: Reply(body=b"<body>", headers={"Content-Type": "text/html"})) for _ in "ab")
-    with serving(project.folder, "--allow-origin", allowed.url, environment={"KGLINK_SERVICE_TOKEN": TOKEN}) as client:
-        page.goto(str(client.base_url))
-        page.get_by_label("Token", exact=True).fill(TOKEN)
-        page.keyboard.press("Enter")
-        open_link(page, "Jon Berg")
-        page.get_by_role("link", name="Overview").click()
-        url = page.locator("code", has_text="/reconcile/key/").inner_text()
-        page.goto(f"{client.base_url}/docs")
-        expect(page.locator("#routes")).to_contain_text("/api/decisions")
-
-        # As OpenRefine does it: suggestions by script, and the preview in a sandboxed frame.
-        suggest = "url => fetch(url + '/suggest/entity?prefix=Ines').then(r => r.text(), () => 'refused')"
-        page.goto(other.url)
-        assert page.evaluate(suggest, url) == "refused"
-        page.goto(allowed.url)
-        assert "Ines Varga" in page.evaluate(suggest, url)
-        page.set_content(f'<iframe sandbox src="{url}/preview?id=1"></iframe>')
-        expect(page.frame_locator("iframe").get_by_role("heading")).to_have_css("font-size", "15px")

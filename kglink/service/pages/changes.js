@@ -7,7 +7,8 @@ import { pagedTable } from "./table.js";
 
 const TONES = { added: "good", removed: "bad" };
 const LISTED = 5; // more runs than this would push the changes off the screen
-let asked;
+let asked,
+  turn = 0;
 
 const counted = (counts, all) => ({
   "": all,
@@ -26,10 +27,11 @@ function runRow({ number: run, finished, links, published }) {
 
 export async function enter(parameters) {
   asked = parameters;
+  const own = ++turn;
   const run = Number(parameters.get("run") ?? project.run.number),
     since = Number(parameters.get("since") ?? run - 1);
   const [runs, { counts }] = await Promise.all([get("runs"), get("diff", { run, since: since || null, limit: 0 })]);
-  if (asked !== parameters) return;
+  if (own !== turn) return;
   const earlier = h(
     "select",
     {
@@ -44,7 +46,7 @@ export async function enter(parameters) {
     view: "changes",
     parameters,
     title: since ? [`Run ${run}, since `, earlier] : "The first run",
-    load: () => ["diff"],
+    load: () => ["diff", { run }],
     filters: [
       { name: "change", label: "Which changes", options: counted(counts.change, "Any change") },
       { name: "cause", label: "Which cause", options: counted(counts.cause, "Any cause") },

@@ -59,7 +59,7 @@ function fillIn() {
   fill(byId("guidance"), Object.entries(project.guidance).map(again));
   byId("more-options").open ||= byId("guidance").hasChildNodes();
   for (const field of form.querySelectorAll("[name]:not([type=radio])")) {
-    field[field.type === "checkbox" ? "checked" : "value"] = [project.settings[field.name] ?? ""].flat().join(" ");
+    field[field.type === "checkbox" ? "checked" : "value"] = [project.settings[field.name] ?? ""].flat().join("; ");
   }
 }
 
@@ -85,7 +85,7 @@ async function start() {
   request.forget = fields("#guidance input:not(:checked)").map((box) => box.value);
   for (const field of fields("[name]:not([type=radio])")) {
     const value = field.type === "checkbox" ? field.checked : field.value.trim();
-    if (value) request.settings[field.name] = field.name.endsWith("_graph") ? value.split(/\s+/) : value;
+    if (value) request.settings[field.name] = "list" in field.dataset ? value.split(/\s*;\s*/).filter(Boolean) : value;
     else if (field.name in project.settings) request.forget.push(field.name);
   }
   for (const box of fields("[data-once]")) request[box.dataset.once] = box.checked;

@@ -6,8 +6,12 @@ import { withFlags } from "./flags.js";
 import { hasClusters, project } from "./project.js";
 import { thresholdCard } from "./threshold.js";
 
+let turn = 0;
+
 export async function enter() {
+  const own = ++turn;
   const [overview, audits] = await Promise.all([get("overview"), get("audits")]);
+  if (own !== turn) return;
   const { run, jobs } = project,
     notes = jobs.link?.result?.run === run.number ? jobs.link.notes : [];
   const inputs = new Intl.ListFormat("en-GB").format(run.inputs.map(({ name }) => name));

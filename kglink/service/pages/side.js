@@ -23,17 +23,19 @@ export function sideBox(position, onChange) {
   const url = h("input", { type: "url", oninput: onChange });
   const urlField = h("label", {}, "Or a SPARQL endpoint or a dump", url);
   const zone = h("label", { class: "drop" }, picker, title, status);
-  const field = (name, label, placeholder) =>
-    h("label", {}, label, h("input", { name: `${side}_${name}`, placeholder }));
+  const field = (name, label, placeholder, isList = false) =>
+    h("label", {}, label, h("input", { name: `${side}_${name}`, placeholder, "data-list": isList }));
   const details = h(
     "details",
     {},
-    h("summary", {}, "Class, id column, graph"),
+    h("summary", {}, "Class, columns, graph"),
     field("class", `Link only this class (--${side}-class)`, "All"),
     field("id", `A table's id column (--${side}-id)`, "id"),
+    field("name", `The column or property with the name (--${side}-name)`, "Work it out", true),
+    field("ignore", `Columns or properties to leave out (--${side}-ignore)`, "With ; between them", true),
     field("sheet", `A workbook's sheet (--${side}-sheet)`, "The one with the id column"),
     field("base", `IRI before a table's ids (--${side}-base)`, "https://example.org/id/"),
-    field("graph", `An endpoint's named graphs to read (--${side}-graph)`, "IRIs, with spaces between"),
+    field("graph", `An endpoint's named graphs to read (--${side}-graph)`, "All", true),
     field("format", `Format (--${side}-format)`, "By the file's name"),
   );
   const element = h(
