@@ -93,7 +93,7 @@ def test_publishing_week_by_week(server, graph_store):
         (range(100, size + 50), (50, 100)),
         (range(100, size + 50), (0, 0)),
     ):
-        outcome = kglink.publish_links(pairs(numbers), server.update_url, **options)
+        outcome = kglink.publish_links(pairs(numbers), server.update_url, max_removal=0.3, **options)
         assert (outcome.added, outcome.removed) == changes
     assert server.triples(EX + "links") == same_as(numbers) | {(EX + "x", EX + "note", "mine")}
     assert (
