@@ -83,7 +83,7 @@ class Records:
         says_more = np.bincount(subjects, minlength=len(self)) > 0
         is_cited = np.bincount(self.relations["object"].to_numpy(), minlength=len(self)) > 0
         others = says_more[says_more | ~is_cited & self.is_described]
-        return np.logical_and(is_cited & ~says_more, 2 * others.sum() > len(others))
+        return np.asarray(is_cited & ~says_more & (2 * others.sum() > len(others)))
 
     @cached_property
     def identifiers(self) -> pl.DataFrame:
