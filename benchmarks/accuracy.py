@@ -1,11 +1,11 @@
 """Accuracy of `link` on the benchmark sets, under several conditions side by side.
 
-    python benchmarks/accuracy.py DATA --held-out WORK default seeds
-    python benchmarks/accuracy.py DATA --sets abt-buy,anatomy fast fast,no-transforms fast,no-view=codes
+    python -m benchmarks.accuracy DATA --sets openea-dw --held-out WORK default seeds
+    python -m benchmarks.accuracy DATA --sets abt-buy,anatomy fast fast,no-transforms fast,no-view=codes
 
 Each column is a comma-separated list of: fast; seeds, or seeds=N for the first N; wrong-seeds, which spoils one
 seed in twenty; no-properties; no-transforms; no-view=NAME. With `--held-out`, each set is linked by the classifier that
-`train_classifier.py` trained without the set's family. `--labelled` scores the official test pairs instead.
+`benchmarks.training` trained without the set's family. `--labelled` scores the official test pairs instead.
 """
 
 import argparse
@@ -17,38 +17,28 @@ from pathlib import Path
 from unittest.mock import patch
 
 import polars as pl
-from processes import PAIR, f1, inputs, judged
-from sets import FAMILY
 from threadpoolctl import threadpool_limits
 
+from benchmarks.processes import PAIR, f1, inputs, judged
+from benchmarks.sets import FAMILY
+from benchmarks.training.__main__ import FOLD
 from kglink.core.execution import CORES
-from kglink.core.known import Alignment
+from kglink.core.guidance import Guidance
 from kglink.core.settings import Settings
-from kglink.features.comparer import Comparer
-from kglink.features.local import LocalModel
-from kglink.index import blocking as shortlist
+from kglink.features.comparer import FIRST, SECOND
+from kglink.index.index import Alignment
 from kglink.io.read import read_graph, read_pairs
 from kglink.io.read.pairs import read_labels
 from kglink.linker import preparation
 from kglink.linker.graphs import link_graphs
-from kglink.linker.known import Guidance
-from kglink.resolve.decision import decide
 from kglink.scoring.classifier import Classifier, shipped
 
 
 def without_view(view, stack):
-    """The view proposes no candidates, and the classifier and the local model see it as missing."""
-    for proposals in (shortlist.FROM_TEXT, shortlist.FROM_AGREEMENT, shortlist.FROM_RELATIONS):
-        stack.enter_context(patch.dict(proposals, {name: n for name, n in proposals.items() if name != view}, True))
-    learn, compare = LocalModel.__init__, Comparer.features
-
-    def hidden(features):
-        return {name: column for name, column in features.items() if not name.startswith(view + ".")}
-
-    stack.enter_context(
-        patch.object(LocalModel, "__init__", lambda own, found, *rest: learn(own, hidden(found), *rest))
-    )
-    stack.enter_context(patch.object(Comparer, "features", lambda *arguments: hidden(compare(*arguments))))
+    """The comparison of this name proposes no candidates, and gives no features."""
+    kind = (FIRST | SECOND)[view]
+    place = kind.place
+    stack.enter_context(patch.object(kind, "place", lambda own, batch: None if own.name == view else place(own, batch)))
 
 
 def chosen_seeds(folder, options):
@@ -68,7 +58,7 @@ def measure(job, data, held_out, labelled):
     if not (folder / "seeds.tsv").exists() and "seeds" in condition:
         return "-"
     graphs = [read_graph(path) for path in inputs(folder)]
-    classifier = Classifier.load(held_out / f"{FAMILY[name]}.npz") if held_out else shipped()
+    classifier = Classifier.load(held_out / f"{FOLD[FAMILY[name]]}.npz") if held_out else shipped()
     guidance = Guidance(chosen_seeds(folder, options))
     if labelled:
         labels = pl.concat(read_labels(folder / f"pairs-{part}.tsv") for part in ("train", "valid"))
@@ -83,25 +73,17 @@ def measure(job, data, held_out, labelled):
             stack.enter_context(patch.object(preparation.Rewriter, "__call__", lambda _, records: records))
         if "no-properties" in options:
             stack.enter_context(patch.object(preparation, "Alignment", lambda *_, **__: Alignment()))
-        runs = stack.enter_context(patch("kglink.linker.graphs.decide", side_effect=decide))
         result = link_graphs(*graphs, Settings(fast="fast" in options), guidance, classifier=classifier)
     if labelled:
         return f"{f1(result.pairs.filter(pl.col('probability') >= 0.5), test.filter('label')):.3f}"
-    return describe(folder, result.links.table, runs.call_args.args[0], exclude_seeds="seeds" in condition)
+    return describe(folder, result.links.table, result.state.pairs, exclude_seeds="seeds" in condition)
 
 
-def describe(folder, links, matching, exclude_seeds):
+def describe(folder, links, proposed, exclude_seeds):
     """F1, then precision, the links' mean probability, and the share of true links among the last candidates."""
     links, gold = judged(folder, links, seeded=exclude_seeds)
     if gold.is_empty():
         return f"{len(links)} links"
-    pairs = matching.scored.pairs
-    proposed = pl.DataFrame(
-        [
-            matching.source.entities["node"][pairs.source].rename("source"),
-            matching.target.entities["node"][pairs.target].rename("target"),
-        ]
-    )
     precision = len(links.join(gold, on=PAIR, how="semi")) / max(1, len(links))
     reach = len(gold.join(proposed, on=PAIR, how="semi")) / len(gold)
     return f"{f1(links, gold):.3f} (P {precision:.3f}, p {links['probability'].mean() or 0:.3f}, C {reach:.3f})"
@@ -111,7 +93,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("conditions", nargs="+")
-    parser.add_argument("--sets", type=lambda names: names.split(","), default=list(FAMILY))
+    parser.add_argument("--sets", type=lambda names: names.split(","), required=True)
     parser.add_argument("--held-out", type=Path)
     parser.add_argument("--labelled", action="store_true")
     args = parser.parse_args()

@@ -1,6 +1,6 @@
 """How many of the true links that exact dense search proposes are also proposed by the approximate index.
 
-    python benchmarks/approximation.py SET_FOLDER...
+    python -m benchmarks.approximation SET_FOLDER...
 
 The views are those of the second round, in which the most entities ask. Only a sample of the links is searched for.
 """
@@ -9,11 +9,13 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from sets import load
 
+from benchmarks.sets import load
+from kglink.core.views import Embeddings
 from kglink.index.blocking import FROM_AGREEMENT, FROM_RELATIONS
 from kglink.index.dense import DenseIndex
-from kglink.linker.rounds import SURE, Rounds
+from kglink.linker.fit import Rounds
+from kglink.linker.model import Model
 from kglink.scoring.classifier import shipped
 
 SAMPLE = 3000
@@ -35,10 +37,10 @@ def main():
     parser.add_argument("folders", nargs="+", type=Path)
     for folder in parser.parse_args().folders:
         task = load(folder)
-        rounds = Rounds(task.source, task.target, task.known, shipped())
+        rounds = Rounds(Model(task.task(), shipped()))
         rounds._round()
-        links = rounds.matching.links.above(SURE)
-        views = rounds.builder.given(links, links.pairs).embeddings
+        rounds._round()
+        views = {name: view for name, view in rounds.model.comparer.placed.items() if isinstance(view, Embeddings)}
         gold = task.gold[np.sort(np.random.default_rng(0).permutation(len(task.gold))[:SAMPLE])]
         counts = {name: n for name, n in (FROM_AGREEMENT | FROM_RELATIONS).items() if name in views}
         exact, approximate = (

@@ -1,6 +1,6 @@
 """How often an audit's interval holds the true precision, with gold standing in for the reviewer.
 
-    python benchmarks/audit.py DATA [--size 200] [--draws 1000] [--wanted 0.97] [--sets abt-buy,dblp-acm]
+    python -m benchmarks.audit DATA [--size 200] [--draws 1000] [--wanted 0.97] [--sets abt-buy,dblp-acm]
 
 Each set is linked once with `--fast`, and all the samples are drawn from those links. The last columns give the true
 precision of the links above the threshold that is chosen for the wanted precision: by the model's own estimate, and
@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from processes import PAIR, inputs
-from review import Gold
 
 import kglink
+from benchmarks.processes import PAIR, inputs
+from benchmarks.review import Gold
 from kglink.core.errors import SettingsError
 from kglink.project import audits
 

@@ -1,6 +1,6 @@
 """Column embeddings on held-out groups: find a column's other half among all the halves.
 
-python benchmarks/columns.py DATA [--ablation WEIGHTS]
+python -m benchmarks.columns DATA [--ablation WEIGHTS]
 """
 
 import argparse

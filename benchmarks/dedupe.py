@@ -1,8 +1,8 @@
 """Pairwise precision, recall and F1 of `kglink dedupe`, with no labels.
 
-    python benchmarks/dedupe.py DATA [NAME...] [--scorer FILE]
+    python -m benchmarks.dedupe DATA [NAME...]
 
-A NAME is `cora`, a link set such as `abt-buy` for its two sides stacked, or one side such as `abt-buy/source`.
+A NAME is a dedupe set, a link set such as `abt-buy` for its two sides stacked, or one side such as `abt-buy/source`.
 DATA may also be a folder whose `link/NAME` is from generate.py.
 """
 
@@ -12,23 +12,23 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
-from duplicate_sets import load
 
+from benchmarks.training.duplicates import load
+from kglink.core.guidance import Guidance
 from kglink.core.settings import Settings
-from kglink.linker import duplicates
 from kglink.linker.cluster_result import Job, read_previous
 from kglink.linker.clusters import cluster_pool
-from kglink.linker.known import Guidance
 from kglink.linker.pool import Pool
 from kglink.progress import SILENT
 
-DEVELOPED_ON = [
-    *("cora", "dblp-acm", "dblp-scholar", "abt-buy", "tmdb-tvdb"),
-    *("dblp-acm/source", "dblp-acm/target", "abt-buy/source", "abt-buy/target", "tmdb-tvdb/source", "anatomy/source"),
-]
-HELD_OUT = [
-    *("fodors-zagats", "person1", "doremus-ht", "walmart-amazon"),
-    *("fodors-zagats/source", "fodors-zagats/target", "person1/source", "doremus-ht/source", "walmart-amazon/source"),
+# Inputs that the training does not see in this form.
+NAMES = [
+    "person1",
+    "doremus-ht",
+    "walmart-amazon",
+    "fodors-zagats/source",
+    "doremus-ht/source",
+    "walmart-amazon/source",
 ]
 
 
@@ -55,10 +55,8 @@ def measure(data: Path, name: str) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("names", nargs="*", default=[*DEVELOPED_ON, *HELD_OUT])
-    parser.add_argument("--scorer", type=Path, default=duplicates.SCORER, help="from train_duplicates.py")
+    parser.add_argument("names", nargs="*", default=NAMES)
     arguments = parser.parse_args()
-    duplicates.SCORER = arguments.scorer
     print("| Input | Entities | Pairs found | Precision | Recall | F1 | Seconds |\n|---|---|---|---|---|---|---|")
     for name in arguments.names:
         print(measure(arguments.data, name), flush=True)

@@ -1,6 +1,6 @@
 """EAGER's protocol and its ablation: F1 on the test links and as many random non-links.
 
-python benchmarks/eager.py DATA [SET ...] [--embedder NAME] [--whole]
+python -m benchmarks.eager DATA [SET ...] [--embedder NAME] [--whole]
 """
 
 import argparse
@@ -8,13 +8,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-from ranking import test_links
-from sets import Task, load
 from sklearn.metrics import f1_score
 
+from benchmarks.ranking import load_seeded, test_links
+from benchmarks.sets import Case
+from kglink.core.assignment import ends_of, leaders
 from kglink.core.pairs import Pairs
 from kglink.linker.eager import Eager, eager_scores
-from kglink.resolve.assignment import exclusive_ends, leaders
 from kglink.scoring.eager import new_classifier, random_non_links
 
 PUBLISHED = {
@@ -29,9 +29,12 @@ def balanced(eager: Eager, links: Pairs, gold: Pairs) -> tuple[np.ndarray, np.nd
     return eager.features(pairs), pairs.within(gold)
 
 
-def ablation(task: Task, test: Pairs, embedder: str) -> dict[str, float]:
-    eager = Eager(task.source, task.target, task.seeds, embedder)
-    (taught, labels), (asked, truth) = balanced(eager, eager.examples, task.seeds), balanced(eager, test, task.gold)
+def ablation(task: Case, test: Pairs, embedder: str) -> dict[str, float]:
+    eager = Eager(task.source, task.target, task.constraints.links, embedder)
+    (taught, labels), (asked, truth) = (
+        balanced(eager, eager.examples, task.constraints.links),
+        balanced(eager, test, task.gold),
+    )
     return {
         f"{name} {part}": f1_score(
             truth, new_classifier(name).fit(taught[:, columns], labels).predict(asked[:, columns])
@@ -41,12 +44,10 @@ def ablation(task: Task, test: Pairs, embedder: str) -> dict[str, float]:
     }
 
 
-def whole_alignment(task: Task, embedder: str) -> dict[str, float]:
+def whole_alignment(task: Case, embedder: str) -> dict[str, float]:
     """The forest as a linker: the pairs above 0.5 that beat their rivals, against every gold link."""
-    task, scored = task.seeded(), eager_scores(task.source, task.target, task.seeds, "forest", embedder).above(0.5)
-    links = scored.pairs[
-        leaders(exclusive_ends(scored.pairs, (True, True)), scored.probability) & task.counts(scored.pairs)
-    ]
+    scored = eager_scores(task.source, task.target, task.constraints.links, "forest", embedder).above(0.5)
+    links = scored.pairs[leaders(ends_of(scored.pairs, (True, True)), scored.probability) & task.counts(scored.pairs)]
     right, gold = links.within(task.gold).sum(), task.counts(task.gold).sum()
     return {"precision": right / max(len(links), 1), "recall": right / gold, "F1": 2 * right / (len(links) + gold)}
 
@@ -60,7 +61,7 @@ def main() -> None:
     options = parser.parse_args()
     for name in options.sets:
         folder = options.data / "link" / name
-        task, start = load(folder), time.process_time()
+        task, start = load_seeded(folder), time.process_time()
         if options.whole:
             found = whole_alignment(task, options.embedder)
         else:

@@ -1,7 +1,7 @@
 """How often a counterfactual is found, whether it holds, how small it is, and what it costs.
 
-    python benchmarks/explanations.py DATA --cache WORK
-    python benchmarks/explanations.py DATA --cache WORK --timing --pairs 20
+    python -m benchmarks.explanations DATA --cache WORK
+    python -m benchmarks.explanations DATA --cache WORK --timing --pairs 20
 
 Each set is linked with `--fast`, once if there is a `--cache`. Then `--pairs` links and as many near misses are drawn.
 A near miss is an unlinked candidate of probability 0.02 or more, or one of the 100 most probable if those are fewer.
@@ -13,12 +13,12 @@ from pathlib import Path
 from time import perf_counter
 
 import polars as pl
-from explanations_enumerations import as_in_the_paper, smallest
 
 import kglink
+from benchmarks.explanations_enumerations import as_in_the_paper, smallest
 from kglink.explain import Edit, apply_edits, explain
 from kglink.explain.inquiry import Inquiry
-from kglink.resolve.decision import DOUBTFUL_TIE
+from kglink.resolve.resolution import DOUBTFUL_TIE
 
 TABLES = ["abt-buy", "amazon-google", "dblp-acm", "dblp-scholar", "walmart-amazon"]
 GRAPHS = ["tmdb-tvdb", "openea-dw"]

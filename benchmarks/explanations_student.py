@@ -1,7 +1,7 @@
 """Minun's teacher-student test: kglink's counterfactuals against LIME, SHAP and random edits.
 
-    python benchmarks/explanations_student.py DATA --cache WORK
-    python benchmarks/explanations_student.py DATA --student distilbert --sets amazon-google --seeds 1 --test 600
+    python -m benchmarks.explanations_student DATA --cache WORK
+    python -m benchmarks.explanations_student DATA --student distilbert --sets amazon-google --seeds 1 --test 600
 
 It needs the packages `lime` and `shap`. The teacher is a `--fast` run. The set's official test pairs are shuffled: the
 first `--train` teach the student and the next `--test` examine it. Their gold labels are not read.
@@ -12,8 +12,8 @@ import random
 
 import numpy as np
 import polars as pl
-from explanations import TABLES, cached, matcher_of, parser_for, show
 
+from benchmarks.explanations import TABLES, cached, matcher_of, parser_for, show
 from kglink.explain import apply_edits, explain
 from kglink.explain.functions import as_record
 from kglink.explain.inquiry import Inquiry

@@ -1,6 +1,6 @@
 """Write a pair of graphs with a known answer, in the layout of a benchmark set.
 
-    python benchmarks/generate.py FOLDER --entities 100000
+    python -m benchmarks.generate FOLDER --entities 100000
 
 Both describe one invented world of people, works and places, each in its own vocabulary and with its own gaps and
 typing errors. Names and relations follow Zipf's law, so there are namesakes and hubs. A tenth have no partner.

@@ -1,6 +1,6 @@
 """Time, memory and F1 on generated graphs of growing size, and of a rerun after 1% of the triples changed.
 
-    python benchmarks/growth.py WORK 100000 1000000 [--rerun] [-- FLAG...]
+    python -m benchmarks.growth WORK 100000 1000000 [--rerun] [-- FLAG...]
 
 WORK keeps the graphs. The flags go to `kglink link`.
 """
@@ -11,8 +11,9 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
-from generate import generate
-from processes import f1, inputs, judged, link
+
+from benchmarks.generate import generate
+from benchmarks.processes import f1, inputs, judged, link
 
 
 def a_week_later(path: Path) -> None:

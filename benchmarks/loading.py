@@ -1,6 +1,6 @@
 """How fast kglink loads RDF, beside the bare parser and rdflib on the same files.
 
-python benchmarks/loading.py FILE.ttl.gz...
+python -m benchmarks.loading FILE.ttl.gz...
 """
 
 import argparse

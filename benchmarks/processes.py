@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-from sets import judged_names
 
+from benchmarks.sets import judged_names
 from kglink.io.read import read_pairs
 
 PAIR = ["source", "target"]
@@ -52,7 +52,9 @@ def judged(folder: Path, links: pl.DataFrame, *, seeded: bool) -> tuple[pl.DataF
     """The links that can be called right or wrong, and the right ones. Entities with a seed count for neither."""
     gold = read_pairs(folder / "gold.tsv")
     if (listed := judged_names(folder)) is not None:
-        links = links.filter(pl.any_horizontal(pl.col(PAIR).is_in(listed)))
+        ends = 2 if (folder / "judged-both.txt.gz").exists() else 1
+        is_true = pl.struct(PAIR).is_in(gold.select(pl.struct(PAIR)).to_series().implode())
+        links = links.filter((pl.sum_horizontal(pl.col(PAIR).is_in(listed)) >= ends) | is_true)
     if seeded:
         seeds = read_pairs(folder / "seeds.tsv")
         links, gold = (

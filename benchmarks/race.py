@@ -1,6 +1,6 @@
 """Time and F1 of kglink and PARIS, side by side, as whole processes.
 
-    python benchmarks/race.py DATA PARIS.jar [--seeds] [--plot FILE.png] [--sets A,B]
+    python -m benchmarks.race DATA PARIS.jar [--seeds] [--plot FILE.png] [--sets A,B]
 
 PARIS needs Java. It gets its input ready made, outside its time: N-Triples with short IRIs, with the readable names
 of IRIs as labels, and with each seed as a label that both ends share.
@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from processes import PAIR, Cost, f1, inputs, judged, link, timed
 
+from benchmarks.processes import PAIR, Cost, f1, inputs, judged, link, timed
 from kglink.io.read import read_graph, read_pairs
 from kglink.prepare.describe.names import read_iris
 

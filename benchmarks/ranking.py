@@ -1,6 +1,6 @@
 """Hits@1 from structure alone on openea-dw, with the official seeds: each test entity against the test targets.
 
-python benchmarks/ranking.py DATA [--valid] [--pykeen EPOCHS] [EMBEDDER ...]
+python -m benchmarks.ranking DATA [--valid] [--pykeen EPOCHS] [EMBEDDER ...]
 """
 
 import argparse
@@ -11,17 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
-from sets import Task, load
 
+from benchmarks.sets import Case, load
 from kglink.core.arrays import unit_rows
-from kglink.core.graph import positions
-from kglink.core.pairs import NO_PAIRS, Pairs
+from kglink.core.pairs import Pairs
 from kglink.core.records import Records
 from kglink.embeddings.trained import train
 from kglink.embeddings.training import JointGraph
 from kglink.embeddings.translational import Translation
-from kglink.index.terms import text_views
+from kglink.index.index import Index, Inputs
 
 CSLS_NEIGHBOURS = 10
 
@@ -30,16 +28,13 @@ def structure_only(records: Records) -> Records:
     return replace(records, values=records.values.clear(), names=records.names.clear())
 
 
-def valid_links(folder: Path, task: Task) -> Pairs:
-    if not (folder / "valid.tsv").exists():
-        return NO_PAIRS
-    table = pl.read_csv(folder / "valid.tsv", separator="\t", has_header=False, quote_char=None, new_columns=["s", "t"])
-    ids = table.select(positions("s", task.source.entities["node"]), positions("t", task.target.entities["node"]))
-    return Pairs.of(*ids.drop_nulls())
+def test_links(folder: Path, task: Case) -> Pairs:
+    return task.gold[~task.gold.within(Pairs.union(task.constraints.links, task.pairs_in(folder / "valid.tsv")))]
 
 
-def test_links(folder: Path, task: Task) -> Pairs:
-    return task.gold[~task.gold.within(Pairs.union(task.seeds, valid_links(folder, task)))]
+def load_seeded(folder: Path) -> Case:
+    task = load(folder)
+    return task.seeded(task.pairs_in(folder / "seeds.tsv"))
 
 
 def hits(source: np.ndarray, target: np.ndarray, links: Pairs) -> str:
@@ -82,18 +77,18 @@ def main() -> None:
     parser.add_argument("--pykeen", type=int, metavar="EPOCHS", help="also run PyKEEN's stock pipeline")
     options = parser.parse_args()
     folder = options.data / "link" / "openea-dw"
-    task = load(folder)
-    links = valid_links(folder, task) if options.valid else test_links(folder, task)
+    task = load_seeded(folder)
+    links = task.pairs_in(folder / "valid.tsv") if options.valid else test_links(folder, task)
     source, target = structure_only(task.source), structure_only(task.target)
-    text = text_views(source, target)
-    print(f"{len(task.seeds):,} seeds, {len(links):,} links to rank")
+    inputs = Inputs(Index(source), Index(target))
+    print(f"{len(task.constraints.links):,} seeds, {len(links):,} links to rank")
     for name in options.embedders:
         start = time.process_time()
-        vectors = train(name, source, target, task.seeds, text)
+        vectors = train(name, inputs, task.constraints.links)
         seconds = time.process_time() - start
         print(f"{name}: {hits(vectors.source, vectors.target, links)}; {seconds:.0f} CPU s", flush=True)
     if options.pykeen:
-        joint, seconds = stock_pipeline(JointGraph(source, target, task.seeds, text), options.pykeen)
+        joint, seconds = stock_pipeline(JointGraph(inputs, task.constraints.links), options.pykeen)
         found = hits(joint[: len(source)], joint[len(source) :], links)
         print(f"PyKEEN's pipeline, {options.pykeen} epochs: {found}; {seconds:.0f} CPU s")
 

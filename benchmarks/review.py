@@ -1,6 +1,6 @@
 """How many errors a review removes, with gold standing in for the reviewer.
 
-    python benchmarks/review.py DATA [--fast] [--decisions 100] [--sets amazon-google,walmart-amazon]
+    python -m benchmarks.review DATA [--fast] [--decisions 100] [--sets amazon-google,walmart-amazon]
 
 Each set is linked once. Copies of that project then get their decisions and are linked again. An error is a wrong link
 or a missing one. `queue` always takes the queue's first pair. `random` draws from all the pairs that the run scored;
@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-from processes import PAIR, inputs
-from sets import judged_names
 
+from benchmarks.processes import PAIR, inputs
+from benchmarks.sets import judged_names
 from kglink import Project
 from kglink.io.read import read_pairs
 from kglink.project import DecisionConflict

@@ -1,6 +1,6 @@
 """Column matching as recall at gold size, with headers shown and hidden, beside Valentine's COMA.
 
-python benchmarks/schema.py DATA [--coma PYTHON]
+python -m benchmarks.schema DATA [--coma PYTHON]
 
 PYTHON is an interpreter that has valentine and scikit-learn. Each matcher runs in one process, on tables that are
 already read, after one pair to warm it up.

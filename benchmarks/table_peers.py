@@ -1,6 +1,6 @@
 """Splink, pyJedAI and `kglink link --fast` on the table sets, with no labels: F1 and wall seconds.
 
-    python benchmarks/table_peers.py DATA --python PEERS/bin/python
+    python -m benchmarks.table_peers DATA --python PEERS/bin/python
 
 PEERS is an environment of its own, with splink, pyjedai and pandas. Each peer has one configuration for all sets,
 which follows its tutorials and sees the two tables alone. A time is a whole process, imports included.

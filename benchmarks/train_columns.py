@@ -1,6 +1,6 @@
 """Make the shipped column networks from the training groups of the columns corpus.
 
-python benchmarks/train_columns.py DATA
+python -m benchmarks.train_columns DATA
 """
 
 import argparse
@@ -8,8 +8,8 @@ from pathlib import Path
 
 import polars as pl
 import torch
-from columns import split_columns
 
+from benchmarks.columns import split_columns
 from kglink.prepare.schema.encoder import WEIGHTS, ColumnEncoder
 from kglink.prepare.schema.training import refit_adjustment, train_encoder
 

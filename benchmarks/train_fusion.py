@@ -1,6 +1,6 @@
 """Make the shipped model that weighs the evidence on a pair of columns, from the t2d train and valid pairs.
 
-python benchmarks/train_fusion.py DATA
+python -m benchmarks.train_fusion DATA
 
 Run it after train_columns.py, and after any change to the evidence. It prints its cross-validated recall at gold size.
 """
@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from schema import Case, as_graph, read_case
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.schema import Case, as_graph, read_case
 from kglink.prepare.schema.anchors import find_anchors
 from kglink.prepare.schema.columns import as_columns
 from kglink.prepare.schema.encoder import ColumnEncoder

@@ -1,6 +1,6 @@
 """What mined transformations do for the linker: precision and recall without and with them.
 
-python benchmarks/transforms.py DATA
+python -m benchmarks.transforms DATA
 
 "With" is a plain `--fast` run, which mines its own rules. "Without" is the same run given a table of no rules.
 """
@@ -13,10 +13,10 @@ import numpy as np
 import polars as pl
 
 from kglink.core.graph import Graph
+from kglink.core.guidance import Guidance
 from kglink.core.settings import Settings
 from kglink.io.read import read_graph, read_pairs
 from kglink.linker.graphs import link_graphs
-from kglink.linker.known import Guidance
 
 Case = tuple[Graph, Graph, set[tuple[str, str]]]
 

@@ -1,6 +1,6 @@
 """Table union search as precision at 10. Headers are never read, and a query does not count as its own result.
 
-python benchmarks/union.py DATA
+python -m benchmarks.union DATA
 """
 
 import argparse

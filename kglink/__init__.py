@@ -1,7 +1,11 @@
 """Find the entities that two knowledge graphs share, and link them with owl:sameAs."""
 
+import os
 from importlib import import_module
 from typing import Any
+
+# The idle threads of torch and FAISS would spin, which stalls every other job on a shared machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Loaded on first use, so that `kglink --help` does not wait for the numeric libraries.
 _HOMES = {
@@ -10,7 +14,7 @@ _HOMES = {
     "Project": "kglink.project",
     "dedupe": "kglink.api",
     "link_many": "kglink.api",
-    "publish_links": "kglink.jobs.publish",
+    "publish_links": "kglink.io.publish.publishing",
     "match_schemas": "kglink.jobs.schema",
     "find_transformations": "kglink.jobs.transforms",
     "find_unions": "kglink.jobs.union",

@@ -29,6 +29,7 @@ def run(
     withheld: Annotated[
         Path | None, typer.Option(help="Table for the doubtful pairs, and those refused for their chains.")
     ] = None,
+    report: Annotated[Path | None, typer.Option(help="An .html page with the scores and explanations.")] = None,
     project: OptionalProject = None,
     forget: Forget = None,
     fresh: Fresh = False,
@@ -40,4 +41,6 @@ def run(
     if count_inputs(inputs, project) != 1:
         raise typer.BadParameter("Give a SOURCE, or a --project of duplicates that remembers it.")
     guidance = {"seeds": seeds, "labels": labels}
-    Job(inputs, guidance, settings, Outputs(output or [], clusters, withheld), previous).run(project, forget, fresh)
+    Job(inputs, guidance, settings, Outputs(output or [], clusters, withheld, report), previous).run(
+        project, forget, fresh
+    )

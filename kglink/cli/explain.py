@@ -38,7 +38,7 @@ def run(
     if target is not None:  # before the matcher, which is slow to load
         entity, target = opened.pair(entity, target)
     matcher, now = opened.matcher(), opened.view()
-    if target is None and entity not in matcher.source and entity not in matcher.target:
+    if target is None and entity not in matcher:
         entity = entity.strip().removeprefix("<").removesuffix(">")
     source, target = (None, entity) if side == "target" else (entity, target)
     explanation = explain(matcher, source, target, now.binding.decided, links=now.links, search=search, rounds=rounds)

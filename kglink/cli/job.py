@@ -45,7 +45,7 @@ class Job:
         from kglink.io.write import dump_turtle
 
         if store := self.settings.publish:
-            from kglink.jobs.publish import check_store, publish
+            from kglink.io.publish.publishing import check_store, publish
 
             check_store(store, self.settings)
         with ProgressBars() as progress:

@@ -42,8 +42,6 @@ def run(
     if len(inputs) == 1 or not (inputs or project):
         raise typer.BadParameter("Give a SOURCE and a TARGET, or only a --project that remembers them.")
     is_pair = count_inputs(inputs, project) == 2
-    if report and not is_pair:
-        raise typer.BadParameter("--report is for two inputs.")
     if is_pair and (clusters or previous):
         raise typer.BadParameter("--clusters and --previous are for three or more inputs.")
     guidance = {"seeds": seeds, "labels": labels, "pairs": pairs, "properties": properties, "transforms": transforms}

@@ -25,7 +25,7 @@ def run(
 
     With --project, give no LINKS. The STORE and the graph are then those of last time, unless you give others.
     """
-    from kglink.jobs.publish import check_store, publish
+    from kglink.io.publish.publishing import check_store, publish
 
     places = places or []
     if len(places) > 1 if project else len(places) != 2 or number is not None:

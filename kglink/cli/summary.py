@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, cast
 
 from kglink.cli.display import say
+from kglink.core.report import UNRELATED, Report
 
 if TYPE_CHECKING:
     from kglink.linker.cluster_result import ClusterResult
@@ -29,11 +30,12 @@ def _of_links(result: "LinkResult") -> None:
     if report.why_empty:
         say(report.why_empty)
     if len(result):
-        estimate = (
-            "" if report.estimated_precision is None else f", estimated precision {report.estimated_precision:.3f}"
-        )
         rounds = _count(report.rounds, "round")
-        say(f"Matched {report.cardinality} in {rounds}: probability at least {report.threshold:.2f}{estimate}.")
+        say(
+            f"Matched {report.cardinality} in {rounds}: probability at least {report.threshold:.2f}{_estimate(report)}."
+        )
+        if report.seem_unrelated:
+            say(UNRELATED)
     counts = {
         "Known links": report.known_links,
         "IRIs that both inputs use, which need no link": report.shared_iris,
@@ -51,7 +53,7 @@ def _of_clusters(result: "ClusterResult") -> None:
         for number, (name, entities) in result.inputs.items():
             say(f"Input {number}: {name}, entities: {entities:,}.")
     say(f"Clusters: {len(sizes):,}, with {sum(sizes):,} of the {report.source_entities:,} entities.")
-    say(report.why_empty or f"Members of the largest: {max(sizes):,}. Links: {len(result):,}.")
+    say(report.why_empty or f"Members of the largest: {max(sizes):,}. Links: {len(result):,}{_estimate(report)}.")
     if len(result.withheld):
         say(f"Pairs withheld as doubtful or for their chains (--withheld FILE lists them): {len(result.withheld):,}.")
     chained = result.withheld.drop_nulls("chain").sort("probability", descending=True, maintain_order=True)
@@ -59,6 +61,10 @@ def _of_clusters(result: "ClusterResult") -> None:
         chained.head(_CHAINS_SHOWN).select("source", "target", "reason", "chain").rows()
     ):
         say(f"Withheld {source} = {target}: it would close the chain {chain}, whose ends are {reason}.")
+
+
+def _estimate(report: Report) -> str:
+    return "" if report.estimated_precision is None else f", estimated precision {report.estimated_precision:.3f}"
 
 
 def _count(number: int, noun: str) -> str:

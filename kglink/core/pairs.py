@@ -56,6 +56,10 @@ class Pairs:
     def within(self, others: "Pairs") -> Flags:
         return others.locate(self)[1]
 
+    def both_ways(self) -> "Pairs":
+        """Within one input, a pair has no direction."""
+        return Pairs.union(self, Pairs(self.target, self.source))
+
 
 @dataclass(frozen=True, eq=False)
 class Scored:
@@ -72,6 +76,11 @@ class Scored:
 
     def above(self, threshold: float) -> "Scored":
         return self[self.probability > threshold]
+
+    def both_ways(self) -> "Scored":
+        pairs = self.pairs.both_ways()
+        own = Pairs(np.minimum(pairs.source, pairs.target), np.maximum(pairs.source, pairs.target))
+        return Scored(pairs, self.probability[self.pairs.locate(own)[0]])
 
     def averaged_with(self, other: "Scored") -> "Scored":
         """A pair that one of the two lacks counts as 0 there."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from kglink.core.settings import Cardinality
 
+UNRELATED = "The inputs seem to share few entities or none, so these links may be lookalikes. Check them before use."
+
 
 @dataclass(frozen=True)
 class Report:
@@ -18,3 +20,4 @@ class Report:
     placeholders: tuple[str, ...]
     unreadable_values: int
     why_empty: str | None
+    seem_unrelated: bool = False  # the links are so few and so unsure that they may all be lookalikes

@@ -230,7 +230,7 @@ DESCRIBING = {"language", *(f"{side}_{name}" for side in ("source", "target") fo
 
 # The settings that have no bearing on the duplicates within one input.
 TWO_INPUTS_ONLY = {name for name in Settings.model_fields if name.startswith("target_")}
-TWO_INPUTS_ONLY |= MatchSettings.model_fields.keys() - {"fast", "min_probability"}
+TWO_INPUTS_ONLY |= MatchSettings.model_fields.keys() - {"fast", "min_probability", "precision"}
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What a run leaves behind, by name: enough to score any pair again, and to start the next run from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import polars as pl
 
@@ -17,7 +18,7 @@ class Correspondences:
 
 @dataclass(frozen=True, eq=False)
 class Premises:
-    """What the last round took as given."""
+    """The pseudo-labels and vectors from which the run's model is fitted again."""
 
     links: pl.DataFrame  # source, target, probability
     correlated: pl.DataFrame  # source, target: the links from which the correlated views were learned
@@ -32,7 +33,19 @@ class RunState:
     threshold: float
     # Every pair of the last round, in the order of the names: source, target, probability; `given`, which is true for
     # a known link, false for a rejected pair and otherwise null; and `outcome`, which is "linked", "withheld" (tied or
-    # doubtful), "unchained" (it would join things that are kept apart) or null.
+    # doubtful), "unchained" (it would join things that are kept apart) or null; and the outcome's `reason`,
+    # which the runs of project format 1 lack.
     pairs: pl.DataFrame
     correspondences: Correspondences | None  # None after EAGER, which uses neither these nor premises
     premises: Premises | None
+    describing: dict[str, Any] = field(default_factory=dict)  # the settings by which the graphs were described
+    has_repeats: bool = False  # identical source records were scored as one
+    is_within: bool = False  # the two graphs are one, and a pair has the lower name first
+    # For clusters: the run of each two inputs by their positions, such as "0 2", without its graphs. Several `inputs`
+    # are kept here too, under the names that the pairs use.
+    parts: "dict[str, RunState]" = field(default_factory=dict)
+    inputs: tuple[Graph, ...] = ()
+
+    def part(self, one: int, other: int) -> "RunState | None":
+        graphs, part = self.inputs or self.graphs, self.parts.get(f"{one} {other}")
+        return part and replace(part, graphs=(graphs[one], graphs[other]))

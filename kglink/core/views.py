@@ -1,12 +1,11 @@
 """Views put the entities of both inputs into one space, in which they can be searched and compared."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self, cast
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
-from kglink.core.arrays import Floats, Ids, Sparse, column_counts
+from kglink.core.arrays import Floats, Sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,54 +25,45 @@ def as_bytes(unit_vectors: Floats) -> Floats:
 
 
 class Weights:
-    """What each term is worth, given how many of the `entities` have it on each side.
+    """What some terms are worth, given how many entities have each in the two inputs, whose `sizes` these are.
 
+    The counts are pooled, so against a large authority a short list has no say in what is rare.
     `trust` is how sure it is that a term means the same on both sides.
     """
 
-    def __init__(self, counts: tuple[Floats, Floats], entities: int, trust: Floats | float = 1.0) -> None:
-        self.entities = entities
-        self.is_shared = (counts[0] > 0) & (counts[1] > 0)
+    def __init__(self, counts: tuple[Floats, Floats], sizes: tuple[float, float], trust: Floats | float = 1.0) -> None:
+        entities, is_used = np.float32(sum(sizes)), (counts[0] > 0.5, counts[1] > 0.5)
+        self.is_shared = is_used[0] & is_used[1]
         # The square of the inverse document frequency: the term's part in a dot product.
-        self.weight: Floats = np.log1p(np.float32(entities) / np.maximum(counts[0] + counts[1], 1)) ** 2 * trust
-        self.unseen = np.log1p(np.float32(entities)) ** 2
+        self.weight: Floats = np.log1p(entities / np.maximum(counts[0] + counts[1], 1)) ** 2 * trust
+        self.unit = float(np.log1p(max(sum(sizes), 1)) ** 2)
         # 1 for a term that one entity has on each side, and less as more have it.
-        rarity = trust / np.sqrt(np.maximum(counts[0], 1) * np.maximum(counts[1], 1))
-        self.weight_and_rarity = np.column_stack([self.weight, rarity]).astype(np.float32)
-        # For each side, the weights of the terms that the other side uses. The rest cannot agree.
-        self.findable = self.weight * (counts[1] > 0), self.weight * (counts[0] > 0)
+        self.rarity: Floats = trust / np.maximum(np.maximum(*counts), 1)
+        # A term that the other input never uses cannot agree, unless that input is too small to show its habits.
+        self.findable = [
+            self.weight * np.maximum(is_used[other], np.exp(-counts[own] * (sizes[other] / max(sizes[own], 1))))
+            for own, other in ((0, 1), (1, 0))
+        ]
 
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """Which entity has which term, such as a word or a linked neighbour."""
+    """Which entity has which term, such as a word or a linked neighbour. The columns are the target's terms."""
 
-    source: Sparse  # all ones, held as bytes
+    source: Sparse  # all ones
     target: Sparse
     weights: Weights
     mass: tuple[Floats, Floats]  # each entity's squared length
-    findable: tuple[Floats, Floats]  # the part of that from terms that the other side uses
-    unit: float  # the weight of the rarest term
-    is_idle: bool  # the sides share no term
-    vocabulary: Ids | None = None  # each column's code, in order
+    findable: tuple[Floats, Floats]  # the part of that which the other side could share
 
     @classmethod
-    def of(cls, source: Sparse, target: Sparse, trust: Floats | float = 1.0, vocabulary: Ids | None = None) -> Self:
-        entities = sum(int(np.count_nonzero(np.diff(side.indptr))) for side in (source, target))
-        weights = Weights((column_counts(source), column_counts(target)), entities, trust)
+    def of(cls, source: Sparse, target: Sparse, weights: Weights) -> Self:
         mass = source @ weights.weight, target @ weights.weight
-        findable = source @ weights.findable[0], target @ weights.findable[1]
-        unit = float(weights.weight.max(initial=1e-9))
-        source, target = (csr_matrix((np.ones(m.nnz, np.int8), m.indices, m.indptr), m.shape) for m in (source, target))
-        return cls(source, target, weights, mass, findable, unit, not weights.is_shared.any(), vocabulary)
+        return cls(source, target, weights, mass, (source @ weights.findable[0], target @ weights.findable[1]))
 
-    def with_source(self, source: Sparse, unseen: Floats | float = 0.0) -> Self:
-        """Other source entities under the same weights. Each has `unseen` more terms, for which there is no column."""
-        mass = (source @ self.weights.weight + unseen * self.weights.unseen).astype(np.float32)
-        findable = source @ self.weights.findable[0]
-        return replace(
-            self, source=source, mass=(mass, self.mass[1]), findable=(findable, self.findable[1]), is_idle=False
-        )
+    @property
+    def is_idle(self) -> bool:
+        return not (self.target.nnz and self.mass[0].any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +79,4 @@ class Evidence:
     demands: tuple[Sparse, Sparse]
 
 
-@dataclass(frozen=True, eq=False)
-class Views:
-    terms: dict[str, Terms]
-    evidence: dict[str, Evidence]
-    embeddings: dict[str, Embeddings]
+View = Terms | Evidence | Embeddings

@@ -13,7 +13,7 @@ from kglink.embeddings.bootstrap import confident_pairs
 from kglink.embeddings.training import JointGraph, rows_of
 from kglink.embeddings.translational import Translation
 from kglink.embeddings.triples import TripleModel
-from kglink.index.terms import sketch, term_view
+from kglink.index.terms import TermSpace, TermTable, sketch
 
 BATCH = 2048
 FILTERS, KERNEL = 2, 4
@@ -99,5 +99,6 @@ class MultiKE(TripleModel):
 def _spelled(source: pl.Series, target: pl.Series) -> torch.Tensor:
     """A unit vector for each folded text of both sides, from its trigrams."""
     rows = (grams(texts.to_frame("text").with_row_index("entity"), 3, spaces=True) for texts in (source, target))
-    vectors = sketch(term_view(next(rows), next(rows), len(source), len(target)))
+    ours, theirs = map(TermTable, rows, (len(source), len(target)))
+    vectors = sketch(TermSpace(ours, theirs).place(ours))
     return torch.as_tensor(np.vstack([vectors.source, vectors.target]))

@@ -15,19 +15,26 @@ from kglink.core.arrays import Flags, Floats, Ids, Sparse, scale, unit_rows
 from kglink.core.execution import current
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
-from kglink.core.views import Embeddings, Terms
+from kglink.core.views import Embeddings
 from kglink.embeddings.bootstrap import confident_pairs
-from kglink.index.terms import sketch
+from kglink.index.index import Inputs
+from kglink.index.terms import sketch, text_view
 
 
 @dataclass(frozen=True, eq=False)
 class JointGraph:
     """The target's entities and properties are numbered after the source's."""
 
-    source: Records
-    target: Records
+    inputs: Inputs
     links: Pairs
-    text: dict[str, Terms]
+
+    @property
+    def source(self) -> Records:
+        return self.inputs.source.records
+
+    @property
+    def target(self) -> Records:
+        return self.inputs.target.records
 
     @property
     def sources(self) -> int:
@@ -63,14 +70,14 @@ class JointGraph:
             scale(vstack([view.source, view.target], "csr"), columns=np.sqrt(view.weights.weight))[
                 :, view.weights.is_shared
             ]
-            for view in (self.text["words"], self.text["values"])
+            for view in (text_view(self.inputs, "words"), text_view(self.inputs, "values"))
         ]
         return hstack(parts, "csr")
 
     @cached_property
     def names(self) -> Floats:
         """A unit vector for each entity's names, or zeros."""
-        names = sketch(self.text["name_grams"], self.text["name_words"])
+        names = sketch(text_view(self.inputs, "name_grams"), text_view(self.inputs, "name_words"))
         return np.vstack([names.source, names.target])
 
     @cached_property

@@ -1,20 +1,36 @@
 """What decided a pair in the run that the user got."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import polars as pl
 
+from kglink.core.assignment import TIE
 from kglink.core.settings import EXCLUSIVE, Side
 from kglink.explain.apart import disjoint_classes
 from kglink.explain.explanation import Decided, Decision, Reason, Rival
 from kglink.explain.phrases import entity, shortened
 from kglink.linker.matcher import Matcher
-from kglink.resolve.decision import DOUBTFUL_TIE
-from kglink.resolve.matching import TIE
+from kglink.resolve.resolution import DOUBTFUL_TIE
 
 MAX_RIVALS = 5
 # Where one of these decided, no edit of the record would change the decision.
-SETTLED = {"given", "reviewer", "different", "disjoint", "chain", "not_linkable", "not_asked"}
+SETTLED = {
+    "given",
+    "reviewer",
+    "different",
+    "disjoint",
+    "chain",
+    "cluster",
+    "unlike",
+    "as_before",
+    "not_linkable",
+    "not_asked",
+}
+_BY_RESOLUTION = {
+    "as_before": "Its score is near the threshold of {:.2f}, so it keeps the answer of the run before.",
+    "unlike": "It reaches the threshold of {:.2f}, but the other members of the two clusters are too unlike.",
+}
 _OVERRULED = (
     "Reviews have changed this since the run: it rested on a decision that was undone, "
     "or with other links it would join a rejected pair."
@@ -40,15 +56,16 @@ class Case:
             touching = links.filter((pl.col("source") == source) | (pl.col("target") == target))
             self._links = set(touching.select("source", "target").rows())
 
-    def decide(self) -> Decision:
+    def decide(self, clustered: Callable[[Decision], Decision]) -> Decision:
         rivals = self._rivals()
         reviews = tuple(review for review in self._decided if self._bears_on_it(review))
         linked, reason, summary = self._by_review(reviews) or self._by_rule() or self._by_contest(rivals)
-        if self._links is not None and linked != ((self._source, self._target) in self._links):
-            linked, reason, summary = not linked, "reviewer", _OVERRULED
         if reason == "chain":
             rivals = self._listed(self._others.filter(outcome="linked"))
-        return Decision(linked, reason, summary, rivals, reviews)
+        decision = clustered(Decision(linked, reason, summary, rivals, reviews))
+        if self._links is not None and decision.linked != ((self._source, self._target) in self._links):
+            return replace(decision, linked=not decision.linked, reason="reviewer", summary=_OVERRULED)
+        return decision
 
     def _competes(self, source: str, target: str) -> bool:
         return (self._exclusive[0] and source == self._source) or (self._exclusive[1] and target == self._target)
@@ -122,6 +139,8 @@ class Case:
         if self._row is None or self.probability is None:
             summary = "It was never a candidate: each entity had likelier partners, or the two share too little."
             return False, "never_candidate", summary + (f" The run linked {taken}." if taken else "")
+        if (reason := self._row.get("reason")) in _BY_RESOLUTION:
+            return self._row["outcome"] == "linked", reason, _BY_RESOLUTION[reason].format(threshold)
         if self._row["outcome"] == "linked":
             runner_up = f" The nearest rival is {self._other_end(rivals[0])}." if rivals else ""
             return True, "threshold", f"It reaches the threshold of {threshold:.2f}.{runner_up}"
@@ -144,7 +163,7 @@ def why_unlinkable(matcher: Matcher, side: Side, node: str) -> str | None:
     own, other = (matcher.source, matcher.target) if side == "source" else (matcher.target, matcher.source)
     if not own.is_linkable(node):
         return f"The {side}'s {node} only gives evidence: it is vocabulary, or outside the class or query to link."
-    if any(graph.is_table for graph in matcher.state.graphs) or node not in other:
+    if matcher.state.is_within or any(graph.is_table for graph in matcher.state.graphs) or node not in other:
         return None
     is_only_cited = own.records.is_described[own.id(node)] and not other.records.is_described[other.id(node)]
     return None if is_only_cited else f"Both inputs use the IRI {node}, so it needs no link."

@@ -1,12 +1,14 @@
 """What agrees and what conflicts, each weighed by leaving it out."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 from rapidfuzz import fuzz
 
+from kglink.core.arrays import Floats
 from kglink.core.text.normalize import MAX_TEXT_LENGTH, fold
 from kglink.core.text.values import parse_literals
 from kglink.explain.edits import Edit, apply_edits, rewriting
@@ -15,9 +17,12 @@ from kglink.explain.pairing import NeighbourPair, ValuePair
 from kglink.explain.spellings import Spellings
 from kglink.explain.trials import Model
 from kglink.explain.words import words_of
+from kglink.features.similarities import kilometres
+from kglink.features.values import YEAR
 from kglink.linker.matcher.record import Record, Value
 
 MAX_FINDINGS = 100
+NEARBY = 25  # km
 SIMILAR = 65  # of 100
 _ORDER = ("agrees", "similar", "conflicts", "source_only", "target_only")
 
@@ -30,6 +35,7 @@ class Finding(NamedTuple):
 class _Read(NamedTuple):
     text: str  # as the matcher compares it
     is_text: bool
+    year: int | None
 
 
 def value_findings(pairs: list[ValuePair], spellings: Spellings | None = None) -> Iterator[Finding]:
@@ -50,8 +56,22 @@ def value_findings(pairs: list[ValuePair], spellings: Spellings | None = None) -
         elif theirs := next((other for other in every if _holds(read[other].text, read[ours].text)), None):
             status = "agrees" if read[ours].text == read[theirs].text else "similar"
         quoted.add(theirs)
-        yield Finding(_of_values(status, ours, theirs), rewriting(ours, ours.text, None))
+        evidence = _of_values(status, ours, theirs)
+        if theirs and (first := read[ours].year) and (second := read[theirs].year) and first != second:
+            evidence = replace(evidence, apart=f"{abs(first - second):,} year{'s' * (abs(first - second) > 1)} apart")
+        yield Finding(evidence, rewriting(ours, ours.text, None))
     yield from (Finding(_of_values("target_only", None, theirs), None) for theirs in every if theirs not in quoted)
+
+
+def with_distance(findings: Iterable[Finding], points: Floats) -> Iterator[Finding]:
+    """The values that give the source's place say how far it is from the target's. `points` has the two places."""
+    distance = float(kilometres(points[:1], points[1:])[0])
+    for evidence, removal in findings:
+        numbers = {float(number) for number in re.findall(r"-?\d+\.\d+", evidence.source or "")}
+        if distance > 0 and evidence.kind == "value" and numbers & set(points[0]):
+            apart = f"{float(f'{distance:.3g}'):,.{1 if distance < 10 else 0}f} km apart"
+            evidence = replace(evidence, status="similar" if distance <= NEARBY else "conflicts", apart=apart)
+        yield Finding(evidence, removal)
 
 
 def neighbour_findings(pairs: Sequence[NeighbourPair]) -> Iterator[Finding]:
@@ -95,7 +115,9 @@ def _read(values: Sequence[Value]) -> dict[Value, _Read]:
         pl.DataFrame(rows, dict.fromkeys(("text", "datatype", "language"), pl.String), orient="row")
     )
     is_text = literals["number"].is_null() & literals["year"].is_null()
-    return dict(zip(values, map(_Read, literals["text"], is_text), strict=True))
+    return dict(
+        zip(values, map(_Read, literals["text"], is_text, literals.select(YEAR.cast(pl.Int64))["year"]), strict=True)
+    )
 
 
 def _status(ours: str, theirs: str, is_text: bool) -> Status:

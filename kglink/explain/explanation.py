@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from kglink.explain.edits import Edit
+from kglink.explain.html import as_html
 
 Reason = Literal[
     "threshold",  # linked: probable enough, and ahead of its rivals
@@ -15,6 +16,9 @@ Reason = Literal[
     "different",
     "disjoint",
     "chain",
+    "cluster",  # linked through other members
+    "unlike",  # the other members of two clusters outvote the pair
+    "as_before",  # the score has not moved clearly across the threshold since the run before
     "not_linkable",
     "not_asked",
     "never_candidate",
@@ -62,6 +66,7 @@ class Evidence:
     target: str | None
     inward: bool = False  # the neighbour is the subject
     weight: float | None = None  # the log-odds that the pair loses without the source's part
+    apart: str | None = None  # for dates and places that differ, such as "33 years apart"
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,6 @@ class Explanation:
 
     def to_html(self) -> str:
         """A fragment in which all of the users' text is escaped. `kglink.explain.html.STYLE` colours it."""
-        from kglink.explain.html import as_html
-
         return as_html(self)
 
 

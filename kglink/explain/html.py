@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from html import escape
+from typing import TYPE_CHECKING
 
 from kglink.explain import phrases
-from kglink.explain.explanation import Explanation
+
+if TYPE_CHECKING:
+    from kglink.explain.explanation import Explanation
 
 STYLE = """
 .explanation table { border-collapse: collapse }
@@ -15,7 +18,7 @@ STYLE = """
 """
 
 
-def as_html(explanation: Explanation) -> str:
+def as_html(explanation: "Explanation") -> str:
     parts = [f"<p><strong>{phrases.headline(explanation)}.</strong> {escape(explanation.decision.summary)}</p>"]
     if explanation.counterfactual:
         heading, diffs, rest = phrases.change(explanation)

@@ -25,6 +25,10 @@ class Inquiry:
         self.record = matcher.source.record(source)
         self._counterpart = _counterpart(matcher, self.record)
         self.pair = self._beside(target)
+        ends = (matcher.source, source), (matcher.target, target)
+        self.points = np.vstack(
+            [side.records.entities[side.id(node), ["latitude", "longitude"]] for side, node in ends]
+        )
         self.model = Model(self.score, self.record)
 
     def score(self, records: Sequence[Record]) -> Scores:
@@ -52,7 +56,8 @@ class Inquiry:
     def _beside(self, target: str) -> Comparison:
         matcher, theirs = self._matcher, self._matcher.target.record(target)
         values = pair_values(self.record, theirs, self._counterpart)
-        return Comparison(values, pair_neighbours(matcher, self.record, theirs), not matcher.state.graphs[0].is_table)
+        columns = matcher.state.graphs[0].predicates if matcher.state.graphs[0].is_table else None
+        return Comparison(values, pair_neighbours(matcher, self.record, theirs), columns is None, columns)
 
     def _foil(self) -> str | None:
         """The target entity that the source most nearly is instead, or else any other."""

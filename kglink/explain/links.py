@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import polars as pl
 
 from kglink.core.errors import InputError
 from kglink.core.settings import Side
 from kglink.core.state import Correspondences
+from kglink.explain.clusters import asked, in_clusters
 from kglink.explain.decision import SETTLED, Case, why_unlinkable
-from kglink.explain.evidence import neighbour_findings, value_findings, weighing
+from kglink.explain.evidence import neighbour_findings, value_findings, weighing, with_distance
 from kglink.explain.explanation import Decided, Decision, Explanation
 from kglink.explain.inquiry import Inquiry
 from kglink.explain.pairing import labels_of
@@ -18,7 +19,9 @@ from kglink.explain.search import ROUNDS, Search, check_search, counterfactual
 from kglink.explain.spellings import Spellings
 from kglink.linker.matcher import Matcher
 from kglink.linker.matcher.entities import Entities
+from kglink.linker.matcher.matcher import both_ways
 
+_OF_ONE_INPUT = "The two are of one input, and only entities of different inputs are compared."
 _NO_CANDIDATE = "It had no candidate: nothing was found in the other input that resembles it."
 
 
@@ -39,19 +42,29 @@ def explain(
     of the links that stand now. More `rounds` can find a smaller edit.
     """
     check_search(search, rounds)
+    if source is None and target is None:
+        raise InputError("There is nothing to explain. Name a source entity, a target entity or both.")
+    if (whole := matcher.state).parts:
+        decided, links = (None if table is None else both_ways(table) for table in (decided, links))
+        inputs, source, target = asked(whole, source, target)
+        if inputs is None:
+            assert target
+            decision = in_clusters(whole, source, target, Decision(False, "never_candidate", _OF_ONE_INPUT))
+            return Explanation(source=source, target=target, probability=0.0, decision=decision)
+        matcher = matcher.part(*inputs)
     if source is not None and target is None and source not in matcher.source and source in matcher.target:
         source, target = None, source
     if source is None or target is None:
         side: Side = "source" if target is None else "target"
-        if (node := source if target is None else target) is None:
-            raise InputError("There is nothing to explain. Name a source entity, a target entity or both.")
+        node = source or target or ""
         if not (pair := _best_pair(matcher, side, node, _reviews(matcher, decided, source, target))):
             why = why_unlinkable(matcher, side, node)
             decision = Decision(False, "not_linkable" if why else "never_candidate", why or _NO_CANDIDATE)
             return _labelled(matcher, Explanation(source=source, target=target, probability=0.0, decision=decision))
         source, target = pair
     case = Case(matcher, source, target, _reviews(matcher, decided, source, target), links)
-    explanation = _examined(matcher, Inquiry(matcher, source, target), case.decide(), search, rounds)
+    decision = case.decide(partial(in_clusters, whole, source, target) if whole.parts else lambda same: same)
+    explanation = _examined(matcher, Inquiry(matcher, source, target), decision, search, rounds)
     probability = explanation.probability if case.probability is None else round(case.probability, 4)
     return _labelled(matcher, replace(explanation, source=source, target=target, probability=probability))
 
@@ -81,14 +94,16 @@ def _best_pair(matcher: Matcher, side: Side, node: str, reviews: Sequence[Decide
         return None
     found = accepted or links or rejected or pairs.head(1).select("source", "target").rows()
     if not found and side == "source":
-        found = [(node, target) for target in matcher.search([matcher.source.record(node)], 1)["target"]]
+        nearest = matcher.search([matcher.source.record(node)], 2)["target"]
+        found = [(node, target) for target in nearest if target != node or not matcher.state.is_within]
     return found[0] if found else None
 
 
 def _examined(matcher: Matcher, inquiry: Inquiry, decision: Decision, search: Search, rounds: int) -> Explanation:
     record, pair, model, found = inquiry.record, inquiry.pair, inquiry.model, None
     spellings = _spellings(matcher.state.correspondences)
-    weighed = weighing([*value_findings(pair.values, spellings), *neighbour_findings(pair.neighbours)], record, model)
+    values = with_distance(value_findings(pair.values, spellings), inquiry.points)
+    weighed = weighing([*values, *neighbour_findings(pair.neighbours)], record, model)
     if decision.reason not in SETTLED:
         space = inquiry.space(decision.linked)
         if not decision.linked and not counterfactual(space, model, False, search, rounds=1):  # not even as a copy

@@ -1,7 +1,7 @@
 """Sets each fact of the source entity beside the target's fact that says the same kind of thing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -38,6 +38,7 @@ class Comparison(NamedTuple):
     values: list[ValuePair]
     neighbours: Sequence[NeighbourPair] = ()
     is_graph: bool = False  # the source is: its facts can go and come whole
+    columns: Container[str] | None = None  # of a source table, which can gain no others
 
     @property
     def our_values(self) -> list[Value]:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rapidfuzz.distance import Indel
 
 from kglink.core.records import INVERSE_STEP, PATH_STEP
 from kglink.core.text.normalize import MAX_TEXT_LENGTH
 from kglink.explain.edits import Edit
-from kglink.explain.explanation import Evidence, Explanation
 from kglink.linker.matcher.record import NAME_IN_IRI
+
+if TYPE_CHECKING:
+    from kglink.explain.explanation import Evidence, Explanation
 
 ROWS = 8  # of evidence, and of edits
 _LENGTH = 70
@@ -37,25 +39,25 @@ def entity(node: str, label: str | None) -> str:
     return f'{node} "{shortened(label)}"' if label and label != node else node
 
 
-def headline(explanation: Explanation) -> str:
+def headline(explanation: "Explanation") -> str:
     answer = "Linked" if explanation.linked else "Not linked"
     if explanation.decision.reason == "reviewer":
         return f"{answer}, by review. The run gave it {explanation.probability:.2f}"
     return f"{answer}, probability {explanation.probability:.2f}"
 
 
-def entities(explanation: Explanation) -> list[tuple[str, str]]:
+def entities(explanation: "Explanation") -> list[tuple[str, str]]:
     ends = {"source": explanation.source, "target": explanation.target}
     return [(side, entity(node, explanation.labels[side].get(node))) for side, node in ends.items() if node is not None]
 
 
-def evidence_lines(explanation: Explanation) -> tuple[list[Line], str]:
+def evidence_lines(explanation: "Explanation") -> tuple[list[Line], str]:
     """The weightiest evidence, and a remark on the rest."""
     rest = max(len(explanation.evidence) - ROWS, 0) + explanation.omitted
     return [_line(item, explanation) for item in explanation.evidence[:ROWS]], f"and {rest:,} more" if rest else ""
 
 
-def change(explanation: Explanation) -> tuple[str, list[tuple[str, Diff]], str]:
+def change(explanation: "Explanation") -> tuple[str, list[tuple[str, Diff]], str]:
     """A heading for the counterfactual, a diff for each property, and a remark on the rest."""
     found = explanation.counterfactual
     assert found
@@ -80,13 +82,16 @@ def _property(name: str | None, inward: bool = False) -> str:
     return shortened("/".join(steps), 40) + " of" * inward
 
 
-def _name(node: str | None, side: str, explanation: Explanation) -> str:
+def _name(node: str | None, side: str, explanation: "Explanation") -> str:
     return shortened(explanation.labels[side].get(node, node)) if node else ""
 
 
-def _line(item: Evidence, explanation: Explanation) -> Line:
+def _line(item: "Evidence", explanation: "Explanation") -> Line:
     names = dict.fromkeys(_property(name, item.inward) for name in (item.property, item.target_property) if name)
-    status, texts = item.status.replace("_", " "), (shortened(item.source or ""), shortened(item.target or ""))
+    status, texts = (
+        item.apart or item.status.replace("_", " "),
+        (shortened(item.source or ""), shortened(item.target or "")),
+    )
     if item.kind == "neighbour":
         status = {"agrees": "linked", "conflicts": "not linked"}.get(status, status)
         texts = _name(item.source, "source", explanation), _name(item.target, "target", explanation)
@@ -94,7 +99,7 @@ def _line(item: Evidence, explanation: Explanation) -> Line:
     return Line(weight, "respelt" if item.kind == "transformation" else status, " ~ ".join(names), *texts)
 
 
-def _diff(edit: Edit, explanation: Explanation) -> Diff:
+def _diff(edit: Edit, explanation: "Explanation") -> Diff:
     if edit.kind == "value":
         return list(_word_diff(edit.before or "", edit.after or ""))
     if edit.kind == "entity" and edit.before:

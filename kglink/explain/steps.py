@@ -93,7 +93,8 @@ def _differing(pair: Comparison) -> Iterator[ValuePair]:
     filled = {value.property for value in pair.our_values}
     for both in pair.values:
         is_equal = both.ours and both.theirs and both.ours.text == both.theirs.text
-        if not is_equal and (both.ours or pair.is_graph or both.property not in filled):  # a cell holds one value
+        has_room = both.property not in filled and (pair.columns is None or both.property in pair.columns)
+        if not is_equal and (both.ours or pair.is_graph or has_room):  # a cell holds one value
             yield both
         filled.add(both.property)
 

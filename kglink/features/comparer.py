@@ -1,104 +1,151 @@
-"""EAGER's fusion: embedding similarities beside attribute similarities."""
+"""The one table of features, and how they are computed: EAGER's fusion of embeddings and attribute similarities."""
 
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from kglink.core.arrays import Features
-from kglink.core.execution import both, each
-from kglink.core.known import Alignment
-from kglink.core.pairs import NO_PAIRS, Pairs
-from kglink.core.records import Drafts, Records
-from kglink.core.views import Terms, Views
-from kglink.features.attributes import Attributes
-from kglink.features.customs import Compared, Customs
-from kglink.features.fields import Field
-from kglink.features.keys import Keys
-from kglink.features.overlap import view_features
-from kglink.features.quantities import Quantities, Relation
-from kglink.resolve.assignment import Exclusive
+from kglink.core.arrays import Features, Flags
+from kglink.core.execution import CHUNK, each
+from kglink.core.pairs import Pairs
+from kglink.features import run_fitted, words
+from kglink.features.comparison import Comparison, PseudoLabels, Remembered
+from kglink.features.correlation import Kind, Spelling
+from kglink.features.evidence import STATED, StatedFacts
+from kglink.features.fields import Fields
+from kglink.features.keys import Codes, Keys
+from kglink.features.kinds import Classes, Entities, Selection
+from kglink.features.names import Names
+from kglink.features.overlap import GivenVectors
+from kglink.features.quantities import Quantities
+from kglink.features.relations import LinkedNeighbours, NeighbourFacts, Propagated
+from kglink.features.run_fitted import RunFitted
+from kglink.features.text import Context, Mentions, Text
+from kglink.features.values import Dates, Places, Schemes
+from kglink.index.index import Index, Inputs
+from kglink.index.terms import TEXT_VIEWS
 
-_SPELT = ("name", "names", "name_grams", "name_words", "words", "grams")
-# Names that mean the same count as names that are spelt alike, so the classifier needs no training for each text model.
+FIRST: dict[str, type[Comparison[Any]]] = {
+    **dict.fromkeys(TEXT_VIEWS, Text),
+    "code": Codes,
+    "key": Keys,
+    "mentions": Mentions,
+    "schemes": Schemes,
+    "dates": Dates,
+    "place": Places,
+    "entities": Entities,
+    **dict.fromkeys(STATED, StatedFacts),
+    "neighbour_facts": NeighbourFacts,
+    "propagated": Propagated,
+    "neighbours": LinkedNeighbours,
+    "classes": Classes,
+    "selection": Selection,
+    "quantities": Quantities,
+    **dict.fromkeys(("meaning", "gnn", "translational"), GivenVectors),
+}
+# These build on the first ones.
+SECOND: dict[str, type[Comparison[Any]]] = {
+    "names": Names,
+    "context": Context,
+    "fields": Fields,
+    "kind": Kind,
+    "spelling": Spelling,
+}
+DIRECTIONS = run_fitted.FEATURES | {
+    f"{group}.{name}": direction
+    for group, comparison in (FIRST | SECOND).items()
+    for name, direction in comparison.features.items()
+}
+
+# What names in different scripts say when they do not agree after transliteration: nothing.
+_MUTED = [
+    f"{view}.{part}" for view in ("name", "name_grams", "name_words", "words", "grams") for part in ("known", "missed")
+]
+_MUTED += ["names.known", "names.numbers_differ", *(f"names.{name}" for name, way in words.FEATURES.items() if way < 0)]
+# Names that mean the same count as names that are spelt alike, so the scorer needs no training for each text model.
 # The powers bring a cosine to the scale of each score.
 _BY_MEANING = {
     **dict.fromkeys(("names.dice", "names.main", "spelling.cosine"), 1),
-    **dict.fromkeys(("names.levenshtein", "names.jaccard", "name_grams.cosine", "name_words.cosine"), 2),
-    **dict.fromkeys(("words.cosine", "grams.cosine"), 2),
+    **dict.fromkeys(("names.levenshtein", "names.matched", "names.least_matched", "name_grams.cosine"), 2),
+    **dict.fromkeys(("name_words.cosine", "words.cosine", "grams.cosine"), 2),
 }
 
-
-class Remembered:
-    """Features that never change for a pair, computed only for the pairs that the last call did not have."""
-
-    def __init__(self, compute: Callable[[Pairs], Features]) -> None:
-        self._compute, self._pairs = compute, NO_PAIRS
-        self._features: Features = {}
-
-    def __call__(self, pairs: Pairs) -> Features:
-        places, seen = self._pairs.locate(pairs)
-        fresh = self._compute(pairs[~seen])
-        places[~seen] = len(self._pairs) + np.arange(len(pairs) - seen.sum())
-        for name in list(fresh):  # one at a time, so that no second copy of them all is held
-            column = fresh.pop(name)
-            self._features[name] = np.append(self._features[name], column)[places] if len(self._pairs) else column
-        self._pairs = pairs
-        return dict(self._features)
+Placed = dict[str, Any]  # by comparison
 
 
 class Comparer:
     """Computes the features of pairs between two inputs."""
 
-    _customs: Customs  # of the latest call of `features`
+    _run_fitted: RunFitted
 
-    def __init__(self, source: Records, target: Records, text: dict[str, Terms], alignment: Alignment) -> None:
-        self._sides, self._alignment = (source, target), alignment
-        attributes = self._attributes = Attributes(source, target)
-        keys, self._quantities = both(lambda: Keys(source, target), lambda: Quantities(source, target, alignment))
-        self._keys, self._relations = keys, list[Relation]()
-        self._fixed = Remembered(
-            lambda pairs: view_features(Views(text, {}, {}), pairs) | attributes.features(pairs) | keys.features(pairs)
-        )
-        self._fields: dict[tuple[int, int], tuple[Field, Remembered]] = {}
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.comparisons: dict[str, Any] = {}
+        self.comparisons |= {name: kind(name, inputs, self.comparisons) for name, kind in (FIRST | SECOND).items()}
+        self.placed: Placed = {}  # the whole source
+        self._labels, self._is_large = PseudoLabels(), len(inputs.source) + len(inputs.target) > 2000
+        self._prepare(fitted=False)
+        fixed = dict(self.placed)
+        self._fixed = Remembered(partial(self._transform, fixed))
 
-    def features(
-        self, pairs: Pairs, views: Views, fields: list[tuple[int, int]], sure: Pairs, exclusive: Exclusive
-    ) -> Features:
-        """What can be said of each pair alone. `fields` are corresponding properties; `sure` are the links so far."""
-        fixed, changing = both(lambda: self._fixed(pairs), lambda: view_features(views, pairs))
-        features = _fused(fixed | changing)
-        self._fields = {ids: self._fields.get(ids) or self._field(ids) for ids in fields if len(sure)}
-        by_field = each(lambda field: field[1](pairs)["similarity"], self._fields.values())
-        self._relations = self._quantities.relations(sure)
-        compared = Compared(pairs, features, by_field, self._quantities.closeness(self._relations, pairs))
-        self._customs = Customs(self._sides, compared, sure, exclusive, fields_must_agree=self._alignment.is_complete)
-        return features | self._customs.features(compared)
+    def fit(self, labels: PseudoLabels) -> None:
+        self._labels = labels
+        self._prepare(fitted=True)
 
-    def of_drafts(self, drafts: Drafts, pairs: Pairs, views: Views) -> Features:
-        """The same for pairs of a draft and a target entity, measured against what the latest `features` learned."""
-        features = view_features(views, pairs) | self._attributes.with_source(drafts).features(pairs)
-        features = _fused(features | self._keys.features(pairs, drafts))
-        by_field = [field.similarity(pairs, drafts) for field, _ in self._fields.values()]
-        by_quantity = self._quantities.closeness(self._relations, pairs, drafts)
-        return features | self._customs.features(Compared(pairs, features, by_field, by_quantity), drafts)
+    def fit_transform(self, pairs: Pairs, is_rival: Flags) -> Features:
+        """The features of a round's pairs, from which the run-fitted ones learn first."""
+        fitted = {name: placed for name, placed in self.placed.items() if self.comparisons[name].is_fitted}
+        features = _fused(self._fixed(pairs) | self._transform(fitted, pairs))
+        entities = max(side.size for side in self.inputs.records)
+        self._run_fitted = RunFitted(pairs, features, self._labels, is_rival, DIRECTIONS, entities)
+        return self._finished(features, len(pairs))
 
-    def _field(self, properties: tuple[int, int]) -> tuple[Field, Remembered]:
-        field = Field(*self._sides, properties)
-        return field, Remembered(partial(_similarity, field))
+    def place(self, batch: Index) -> Placed:
+        """For records that are not in the source, such as queries and edits."""
+        placed = {name: comparison.place(batch) for name, comparison in self.comparisons.items()}
+        return {name: part for name, part in placed.items() if part is not None}
 
+    def transform(self, placed: Placed, pairs: Pairs) -> Features:
+        return self._finished(_fused(self._transform(placed, pairs)), len(pairs))
 
-def _similarity(field: Field, pairs: Pairs) -> Features:
-    return {"similarity": field.similarity(pairs)}
+    def _prepare(self, *, fitted: bool) -> None:
+        def prepare(name: str) -> object:
+            self.comparisons[name].fit(self._labels)
+            return self.comparisons[name].place(self.inputs.source)
+
+        for stage in (FIRST, SECOND):
+            names = [name for name, kind in stage.items() if kind.is_fitted == fitted]
+            self.placed = {
+                name: placed for name, placed in self.placed.items() if name not in names
+            }  # frees them first
+            found = zip(names, each(prepare, names, worth_threads=self._is_large), strict=True)
+            self.placed |= {name: placed for name, placed in found if placed is not None}
+
+    def _transform(self, placed: Placed, pairs: Pairs) -> Features:
+        def transform(name: str) -> Features:
+            return {
+                f"{name}.{part}": column
+                for part, column in self.comparisons[name].transform(placed[name], pairs).items()
+            }
+
+        parts = each(transform, placed, worth_threads=len(pairs) > CHUNK // 4)
+        return {name: column for part in parts for name, column in part.items()}
+
+    def _finished(self, features: Features, pairs: int) -> Features:
+        features = features | self._run_fitted.features(features, pairs)
+        features["run.within"] = np.broadcast_to(np.float32(self.inputs.are_one), pairs)
+        return {name: column for name, column in features.items() if "./" not in name}
 
 
 def _fused(features: Features) -> Features:
-    """Names in different scripts may agree after transliteration, but when they do not, that says nothing."""
-    if features["names.foreign"].any():
-        familiar = 1 - features["names.foreign"]
-        muted = (f"{view}.{part}" for view in _SPELT for part in ("known", "missed", "numbers_differ"))
-        features |= {name: features[name] * familiar for name in muted if name in features}
+    if "schemes./unrelated" in features:  # equal numbers in two schemes are an accident
+        names = (name for name in features if name.startswith("identifiers."))
+        features |= {name: features[name] * (1 - features["schemes./unrelated"]) for name in names}
+    muted = features["names.foreign"]
     if "meaning.cosine" in features:
         alike = np.maximum(features["meaning.cosine"], 0)
         features |= {name: np.maximum(features.get(name, 0), alike**power) for name, power in _BY_MEANING.items()}
+        muted = np.maximum(muted, alike**4)
+    if muted.any():
+        features |= {name: features[name] * (1 - muted) for name in _MUTED if name in features}
     return features

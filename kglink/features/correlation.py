@@ -3,6 +3,7 @@
 Canonical correlation analysis of the links finds which traits of one side go with which of the other.
 """
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,28 +12,83 @@ from scipy.sparse import hstack
 
 from kglink.core.arrays import Floats, Sparse, binary, column_counts, incidence, scale, unit_rows
 from kglink.core.execution import in_chunks
-from kglink.core.records import Records
-from kglink.core.views import as_bytes
+from kglink.core.pairs import NO_PAIRS, Pairs
+from kglink.core.views import Embeddings, as_bytes
+from kglink.features.comparison import PseudoLabels
+from kglink.features.overlap import Cosine
+from kglink.index.index import Index
+from kglink.index.terms import TermTable
 
 MIN_USES = 3  # among the links; a rarer trait would only recognise the links that it was learned from
 LINKS_PER_TRAIT = 8
 MIN_TRAITS = 16
 RIDGE = 2.0
+MOST_LINKS = 40_000  # more add nothing
 
 
-def kind_traits(records: Records, words: Sparse) -> Sparse:
+class Correlated(Cosine):
+    least_links: int
+    traits: int  # how many are used
+    width: int  # of the vectors
+    links = NO_PAIRS  # that it was last learned from
+    _found: "tuple[Projection, Embeddings] | None" = None
+
+    @abstractmethod
+    def traits_of(self, batch: Index, whole: Index) -> Sparse:
+        """In the columns of the `whole` input that the batch belongs to."""
+
+    def fit(self, labels: PseudoLabels) -> None:
+        if len(labels.sure) > 1.5 * len(self.links):  # a few more links would change little
+            self.learn(labels.sure)
+
+    def learn(self, links: Pairs) -> None:
+        self.links, self._found = links, None
+        if len(links) < self.least_links or self.inputs.are_one:  # within one input, each trait goes with itself
+            return
+        source, target = (self.traits_of(side, side) for side in (self.inputs.source, self.inputs.target))
+        links = links[:: len(links) // MOST_LINKS + 1]
+        if found := correlated(source[links.source], target[links.target], self.traits, self.width):
+            self._found = found[0], Embeddings(found[0](source), found[1](target))
+
+    def place(self, batch: Index) -> Embeddings | None:
+        if self._found is None:
+            return None
+        project, whole = self._found
+        if batch is self.inputs.source:
+            return whole
+        return Embeddings(project(self.traits_of(batch, self.inputs.source)), whole.target)
+
+
+class Spelling(Correlated):
+    """Which runs of letters in one side's names go with which in the other's."""
+
+    least_links, traits, width = 300, 1200, 128
+
+    def traits_of(self, batch: Index, whole: Index) -> Sparse:
+        return _terms(batch, whole, "name_grams")
+
+
+class Kind(Correlated):
     """What sort of thing each entity is: its properties, classes, number of relations and words."""
-    size, width = len(records), len(records.properties)
-    edges = records.neighbours
-    degree = np.log2(np.bincount(edges["entity"].to_numpy(), minlength=size) + 1).astype(int)
-    parts = [
-        incidence(records.values["entity"], records.values["property"], (size, width)),
-        incidence(edges["entity"], edges["role"], (size, 2 * width)),
-        incidence(records.types["entity"], records.types["type"], (size, records.graph_size)),
-        incidence(np.arange(size), degree, (size, 32)),
-        words,
-    ]
-    return binary(hstack(parts, "csr"))
+
+    least_links, traits, width = 20, 400, 48
+
+    def traits_of(self, batch: Index, whole: Index) -> Sparse:
+        records, size, width = batch.records, len(batch), len(batch.records.properties)
+        edges = records.neighbours
+        degree = np.log2(np.bincount(edges["entity"].to_numpy(), minlength=size) + 1).astype(int)
+        parts = [
+            incidence(records.values["entity"], records.values["property"], (size, width)),
+            incidence(edges["entity"], edges["role"], (size, 2 * width)),
+            incidence(records.types["entity"], records.types["type"], (size, records.graph_size)),
+            incidence(np.arange(size), degree, (size, 32)),
+            _terms(batch, whole, "words"),
+        ]
+        return binary(hstack(parts, "csr"))
+
+
+def _terms(batch: Index, whole: Index, view: str) -> Sparse:
+    return batch.part(TermTable.of, view).in_columns_of(whole.part(TermTable.of, view))
 
 
 @dataclass(frozen=True, eq=False)

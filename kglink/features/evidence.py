@@ -1,6 +1,7 @@
 """Evidence in the manner of PARIS: a shared value or linked neighbour counts by how rare it is, and by how often
 the two properties that hold it agree among the links so far."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,16 +10,41 @@ from scipy.sparse import csr_matrix, hstack
 
 from kglink.core.arrays import Floats, Ids, Sparse, binary, found_at, incidence, looked_up
 from kglink.core.groups import combinations
-from kglink.core.known import Alignment
 from kglink.core.pairs import Pairs, Scored
 from kglink.core.views import Evidence
-from kglink.index.facts import Holdings
+from kglink.features.comparison import PseudoLabels
+from kglink.features.overlap import FactOverlap
+from kglink.index.facts import Holdings, held_values, held_words
+from kglink.index.index import Alignment, Index
 
 PRIOR_AGREEMENT = 0.25  # of two properties about which the links say nothing yet
 ALIGNED_AGREEMENT = 0.5  # the same, of two that correspond
 PRIOR_WEIGHT = 3.0  # in links
 MIN_AGREEMENT = 0.03
 MIN_DEMAND = 0.25  # two properties that agree less often than this say nothing by disagreeing
+STATED = {"value_facts": held_values, "word_facts": held_words}
+
+
+class StatedFacts(FactOverlap):
+    """The values or the words that two entities share, each under some property."""
+
+    agreement: "Agreement"
+
+    @cached_property
+    def _whole(self) -> "tuple[Facts, tuple[Sparse, Sparse]]":
+        source, target = (side.part(STATED[self.name]) for side in (self.inputs.source, self.inputs.target))
+        facts = Facts.of_equal_things(source, target)
+        return facts, (source.roles(source.is_telling), target.roles(target.is_telling))
+
+    def fit(self, labels: PseudoLabels) -> None:
+        self.agreement = Agreement(*self._whole, labels.sure, self.inputs.alignment)
+
+    def place(self, batch: Index) -> Evidence:
+        facts, (roles, _) = self._whole
+        if (ours := batch.part(STATED[self.name])) is not facts.source:
+            ours.count_as_in(facts.source, ours.things)
+            facts, roles = Facts.of_equal_things(ours, facts.target), ours.roles(ours.is_telling)
+        return facts.evidence(self.agreement, roles)
 
 
 class Facts:
@@ -50,7 +76,7 @@ class Facts:
         rate, demand = (column[self.role_pair] for column in agreement.of(self.role_pairs))
         kept = np.flatnonzero((rate >= MIN_AGREEMENT) | (demand > 0))
         rate, ours, theirs = rate[kept] * self.trust[kept], self.keys[0][kept], self.keys[1][kept]
-        holders = np.sqrt(self.source.uses[ours] * self.target.uses[theirs])
+        holders = np.maximum(self.source.uses[ours], self.target.uses[theirs])
         worth = [-np.log1p(-0.95 * rate / holders), rate * np.log(agreement.entities / holders), demand[kept]]
         return Evidence(
             self.source.holders[ours].T.tocsr(),
@@ -65,7 +91,7 @@ class Agreement:
 
     def __init__(self, facts: Facts, roles: tuple[Sparse, Sparse], links: Pairs, alignment: Alignment) -> None:
         self._pairs, self._alignment, self._per_property = facts.role_pairs, alignment, facts.source.roles_per_property
-        self.entities = np.sqrt(roles[0].shape[0] * roles[1].shape[0])
+        self.entities = max(roles[0].shape[0], roles[1].shape[0])
         ours = _among(facts.source, links.source)
         theirs = _among(facts.target, links.target)
         counts = [np.diff(side.indptr)[keys] for side, keys in zip((ours, theirs), facts.keys, strict=True)]

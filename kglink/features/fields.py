@@ -1,57 +1,168 @@
 """Corresponding properties compared one by one, each with the measure that suits its kind."""
 
+from typing import ClassVar
+
 import numpy as np
 import polars as pl
 
-from kglink.core.arrays import Floats
+from kglink.core.arrays import Features, Floats, Ids, looked_up
+from kglink.core.execution import CHUNK, each
 from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
-from kglink.core.text.values import LIKE_A_YEAR
+from kglink.core.text.terms import UNSPACED
 from kglink.features import similarities
+from kglink.features.comparison import Comparison, PseudoLabels, Remembered
+from kglink.features.evidence import STATED
+from kglink.features.habits import LEVELS, level_of
+from kglink.features.values import YEAR
+from kglink.index.index import Index
 
+MAX_FIELDS = 10
 MAX_VALUES = 4
 MAX_LENGTH = 120
 MOSTLY = 0.8
-_YEAR = pl.coalesce("year", pl.when(LIKE_A_YEAR).then(pl.col("number") // 1))
-
-
-class _Column:
-    def __init__(self, records: Records, property_id: int) -> None:
-        self.rows = records.values[np.flatnonzero(records.values["property"].to_numpy() == property_id)]
-        self.size = len(records)
-
-    def mostly(self, kind: str) -> bool:
-        return self.rows.with_columns(_YEAR)[kind].count() >= MOSTLY * len(self.rows)
-
-    def values(self, kind: str) -> tuple[Groups, Floats]:
-        if kind == "text":  # several texts are one sorted set, whichever order they came in
-            joined = pl.col("text").str.join(" ").str.slice(0, MAX_LENGTH)
-            rows = self.rows.group_by("entity", maintain_order=True).agg(joined)
-            return Groups(rows["entity"], self.size, 1), rows["text"].to_numpy()
-        rows = self.rows.with_columns(_YEAR).drop_nulls(kind)
-        values = rows.select("year", "month", "day").cast(pl.Float64) if kind == "year" else rows["number"]
-        return Groups(rows["entity"], self.size, MAX_VALUES), values.to_numpy()
+RANDOM_PAIRS = 1000  # to learn how alike unrelated values are
+_PAIR = ["property", "property_target"]
 
 
 def _texts(left: similarities.Texts, right: similarities.Texts) -> Floats:
     return (similarities.word_set(left, right) + similarities.dice(left, right)) / 2
 
 
-_MEASURES = {"year": similarities.dates, "number": similarities.numbers, "text": _texts}
+# In the order in which they are tried.
+KINDS = {"date": similarities.dates, "code": similarities.codes, "number": similarities.numbers}
+KINDS |= {"category": _texts, "text": _texts}
+
+
+def _rows(records: Records, property_id: int) -> pl.DataFrame:
+    rows = np.flatnonzero(records.values["property"].to_numpy() == property_id)
+    return records.values[rows, ["entity", "text", "number", "year", "month", "day"]].with_columns(YEAR)
+
+
+def _kinds(records: Records, property_id: int) -> set[str]:
+    """What a property's values could be."""
+    rows, text = _rows(records, property_id), pl.col("text")
+    digits = text.str.count_matches(r"\d")
+    is_code = (digits >= 3) & (3 * digits >= UNSPACED.str.len_bytes()) & ~text.str.contains(".", literal=True)
+    shares = rows[:: len(rows) // 2000 + 1].select(
+        date=pl.col("year").is_not_null().mean(),
+        code=(is_code & (pl.col("number").is_null() | (digits >= 6))).mean(),
+        number=pl.col("number").is_not_null().mean(),
+        category=text.is_duplicated().mean(),
+        text=1,
+    )
+    return {kind for kind, share in shares.row(0, named=True).items() if (share or 0) >= MOSTLY}
+
+
+class _Column:
+    """One property's values: which entity has which of the `distinct` ones."""
+
+    def __init__(self, records: Records, property_id: int, kind: str) -> None:
+        rows, text = _rows(records, property_id), pl.col("text")
+        if kind in ("text", "category"):  # several texts are one sorted set, whichever order they came in
+            rows = rows.group_by("entity", maintain_order=True).agg(text.str.join(" ").str.slice(0, MAX_LENGTH))
+        rows = rows.drop_nulls({"date": "year", "number": "number"}.get(kind, "text"))
+        rows = rows.with_columns(UNSPACED) if kind == "code" else rows
+        self.groups = Groups(rows["entity"], len(records), MAX_VALUES)
+        self.codes, first, self.value, counts = np.unique(rows["text"].hash().to_numpy(), True, True, True)
+        self.counts, self._kind, self._distinct = counts.astype(np.float32), kind, rows[first]
+
+    def distinct(self, values: Ids) -> Floats:
+        columns = {"date": ["year", "month", "day"], "number": "number"}.get(self._kind, "text")
+        return self._distinct[columns][values].to_numpy()
 
 
 class Field:
     """A source property and the target property that corresponds to it."""
 
-    def __init__(self, source: Records, target: Records, properties: tuple[int, int]) -> None:
-        left, right = _Column(source, properties[0]), _Column(target, properties[1])
-        self.kind = next(kind for kind in _MEASURES if left.mostly(kind) and right.mostly(kind))
-        self._property, self._source, self._target = properties[0], left.values(self.kind), right.values(self.kind)
+    def __init__(self, source: Index, target: Index, properties: tuple[int, int]) -> None:
+        ours, theirs = source.part(_kinds, properties[0]), target.part(_kinds, properties[1])
+        larger = ours if len(source) > len(target) else theirs  # a short list cannot show that its values recur
+        self.kind = next(kind for kind in KINDS if kind in (larger if kind == "category" else ours & theirs | {"text"}))
+        self._property, self._source, self._target = (
+            properties[0],
+            source,
+            target.part(_Column, properties[1], self.kind),
+        )
+        # Fellegi and Sunter's u: how often unrelated values are alike, and how often they are equal.
+        own = source.part(_Column, properties[0], self.kind)
+        self._larger = own if len(own.value) > len(self._target.value) else self._target
+        self._by_level = np.zeros(len(LEVELS) + 2, np.float32)
+        if len(own.value) and len(self._target.value):
+            random = np.random.default_rng(0)
+            drawn = Pairs(
+                *(
+                    np.sort(side.value)[random.integers(len(side.value), size=RANDOM_PAIRS)]
+                    for side in (own, self._target)
+                )
+            )
+            seen = np.bincount(level_of(self._alike(own, drawn)), minlength=len(LEVELS) + 2)
+            self._by_level[1:] = -np.log((seen[1:] + 1) / RANDOM_PAIRS)
+        self.of_source = Remembered(lambda pairs: self._compared(source, pairs))
 
-    def similarity(self, pairs: Pairs, drafts: Records | None = None) -> Floats:
-        """From 0 to 1, and -1 where either entity lacks the property. `drafts` stand in for the source."""
-        source = self._source if drafts is None else _Column(drafts, self._property).values(self.kind)
-        pair, ours, theirs = combinations(source[0], self._target[0], pairs)
-        scores = _MEASURES[self.kind](source[1][ours], self._target[1][theirs])  # type: ignore[operator]
-        return best_of(pair, scores, len(pairs), missing=-1)
+    def compare(self, batch: Index, pairs: Pairs) -> Features:
+        """The `score`, from 0 to 1 and -1 where either entity lacks the property, and its `surprise`: -log u."""
+        return self.of_source(pairs) if batch is self._source else self._compared(batch, pairs)
+
+    def _compared(self, batch: Index, pairs: Pairs) -> Features:
+        source, target = batch.part(_Column, self._property, self.kind), self._target
+        pair, ours, theirs = combinations(source.groups, target.groups, pairs)
+        values = Pairs(source.value[ours], target.value[theirs])
+        score = best_of(pair, self._alike(source, values), len(pairs), missing=-1)
+        is_equal, surprise = source.codes[values.source] == target.codes[values.target], self._by_level[level_of(score)]
+        uses = looked_up(self._larger.codes, self._larger.counts, target.codes[values.target[is_equal]], 1.0)
+        surprise[pair[is_equal]] = np.log((len(self._larger.value) + 1) / uses)
+        return {"score": score, "surprise": surprise}
+
+    def _alike(self, source: _Column, values: Pairs) -> Floats:
+        """Each two values are compared once, and equal ones not at all."""
+        alike = np.ones(len(values), np.float32)
+        differ = source.codes[values.source] != self._target.codes[values.target]
+        distinct = Pairs.from_keys(values[differ].keys)
+        found = KINDS[self.kind](source.distinct(distinct.source), self._target.distinct(distinct.target))  # type: ignore[operator]
+        alike[differ] = found[distinct.locate(values[differ])[0]]
+        return alike
+
+
+class Fields(Comparison[Index]):
+    """A score and its surprise for each field. The run-fitted features weigh them."""
+
+    features: ClassVar = {}
+    is_fitted = True
+    _fields: dict[tuple[int, int], Field] = {}  # noqa: RUF012
+
+    def fit(self, labels: PseudoLabels) -> None:
+        """The properties that agree most among the links come first, and then the other aligned ones."""
+        (source, target), matches = self.inputs.records, pl.col("matches")
+        agreed = (
+            self.agreeing()
+            .filter(matches >= max(3, len(labels.sure) / 50))
+            .filter(pl.any_horizontal(matches == matches.max().over(side) for side in _PAIR))
+            .sort("matches", *_PAIR, descending=True)
+        )
+        aligned = self.inputs.alignment.pairs.filter(
+            pl.col("property").is_in(source.values["property"].unique().implode()),
+            pl.col("property_target").is_in(target.values["property"].unique().implode()),
+        )
+        chosen = pl.concat([agreed.select(_PAIR), aligned.select(_PAIR)]).unique(maintain_order=True).head(MAX_FIELDS)
+        self._fields = {
+            ids: self._fields.get(ids) or Field(self.inputs.source, self.inputs.target, ids) for ids in chosen.rows()
+        }
+
+    def agreeing(self) -> pl.DataFrame:
+        """`property`, `property_target`, and the `matches` of their values and words among the links."""
+        stated: pl.DataFrame = pl.concat(self.others[name].agreement.matches() for name in STATED)
+        return stated.group_by(_PAIR).agg(pl.col("matches").sum())
+
+    def place(self, batch: Index) -> Index:
+        return batch
+
+    def transform(self, placed: Index, pairs: Pairs) -> Features:
+        fields = list(self._fields.values())
+        compared = each(lambda field: field.compare(placed, pairs), fields, worth_threads=len(pairs) > CHUNK)
+        return {
+            f"/{part}/{field.kind}/{number}": column
+            for number, (field, found) in enumerate(zip(fields, compared, strict=True))
+            for part, column in found.items()
+        }

@@ -1,18 +1,23 @@
-"""Whether one entity's key, such as a model or catalogue number, is cited anywhere in the other's values."""
+"""Whether one entity's key, such as a model or catalogue number, is cited in the other's values, exactly or nearly."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from kglink.core.arrays import Features, Floats, Ids, spans
+from kglink.core.arrays import Features, Floats, Ids, looked_up, spans
 from kglink.core.groups import Groups, best_of
 from kglink.core.pairs import Pairs
-from kglink.core.records import Records
+from kglink.core.records import Drafts, Records
 from kglink.core.text.terms import UNSPACED
 from kglink.core.text.values import LIKE_A_YEAR
+from kglink.features import similarities
+from kglink.features.comparison import AGAINST, FOR, NEUTRAL, Comparison
+from kglink.index.index import Index
 
 MAX_KEYS = 3
+MAX_CODE_TEXT = 200
 MAX_TEXT = 300
 _BEYOND_CHANCE = 7  # characters
 
@@ -34,8 +39,8 @@ def _key_properties(records: Records, candidates: pl.DataFrame) -> pl.DataFrame:
     return counts.filter(pl.col("numbered") > pl.col("count") / 2, pl.col("distinct") > 0.8 * pl.col("short"))
 
 
-class _Side:
-    def __init__(self, records: Records, graph: "_Side | None" = None) -> None:
+class _Keyed:
+    def __init__(self, records: Records, graph: "_Keyed | None" = None) -> None:
         """Which properties hold keys is taken from `graph` if that is given."""
         self._records, candidates = records, _candidates(records)
         self.properties: pl.DataFrame = graph.properties if graph else _key_properties(records, candidates)
@@ -53,7 +58,7 @@ class _Side:
         joined = texts.group_by("entity").agg(text.str.join(" ").str.slice(0, MAX_TEXT))
         return pl.repeat("", len(records), eager=True).scatter(joined["entity"], joined["text"])
 
-    def cited(self, entities: Ids, by: "_Side", others: Ids) -> Floats:
+    def cited(self, entities: Ids, by: "_Keyed", others: Ids) -> Floats:
         """The length of each entity's longest key that the other one cites."""
         counts = self.groups.counts[entities]
         pair = np.repeat(np.arange(len(entities)), counts)
@@ -64,21 +69,78 @@ class _Side:
         return best_of(pair, (keys.str.len_bytes() * is_cited).to_numpy(), len(entities))
 
 
-class Keys:
-    def __init__(self, source: Records, target: Records) -> None:
-        self._source, self._target = _Side(source), _Side(target)
+class Keys(Comparison[_Keyed]):
+    """The values of properties that hold keys."""
 
-    def features(self, pairs: Pairs, drafts: Records | None = None) -> Features:
-        """`drafts` stand in for the source."""
-        source, target = self._source if drafts is None else _Side(drafts, self._source), self._target
+    features: ClassVar = {"known": NEUTRAL, "cited": FOR, "missed": AGAINST}
+
+    def place(self, batch: Index) -> _Keyed | None:
+        source, target = self.inputs.source.part(_Keyed), self.inputs.target.part(_Keyed)
         if source.properties.is_empty() and target.properties.is_empty():
-            return {}
+            return None
+        return _Keyed(batch.records, source) if isinstance(batch.records, Drafts) else source
+
+    def transform(self, placed: _Keyed, pairs: Pairs) -> Features:
+        target = self.inputs.target.part(_Keyed)
         longest = np.maximum(
-            source.cited(pairs.source, target, pairs.target), target.cited(pairs.target, source, pairs.source)
+            placed.cited(pairs.source, target, pairs.target), target.cited(pairs.target, placed, pairs.source)
         )
-        has_key = source.groups.counts[pairs.source] > 0, target.groups.counts[pairs.target] > 0
+        has_key = placed.groups.counts[pairs.source] > 0, target.groups.counts[pairs.target] > 0
         return {
-            "key.known": np.mean(has_key, axis=0, dtype=np.float32),
-            "key.cited": np.minimum(longest / _BEYOND_CHANCE, 1),
-            "key.missed": (has_key[0] & has_key[1] & (longest == 0)).astype(np.float32),
+            "known": np.mean(has_key, axis=0, dtype=np.float32),
+            "cited": np.minimum(longest / _BEYOND_CHANCE, 1),
+            "missed": (has_key[0] & has_key[1] & (longest == 0)).astype(np.float32),
         }
+
+
+class _Coded:
+    def __init__(self, records: Records, graph: "_Coded | None" = None) -> None:
+        """How common a code is, is counted in `graph` if that is given."""
+        texts, codes = _texts_and_codes(records)
+        hashes, code = codes["code"].hash().to_numpy(), pl.col("code")
+        self.uses: tuple[Ids, Ids] = graph.uses if graph else np.unique(hashes, return_counts=True)
+        uses = pl.Series(looked_up(self.uses[0], self.uses[1], hashes, 1.0))
+        rarest = codes.sort(uses, code.str.len_bytes(), code, descending=[False, True, False])
+        rarest, nothing = rarest.unique("entity", keep="first"), pl.repeat("", len(records), eager=True)
+        self.code = nothing.clone().scatter(rarest["entity"], rarest["code"])
+        self.text, self.has_code = nothing.scatter(texts["entity"], texts["text"]), (self.code != "").to_numpy()
+
+
+def _texts_and_codes(records: Records) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each entity's texts run together, shortest first, and whatever in them may be a model or catalogue number."""
+    text, code = pl.col("text"), pl.col("code")
+    texts = (
+        pl.concat([records.names.select("entity", "text"), records.values.select("entity", "text")])
+        .filter(text.str.contains("[a-z]"))
+        .unique()
+        .sort("entity", text.str.len_bytes(), text)
+    )
+    codes = (
+        texts.filter(text.str.len_bytes() <= MAX_CODE_TEXT)
+        .select("entity", code=text.str.extract_all(r"\b(?:[a-z]+\d|\d+[a-z]+\d)[a-z\d]*|\b\d{4,}[a-z][a-z\d]*"))
+        .explode("code")
+        .filter(code.str.len_bytes().is_between(4, 24))
+        .unique()
+    )
+    joined = texts.group_by("entity").agg(text.str.join("").str.replace_all(" ", "").str.slice(0, MAX_CODE_TEXT))
+    return joined, codes
+
+
+class Codes(Comparison[_Coded]):
+    """How well each entity's rarest code is found in the other's text, however that text is spaced."""
+
+    features: ClassVar = {"known": NEUTRAL, "best": FOR, "worst": FOR}
+
+    def place(self, batch: Index) -> _Coded:
+        source = self.inputs.source.part(_Coded)
+        return _Coded(batch.records, source) if isinstance(batch.records, Drafts) else source
+
+    def transform(self, placed: _Coded, pairs: Pairs) -> Features:
+        found = np.full((2, len(pairs)), np.nan, np.float32)
+        sides = ((placed, pairs.source), (self.inputs.target.part(_Coded), pairs.target))
+        for row, ((ours, entity), (theirs, other)) in enumerate((sides, sides[::-1])):
+            has = np.flatnonzero(ours.has_code[entity])
+            codes, texts = ours.code.gather(entity[has]), theirs.text.gather(other[has])
+            found[row, has] = similarities.containment(codes.to_numpy(), texts.to_numpy())
+        best, worst = np.nan_to_num(np.fmax(*found)), np.nan_to_num(np.fmin(*found))
+        return {"known": (~np.isnan(found)).mean(axis=0, dtype=np.float32), "best": best**3, "worst": worst**3}

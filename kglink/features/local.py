@@ -3,13 +3,14 @@
 A sure link's rivals are wrong whatever their likeness, so they teach without labels which likenesses mislead here.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 from scipy.special import expit
 
 from kglink.core.arrays import Features, Flags, Floats, Ids
-from kglink.features.directions import direction
 
 MIN_EXAMPLES = 8  # of links, and of rivals
 _MOST_LINKS, _MOST_RIVALS = 2500, 5000  # more add nothing
@@ -21,16 +22,16 @@ _SURE = 10.0  # the log-odds that give a score of 1
 class LocalModel:
     """Logistic regression in which each feature keeps its direction."""
 
-    def __init__(self, features: Features, is_link: Flags, is_rival: Flags) -> None:
+    def __init__(self, features: Features, directions: Mapping[str, int], is_link: Flags, is_rival: Flags) -> None:
         links, rivals = _spread(is_link, _MOST_LINKS), _spread(is_rival, _MOST_RIVALS)
         rows = np.append(links, rivals)
-        columns = {name: column[rows] for name, column in features.items()}
+        columns = {name: column[rows] for name, column in features.items() if name in directions}
         # A feature without a direction enters once in each.
         signed = [
             (name, sign)
             for name, column in sorted(columns.items())
             for sign in (1, -1)
-            if direction(name) != -sign and column.min() < column.max()
+            if directions[name] != -sign and column.min() < column.max()
         ]
         ones = np.ones(len(rows), np.float32)
         table = np.array([*(sign * columns[name] for name, sign in signed), ones, -ones], np.float32).T

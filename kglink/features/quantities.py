@@ -1,20 +1,23 @@
 """Numbers and dates that go together among the links without being equal: seconds and minutes, two shops' prices."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from kglink.core.arrays import Floats
+from kglink.core.arrays import Features, Floats
 from kglink.core.groups import Groups, best_of, combinations
-from kglink.core.known import Alignment
 from kglink.core.pairs import Pairs
-from kglink.core.records import Records
+from kglink.core.records import Drafts, Records
 from kglink.core.text.values import IS_DATED
+from kglink.features.comparison import Comparison, PseudoLabels
+from kglink.index.index import Index
 
 MIN_LINKS = 15
 MAX_RELATIONS = 10
-MAX_VALUES = 4
+MAX_VALUES = 4  # of a property
+MAX_AMOUNTS = 100  # of an entity
 _MOST_LINKS = 4000  # more add nothing
 _MOST_ROWS = 400_000  # of values side by side, which bounds the cost of a wide table
 _NARROWER = 0.5  # a relation leaves at most this share of the spread that the two values have apart
@@ -31,7 +34,8 @@ def _amounts(records: Records, scales: pl.DataFrame | None = None) -> pl.DataFra
         values = values.join(scales, on="property", maintain_order="left")
     within_year = ((pl.col("month") - 1) / 12 + (pl.col("day").fill_null(15) - 1) / 372).fill_null(0.5)
     amount = pl.when(is_time).then(pl.coalesce("year", number) + within_year).otherwise(10 * number.abs().log())
-    return values.select("entity", "property", is_time, amount=amount).filter(pl.col("amount").is_finite())
+    amounts = values.select("entity", "property", is_time, amount=amount).filter(pl.col("amount").is_finite())
+    return amounts.filter(pl.int_range(pl.len()).over("entity") < MAX_AMOUNTS)
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,10 @@ class Relation:
 
 
 class _Side:
-    def __init__(self, amounts: pl.DataFrame, entities: int) -> None:
-        self.amounts, self._entities = amounts, entities
+    def __init__(self, records: Records, graph: "_Side | None" = None) -> None:
+        """Which properties hold times is taken from `graph` if that is given."""
+        self.amounts, self._entities = _amounts(records, graph.scales if graph else None), len(records)
+        self.scales: pl.DataFrame = self.amounts.select("property", "is_time").unique()
         self._columns: dict[int, tuple[Groups, Floats]] = {}
 
     def column(self, property_id: int) -> tuple[Groups, Floats]:
@@ -53,17 +59,20 @@ class _Side:
         return self._columns[property_id]
 
 
-class Quantities:
-    def __init__(self, source: Records, target: Records, alignment: Alignment) -> None:
-        self._source, self._target = (_Side(_amounts(side), len(side)) for side in (source, target))
-        self._scales = self._source.amounts.select("property", "is_time").unique()
-        self._alignment = alignment
+class Quantities(Comparison[_Side]):
+    """A score for each relation, from 0 to 1, and -1 where either entity lacks the property."""
 
-    def relations(self, links: Pairs) -> list[Relation]:
+    features: ClassVar = {}
+    is_fitted = True
+
+    def fit(self, labels: PseudoLabels) -> None:
+        self._relations = self._related(labels.typical) if len(labels.typical) >= MIN_LINKS else []
+
+    def _related(self, links: Pairs) -> list[Relation]:
         """The pairs of properties that tell most about each other among `links`."""
         rows, key = self._side_by_side(links[:: len(links) // _MOST_LINKS + 1]), ["property", "property_target"]
-        if self._alignment.is_complete:
-            rows = rows.join(self._alignment.pairs, on=key, how="semi")
+        if self.inputs.alignment.is_complete:
+            rows = rows.join(self.inputs.alignment.pairs, on=key, how="semi")
         gap, worth = pl.col("amount") - pl.col("amount_target"), pl.col("worth")
         left = (_spread(gap) + _FINEST) / (_spread(pl.col("amount")) + _spread(pl.col("amount_target")) + _FINEST)
         found = (
@@ -76,23 +85,28 @@ class Quantities:
         )
         return [Relation(*row) for row in found.select(*key, "offset").head(MAX_RELATIONS).rows()]
 
-    def closeness(self, relations: list[Relation], pairs: Pairs, drafts: Records | None = None) -> list[Floats]:
-        """For each relation, from 0 to 1, and -1 where either entity lacks the property."""
-        source = self._source
-        if drafts is not None and relations:
-            source = _Side(_amounts(drafts, self._scales), len(drafts))
-        found = []
-        for relation in relations:
-            (ours, amounts), (theirs, others) = source.column(relation.source), self._target.column(relation.target)
+    def place(self, batch: Index) -> _Side | None:
+        if not self._relations:
+            return None
+        source = self.inputs.source.part(_Side)
+        return _Side(batch.records, source) if isinstance(batch.records, Drafts) else source
+
+    def transform(self, placed: _Side, pairs: Pairs) -> Features:
+        found, target = {}, self.inputs.target.part(_Side)
+        for number, relation in enumerate(self._relations):
+            (ours, amounts), (theirs, others) = placed.column(relation.source), target.column(relation.target)
             pair, left, right = combinations(ours, theirs, pairs)
             gap = np.abs(amounts[left] - others[right] - relation.offset)
-            found.append(best_of(pair, np.exp(-np.sqrt(gap) / 1.5), len(pairs), missing=-1))
+            found[f"/{number}"] = best_of(pair, np.exp(-np.sqrt(gap) / 1.5), len(pairs), missing=-1)
         return found
 
     def _side_by_side(self, links: Pairs) -> pl.DataFrame:
         ours, theirs = (
-            pl.Series("entity", end, pl.UInt32).to_frame().with_row_index("link").join(side.amounts, on="entity")
-            for side, end in ((self._source, links.source), (self._target, links.target))
+            pl.Series("entity", end, pl.UInt32)
+            .to_frame()
+            .with_row_index("link")
+            .join(side.part(_Side).amounts, on="entity")
+            for side, end in ((self.inputs.source, links.source), (self.inputs.target, links.target))
         )
         rows = np.prod([np.bincount(side["link"], minlength=len(links)) for side in (ours, theirs)], axis=0)
         ours = ours.filter(pl.col("link") % (int(rows.sum()) // _MOST_ROWS + 1) == 0)

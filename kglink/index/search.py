@@ -7,43 +7,60 @@ import numpy as np
 from kglink.core.arrays import Flags, Ids
 from kglink.core.execution import current, each, in_chunks
 from kglink.core.pairs import NO_PAIRS, Pairs
-from kglink.core.views import Embeddings, Evidence, Terms
+from kglink.core.views import Embeddings, Evidence, Terms, View
 from kglink.index.dense import DenseIndex, TorchIndex
 from kglink.index.sparse import SparseIndex
 
 Sides = tuple[Flags, Flags]
-View = Terms | Evidence | Embeddings
-Index = DenseIndex | TorchIndex | SparseIndex
+Searcher = DenseIndex | TorchIndex | SparseIndex
 
 HUB_DAMPING = 0.5  # an entity with very many facts shares some with everyone
+MOST_FOR_FEW = 2.5  # times the usual number of candidates
 _QUERIES_AT_ONCE = 8192
 
 
-def propose(view: View, count: int, asking: Sides, offered: Sides) -> Pairs:
-    """For each `asking` entity of either side, its `count` nearest among the `offered` entities of the other."""
-    sides = (view.source, view.target)
-    # A zero vector is near to nothing.
-    known = [side.any(axis=1) if isinstance(view, Embeddings) else True for side in sides]
+class Nearest:
+    """Finds the nearest among some `offered` entities of one side of a view, for entities of the other side."""
 
-    def nearest(ours: int) -> Pairs:
-        theirs, engine = 1 - ours, current()
-        rows, columns = np.flatnonzero(asking[ours] & known[ours]), np.flatnonzero(offered[theirs] & known[theirs])
-        if not (len(rows) and len(columns)):
+    def __init__(self, view: View, side: int, offered: Flags, queries: int) -> None:
+        """`queries` is about how many will ask."""
+        self._side, self._offered = side, np.flatnonzero(offered & _is_known(view, side))
+        self._index = _index(view, side, self._offered, queries) if len(self._offered) else None
+
+    def __call__(self, view: View, asking: Flags, count: int) -> Pairs:
+        """`view` may hold another batch on the asking side."""
+        ours, index = 1 - self._side, self._index
+        rows, queries = np.flatnonzero(asking & _is_known(view, ours)), (view.source, view.target)[ours]
+        if index is None or not len(rows):
             return NO_PAIRS
-        # Most entities of a much larger side have no partner, so they get fewer candidates.
-        most = max(1, round(count * min(1, 2 * offered[theirs].sum() / asking[ours].sum())))
-        index = _index(view, theirs, columns, len(rows))
         found = in_chunks(
-            lambda part: engine.run(_search, index, sides[ours][rows[part]], most), len(rows), _QUERIES_AT_ONCE
+            lambda part: current().run(_search, index, queries[rows[part]], count), len(rows), _QUERIES_AT_ONCE
         )
         row, rank = np.nonzero(found >= 0)
-        ends = (rows[row], columns[found[row, rank]])
-        return Pairs(ends[ours], ends[theirs])
+        ends = rows[row], self._offered[found[row, rank]]
+        return Pairs(ends[ours], ends[self._side])
+
+
+def propose(view: View, count: float, asking: Sides, offered: Sides) -> Pairs:
+    """For each `asking` entity of either side, about `count` of its nearest among the other's `offered` entities."""
+
+    def nearest(ours: int) -> Pairs:
+        # Most entities of a much larger side have no partner. They ask for less, and the few of the other for more.
+        excess = offered[1 - ours].sum() / max(offered[ours].sum(), 1)
+        most = round(count * min(1.5 * excess, np.clip(excess**0.5, 1, MOST_FOR_FEW)))
+        if not (most and asking[ours].any()):
+            return NO_PAIRS
+        return Nearest(view, 1 - ours, offered[1 - ours], int(asking[ours].sum()))(view, asking[ours], most)
 
     return Pairs.union(*each(nearest, (0, 1)))
 
 
-def _index(view: View, side: int, entities: Ids, queries: int) -> Index:
+def _is_known(view: View, side: int) -> Flags | bool:
+    """A zero vector is near to nothing."""
+    return np.asarray((view.source, view.target)[side].any(axis=1)) if isinstance(view, Embeddings) else True
+
+
+def _index(view: View, side: int, entities: Ids, queries: int) -> Searcher:
     engine, items = current(), (view.source, view.target)[side][entities]
     if isinstance(view, Terms):
         return engine.keep(SparseIndex, items, view.weights.weight, view.mass[side][entities])
@@ -55,5 +72,5 @@ def _index(view: View, side: int, entities: Ids, queries: int) -> Index:
     return engine.keep(TorchIndex, items, engine.device)
 
 
-def _search(index: Index, queries: Any, count: int) -> Ids:
+def _search(index: Searcher, queries: Any, count: int) -> Ids:
     return index.search(queries, count)

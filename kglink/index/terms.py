@@ -1,18 +1,19 @@
-"""Views of what entities say about themselves. They do not depend on links, so a run builds them once."""
+"""The inverted index of an input's words, codes and values, and the space in which two inputs' terms are compared."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from kglink.core.arrays import Sparse, binary, found_at, incidence, unit_rows
-from kglink.core.execution import each
+from kglink.core.arrays import Floats, Ids, Sparse, column_counts, found_at, incidence, looked_up, offsets, unit_rows
 from kglink.core.graph import positions
 from kglink.core.records import Records
 from kglink.core.text import terms
-from kglink.core.views import Embeddings, Terms
-from kglink.index.context import Context
+from kglink.core.views import Embeddings, Terms, Weights
+from kglink.index.index import Index, Inputs
 
 SKETCH_WIDTH = 128
 
@@ -44,31 +45,66 @@ TEXT_VIEWS: dict[str, Callable[[Records], pl.DataFrame]] = {
 }
 
 
-def text_views(source: Records, target: Records) -> dict[str, Terms]:
-    built = each(lambda read: term_view(read(source), read(target), len(source), len(target)), TEXT_VIEWS.values())
-    views = dict(zip(TEXT_VIEWS, built, strict=True))
-    return views | {"context": Context(source, target, views).view()}
+class TermTable:
+    """Which entity has which term. The columns are the terms' codes, in order."""
 
-
-def term_view(source: pl.DataFrame, target: pl.DataFrame, sources: int, targets: int) -> Terms:
-    """The view in which two frames of `entity` and `term` share their columns."""
-    vocabulary = pl.concat([source["term"], target["term"]]).unique().sort()
-
-    def matrix(rows: pl.DataFrame, entities: int) -> Sparse:
+    def __init__(self, rows: pl.DataFrame, entities: int) -> None:
+        """`rows` has `entity` and `term`."""
+        vocabulary = rows["term"].unique().sort()
         columns = rows.select(positions("term", vocabulary)).to_series()
-        return binary(incidence(rows["entity"], columns, (entities, len(vocabulary))))
+        counted = incidence(rows["entity"], columns, (entities, len(vocabulary)))
+        self.matrix = csr_matrix((np.ones(counted.nnz, np.int8), counted.indices, counted.indptr), counted.shape)
+        self.vocabulary: Ids = vocabulary.to_numpy()
+        self.counts, self.holders = column_counts(counted), int(np.count_nonzero(np.diff(counted.indptr)))
 
-    return Terms.of(matrix(source, sources), matrix(target, targets), vocabulary=vocabulary.to_numpy())
+    @classmethod
+    def of(cls, records: Records, view: str) -> Self:
+        return cls(TEXT_VIEWS[view](records), len(records))
+
+    def count(self, vocabulary: Ids) -> Floats:
+        """How many entities have each of these terms."""
+        return self.counts if vocabulary is self.vocabulary else looked_up(self.vocabulary, self.counts, vocabulary, 0)
+
+    def in_columns_of(self, other: "TermTable") -> Sparse:
+        """The matrix, less the terms that `other` lacks."""
+        if other is self:
+            return self.matrix
+        columns, is_known = found_at(other.vocabulary, self.vocabulary)
+        kept = is_known[self.matrix.indices]
+        parts = self.matrix.data[kept], columns[self.matrix.indices[kept]], offsets(kept)[self.matrix.indptr]
+        return csr_matrix(parts, (self.matrix.shape[0], len(other.vocabulary)))
 
 
-def placed(view: Terms, rows: pl.DataFrame, sources: int) -> Terms:
-    """`view` with other source entities, given as a frame of `entity` and `term`."""
-    assert view.vocabulary is not None
-    entity, term = rows["entity"].to_numpy(), rows["term"].to_numpy()
-    columns, is_known = found_at(view.vocabulary, term)
-    matrix = binary(incidence(entity[is_known], columns[is_known], (sources, len(view.vocabulary))))
-    _, distinct = np.unique(term[~is_known] * np.uint64(sources | 1) + entity[~is_known], return_index=True)
-    return view.with_source(matrix, np.bincount(entity[~is_known][distinct], minlength=sources).astype(np.float32))
+class TermSpace:
+    """The terms of two inputs under one set of weights. Any batch of source records can be placed in it."""
+
+    def __init__(self, source: TermTable, target: TermTable) -> None:
+        self._source, self._target = source, target
+        self._alone = Terms.of(target.matrix[:0], target.matrix, self.weights(target.vocabulary))
+
+    @classmethod
+    def of(cls, inputs: Inputs, view: str) -> Self:
+        return cls(inputs.source.part(TermTable.of, view), inputs.target.part(TermTable.of, view))
+
+    def weights(self, vocabulary: Ids) -> Weights:
+        source, target = self._source, self._target
+        share = 0.5 if source is target else 1  # an input that is compared with itself counts once
+        counts = source.count(vocabulary) * share, target.count(vocabulary) * share
+        return Weights(counts, (source.holders * share, target.holders * share))
+
+    def place(self, batch: TermTable) -> Terms:
+        view, own = self._alone, self.weights(batch.vocabulary)
+        return replace(
+            view,
+            source=batch.in_columns_of(self._target),
+            mass=(batch.matrix @ own.weight, view.mass[1]),
+            findable=(batch.matrix @ own.findable[0], view.findable[1]),
+        )
+
+
+def text_view(inputs: Inputs, view: str, batch: Index | None = None) -> Terms:
+    """One of `TEXT_VIEWS`, for the whole source or for a `batch`."""
+    return TermSpace.of(inputs, view).place((inputs.source if batch is None else batch).part(TermTable.of, view))
 
 
 def sketch(*views: Terms) -> Embeddings:

@@ -1,1 +1,1 @@
-"""The jobs besides linking: schemas, transformations, union search, embeddings and publishing."""
+"""The jobs besides linking: schemas, transformations, union search and embeddings."""

@@ -1,8 +1,6 @@
-"""The schema job: which properties and classes of two inputs correspond, and users' edited tables of them."""
+"""The schema job: which properties and classes of two inputs correspond."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,19 +14,18 @@ from kglink.core.prefixes import with_full_iris
 from kglink.core.settings import MatchSettings, Settings
 from kglink.core.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY
 from kglink.io.read import read_pairs
-from kglink.io.read.plain_tables import edited_numbers, read_any, read_edited, refuse_rows
+from kglink.io.read.plain_tables import read_any
 from kglink.io.row_ids import with_row_ids, with_tag
 from kglink.io.write import write_links, write_table
 from kglink.io.write.atomic import check_replaceable, replace_files
 from kglink.io.write.rdf import RDF_WRITERS
-from kglink.prepare.schema import PROPERTY_COLUMNS, align_classes, align_properties, plot
+from kglink.prepare.edited import MATCH
+from kglink.prepare.schema import align_classes, align_properties, plot
 from kglink.prepare.schema.encoder import ColumnEncoder
 from kglink.prepare.schema.ontology import EQUIVALENT, INVERSE_OF, declared_properties
 from kglink.progress import LOGGED, Progress
 
-MATCH = 0.5
 _LISTED = 0.01  # doubtful pairs are listed too, for the user to accept
-_YES, _NO = ("true", "yes", "1", "x"), ("false", "no", "0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +112,7 @@ def _found_links(one: Graph, other: Graph, settings: Settings, progress: Progres
 
     # A settings file that is shared with `kglink link` may ask for models, which would be wasted here.
     plain = Settings(fast=True, **settings.model_dump(exclude=set(MatchSettings.model_fields)))
-    return link_graphs(one, other, plain, None, progress).links.table
+    return link_graphs(one, other, plain, progress=progress).links.table
 
 
 def _given_links(links: pl.DataFrame, one: Graph, other: Graph, settings: Settings) -> pl.DataFrame:
@@ -131,33 +128,6 @@ def check_plot(path: Path) -> None:
     if path.suffix.lower() not in plot.PLOT_FORMATS:
         raise OutputError(f"Cannot tell how to draw {path}. End its name with one of {', '.join(plot.PLOT_FORMATS)}.")
     check_replaceable(path)
-
-
-def read_properties(data: object, source: Graph, target: Graph) -> pl.DataFrame:
-    """A user's table or frame of aligned properties, as `align_properties` gives them, but only the matches.
-
-    A row with no probability is certain. A row below 0.5 is left out.
-    """
-    name, rows = read_edited(data, ["source", "target"], ["probability", "inverse"])
-    inverse = pl.col("inverse").str.to_lowercase()
-    rows = rows.with_columns(edited_numbers(name, rows, "probability").fill_null(1.0))
-    refuse_rows(
-        name, rows.filter(~pl.col("probability").is_between(0, 1)), "has a probability outside 0 to 1. Correct it"
-    )
-    refuse_rows(name, rows.filter(~inverse.is_in(_YES + _NO)), "has an unclear 'inverse'. Write true or false")
-    rows = rows.filter(pl.col("probability") >= MATCH).with_columns(inverse.is_in(_YES).fill_null(False))
-    for side, graph in (("source", source), ("target", target)):
-        check_property_names(name, rows, side, graph.name, graph.predicates.to_list())
-    return rows.select(*PROPERTY_COLUMNS).unique(["source", "target"], keep="first", maintain_order=True)
-
-
-def check_property_names(table: str, rows: pl.DataFrame, column: str, owner: str, known: Collection[str]) -> None:
-    unknown = rows.filter(~pl.col(column).is_in(list(known)))
-    if len(unknown):
-        near = get_close_matches(unknown[column][0], known, 3) or list(known)[:10]
-        refuse_rows(
-            table, unknown, f"names '{unknown[column][0]}', which {owner} has no values for. Try: {', '.join(near)}"
-        )
 
 
 def _one_to_one(matches: pl.DataFrame) -> pl.DataFrame:

@@ -1,17 +1,15 @@
-"""The transformations job: which spellings mean the same in two inputs, and users' edited tables of them."""
+"""The transformations job: which spellings mean the same in two inputs."""
 
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from kglink.core.graph import Graph
 from kglink.core.settings import Settings
-from kglink.core.text.normalize import fold
-from kglink.io.read.plain_tables import edited_numbers, read_any, read_edited, refuse_rows
-from kglink.jobs.schema import check_property_names, read_properties
+from kglink.io.read.plain_tables import read_any
+from kglink.prepare.edited import read_properties
 from kglink.prepare.schema import align_properties
-from kglink.prepare.transforms import RULE_COLUMNS, mine_transformations
+from kglink.prepare.transforms import mine_transformations
 from kglink.prepare.transforms.mine import MIN_COSINE
 from kglink.progress import LOGGED, Progress
 
@@ -40,23 +38,3 @@ def find_transformations(
     aligned = align_properties(one, other) if properties is None else read_properties(properties, one, other)
     progress.step("Mining transformations")
     return mine_transformations(one, other, aligned, min_cosine=min_cosine, min_score=min_score, prune=prune)
-
-
-def read_transformations(data: object, source: Graph) -> pl.DataFrame:
-    """A user's table or frame of rules, as `mine_transformations` gives them, with the phrases folded.
-
-    A null `property` stands for every property. A rule with no score has 1, and so comes before most mined ones.
-    """
-    name, rows = read_edited(data, ["from", "to"], ["property", "score", "support"])
-    rows = rows.with_columns(
-        fold(rows["from"]),
-        fold(rows["to"]),
-        edited_numbers(name, rows, "score").fill_null(1.0),
-        edited_numbers(name, rows, "support").fill_null(0).cast(pl.Int64, strict=False),
-    )
-    wordless = rows.filter(pl.any_horizontal(pl.col("from", "to") == ""))
-    refuse_rows(
-        name, wordless, "has a phrase with no letter or digit. Punctuation is always ignored, so remove the row"
-    )
-    check_property_names(name, rows, "property", source.name, source.predicates.to_list())
-    return rows.select(*RULE_COLUMNS).unique(["property", "from", "to"], keep="first", maintain_order=True)

@@ -1,6 +1,6 @@
 """What a run that makes clusters gives its caller."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -16,10 +16,9 @@ from kglink.io.publish.origin import Origin
 from kglink.io.read.plain_tables import read_edited
 from kglink.io.row_ids import respelled
 from kglink.io.write import write_table
-from kglink.linker.clustering import MAX_PAIRED, Clustering
+from kglink.linker.clustering import MAX_PAIRED, Clustering, Findings
 from kglink.linker.pool import Pool
 from kglink.linker.result import LinkResult
-from kglink.linker.verdicts import Verdicts
 from kglink.progress import Progress
 from kglink.resolve.ids import cluster_ids
 from kglink.resolve.partition import latest
@@ -58,7 +57,7 @@ def read_previous(data: object) -> pl.DataFrame:
     return table.select(*_PREVIOUS).with_columns(pl.col("input").fill_null("1"))
 
 
-def result_of(job: Job, pool: Pool, clustering: Clustering, verdicts: Verdicts, rounds: int) -> ClusterResult:
+def result_of(job: Job, pool: Pool, findings: Findings, clustering: Clustering) -> ClusterResult:
     settings, graph, links, cluster = job.settings, pool.graph, clustering.links, clustering.cluster
     members = pool.members.with_columns(
         cluster=cluster[pool.members["entity"].to_numpy()], table=pl.col("input") * pl.col("is_row")
@@ -74,25 +73,28 @@ def result_of(job: Job, pool: Pool, clustering: Clustering, verdicts: Verdicts, 
         )
     table = _named(links, pool, settings).with_columns(cluster=cluster[links.pairs.source]).with_columns(as_id)
     base, sizes = Links.between(graph, graph, table, settings).source_base, [records.size for records in pool.records]
+    found = links[~links.pairs.within(clustering.known)]
+    threshold = max(part.threshold for part in findings.parts.values())
     report = Report(
         source_entities=sum(sizes),
         target_entities=sum(sizes),
-        known_links=int(links.pairs.within(verdicts.same).sum()),
+        known_links=len(links) - len(found),
         shared_iris=pool.members.filter(pl.col("entity").is_duplicated())["entity"].n_unique(),
-        rounds=rounds,
+        rounds=findings.rounds,
         cardinality="many-to-many",
-        threshold=settings.min_probability,
-        estimated_precision=None,
+        threshold=threshold,
+        estimated_precision=float(found.probability.mean()) if len(found) else None,
         placeholders=tuple(sorted({text for records in pool.records for text in records.placeholders})),
         unreadable_values=sum(records.unreadable_values for records in pool.records),
         why_empty=None if len(links) else "No two entities are alike enough.",
     )
-    outcomes = _outcomes(pool, clustering, verdicts)
+    state = RunState((graph, graph), (None, None), "many-to-many", threshold, _outcomes(pool, clustering), None, None)
+    several = tuple(replace(one, name="") for one in pool.named if len(pool.named) > 1)
     return ClusterResult(
         links=Links(table, base, base),
         withheld=_named(clustering.withheld, pool, settings).hstack(clustering.reasons),
         report=report,
-        state=RunState((graph, graph), (None, None), "many-to-many", settings.min_probability, outcomes, None, None),
+        state=replace(state, is_within=True, parts=findings.parts, inputs=several),
         origin=Origin(graph, graph, settings, job.started),
         clusters=members.select(as_id, "input", "member", "label").sort("cluster", "input", "member"),
         implied=pl.Series("implied", clustering.implied),
@@ -134,14 +136,18 @@ def _by_name(scored: Scored, pool: Pool) -> pl.DataFrame:
     )
 
 
-def _outcomes(pool: Pool, clustering: Clustering, verdicts: Verdicts) -> pl.DataFrame:
+def _outcomes(pool: Pool, clustering: Clustering) -> pl.DataFrame:
     """The `pairs` of a `RunState`."""
     every = latest([clustering.withheld, clustering.links])
     unchained = clustering.withheld[clustering.reasons["chain"].is_not_null().to_numpy()]
-    is_linked, is_unchained, is_given = (
-        pl.Series(every.pairs.within(part)) for part in (clustering.links.pairs, unchained.pairs, verdicts.same)
-    )
+    parts = clustering.links.pairs, unchained.pairs, clustering.known, clustering.links.pairs[clustering.implied]
+    is_linked, is_unchained, is_given, is_implied = (pl.Series(every.pairs.within(part)) for part in parts)
     outcome = pl.when(is_linked).then(pl.lit("linked")).when(is_unchained).then(pl.lit("unchained"))
+    reasons = {"chain": is_unchained, "given": is_given, "cluster": is_implied, "threshold": is_linked}
     return _by_name(every, pool).with_columns(
-        given=pl.when(is_given).then(True), outcome=outcome.otherwise(pl.lit("withheld"))
+        given=pl.when(is_given).then(True),
+        outcome=outcome.otherwise(pl.lit("withheld")),
+        reason=pl.coalesce(
+            *(pl.when(holds).then(pl.lit(name)) for name, holds in reasons.items()), pl.lit("below_threshold")
+        ),
     )

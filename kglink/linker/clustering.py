@@ -6,9 +6,11 @@ import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Flags, Ids, looked_up
-from kglink.core.pairs import NOTHING_SCORED, Pairs, Scored
+from kglink.core.constraints import Constraints
+from kglink.core.pairs import Pairs, Scored
+from kglink.core.state import RunState
 from kglink.linker.pool import Pool
-from kglink.linker.verdicts import Verdicts, stated_rules
+from kglink.resolve.axioms import barriers
 from kglink.resolve.guard import accepted, clashes, pair_rules, rules_of
 from kglink.resolve.partition import best_in_each, components, latest, pair_keys, pairs_within, unordered
 from kglink.resolve.reasons import reasons
@@ -23,28 +25,30 @@ class Findings:
     links: Scored
     stated: Pairs  # links that the inputs themselves settle
     doubtful: Scored
+    unlike: Scored  # scored below the threshold
+    single: tuple[int, ...]  # the inputs that have one member in a cluster at most
     rounds: int
-    unlike: Scored = NOTHING_SCORED  # scored below the threshold
-    single: tuple[int, ...] = ()  # the inputs that have one member in a cluster at most
+    parts: dict[str, RunState]  # as in `RunState`
 
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
     cluster: Ids
     links: Scored  # each pair of a cluster
+    known: Pairs
     implied: Flags  # which of these only a chain joins
     withheld: Scored  # the best pair between two clusters
     reasons: pl.DataFrame  # for each withheld pair: `reason`, and the `chain` of names that it would have closed
 
 
-def clustered(pool: Pool, findings: Findings, verdicts: Verdicts) -> Clustering:
-    known = Pairs.union(findings.stated, verdicts.same)
+def clustered(pool: Pool, findings: Findings, constraints: Constraints) -> Clustering:
+    known, confirmed = Pairs.union(findings.stated, constraints.links), constraints.pairs(origin="decision", same=True)
     offered = findings.links.with_certain(known)
     every = latest([findings.doubtful, offered])
-    rules = pair_rules(verdicts.different, "labelled different"), stated_rules(pool, every.pairs, verdicts.confirmed)
+    rules = pair_rules(constraints.rejected, "labelled different"), _stated_rules(pool, every.pairs, confirmed)
     apart = rules_of(*rules, _one_of_each(pool, findings.single, known))
     strength = offered.probability.astype(np.float32)
-    for certain in (known, verdicts.same, verdicts.confirmed):
+    for certain in (known, constraints.links, confirmed):
         strength += offered.pairs.within(certain)
     kept = offered[accepted(offered.pairs, strength, apart, len(pool))]
     cluster = components(kept.pairs, len(pool))
@@ -60,7 +64,21 @@ def clustered(pool: Pool, findings: Findings, verdicts: Verdicts) -> Clustering:
     withheld = every[np.sort(best_in_each(between, every.probability))]
     why = reasons(withheld.pairs, cluster, kept.pairs, apart, findings.unlike, pool.graph.nodes)
     links = _all_pairs(kept, cluster)
-    return Clustering(cluster, links, ~links.pairs.within(kept.pairs), withheld, why)
+    return Clustering(cluster, links, known, ~links.pairs.within(kept.pairs), withheld, why)
+
+
+def _stated_rules(pool: Pool, linked: Pairs, confirmed: Pairs) -> pl.DataFrame:
+    """What OWL statements keep apart, as a frame of `APART`. What is `confirmed` against a rule gets its own side."""
+    stated = barriers([pool.graph], pool.graph.nodes, pool.graph.nodes.clear())
+    concerned = pl.Series(np.concatenate([linked.source, linked.target]))
+    members = stated.members.filter(pl.col("entity").is_in(concerned.implode()))
+    rules = members.join(stated.rules, on="group")
+    rules = rules.with_columns(group=components(confirmed, len(pool))[rules["entity"].to_numpy()])
+    is_overruled = (pl.col("side").n_unique().over("group", "rule") > 1) & pl.col("entity").is_in(
+        pl.Series(np.concatenate([confirmed.source, confirmed.target])).implode()
+    )
+    side = pl.when(is_overruled).then(-1 - pl.col("group")).otherwise("side")
+    return rules.with_columns(side=side, reason=pl.lit("stated to be different"))
 
 
 def _one_of_each(pool: Pool, single: tuple[int, ...], known: Pairs) -> pl.DataFrame:

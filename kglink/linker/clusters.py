@@ -6,28 +6,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from kglink.core.errors import SettingsError
-from kglink.core.execution import running
-from kglink.core.links import SOURCE_ROWS
-from kglink.core.pairs import Scored
+from kglink.core.guidance import Guidance
 from kglink.core.prefixes import with_full_iris
-from kglink.core.settings import TWO_INPUTS_ONLY, RdfSettings, Settings
+from kglink.core.settings import TWO_INPUTS_ONLY, Settings
 from kglink.io.read import read_graph
 from kglink.linker.cluster_result import ClusterResult, Job, read_previous, result_of
-from kglink.linker.clustering import Findings, clustered
-from kglink.linker.duplicates import find_duplicates, shipped_scorer
-from kglink.linker.known import Guidance
-from kglink.linker.likeness import Descriptions
+from kglink.linker.clustering import clustered
 from kglink.linker.link import and_publish, check_job, read_guidance
 from kglink.linker.many import link_each_pair
 from kglink.linker.pool import Pool
-from kglink.linker.verdicts import Verdicts
 from kglink.progress import LOGGED, Progress
-from kglink.resolve.axioms import stated_same
-from kglink.resolve.decision import DOUBTFUL
-from kglink.resolve.partition import scored_pairs, unordered
 
 
 def make_clusters(
@@ -74,27 +63,7 @@ def check_cluster_job(inputs: int, settings: Settings, guidance: Guidance) -> No
 
 def cluster_pool(pool: Pool, guidance: Guidance, job: Job) -> ClusterResult:
     """The duplicates within a pool of one input, or the entities that its several inputs share."""
-    settings, progress, is_alone = job.settings, job.progress, len(pool.inputs) == 1
-    if is_alone:
-        one_base = RdfSettings(source_base=settings.source_base, target_base=settings.source_base or SOURCE_ROWS)
-        guidance = guidance.with_row_ids((pool.graph, pool.graph), one_base)
-    verdicts = Verdicts.of(pool, guidance, progress)
-    findings = _within(pool, job) if is_alone else link_each_pair(pool, verdicts, settings, progress)
-    progress.step("Clustering")
-    return result_of(job, pool, clustered(pool, findings, verdicts), verdicts, findings.rounds)
-
-
-def _within(pool: Pool, job: Job) -> Findings:
-    (records,), threshold = pool.records, job.settings.min_probability
-    with running(job.settings):
-        found = find_duplicates(Descriptions(records), threshold, shipped_scorer(), job.progress)
-    entity = pool.graph.nodes.search_sorted(records.entities["node"]).cast(pl.Int64).to_numpy()
-
-    def pooled(scored: Scored) -> Scored:
-        return scored_pairs(entity[scored.pairs.source], entity[scored.pairs.target], scored.probability)
-
-    stated = stated_same([pool.graph]).select(source="subject", target="object")
-    same = unordered(*pool.located(stated, "statements", None).to_numpy().T)
-    scored = pooled(found.scored)
-    doubtful, unlike = scored.above(min(DOUBTFUL, threshold)), scored[scored.probability < threshold]
-    return Findings(pooled(found.links), same, doubtful, found.passes, unlike)
+    constraints = pool.constraints(guidance, job.settings, job.progress)
+    findings = link_each_pair(pool, constraints, guidance.previous, job.settings, job.progress)
+    job.progress.step("Clustering")
+    return result_of(job, pool, findings, clustered(pool, findings, constraints))

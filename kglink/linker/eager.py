@@ -8,8 +8,9 @@ from kglink.core.execution import CHUNK
 from kglink.core.pairs import Pairs, Scored
 from kglink.core.records import Records
 from kglink.embeddings.choices import slot
+from kglink.index.index import Index, Inputs
 from kglink.index.search import propose
-from kglink.index.terms import text_views
+from kglink.index.terms import text_view
 from kglink.progress import LOGGED, Progress
 from kglink.scoring.eager import Joined, attribute_features, embedding_features, new_classifier, random_non_links
 
@@ -27,8 +28,8 @@ class Eager:
         sources = np.random.default_rng(0).permutation(np.unique(seeds.source))
         is_anchor = np.isin(seeds.source, sources[::2])
         self.examples = seeds[~is_anchor]
-        self.text = text_views(source, target)
-        self.vectors = train(embedder, source, target, seeds[is_anchor], self.text)
+        self.inputs = Inputs(Index(source), Index(target))
+        self.vectors = train(embedder, self.inputs, seeds[is_anchor])
         self._joined = Joined(source), Joined(target)
 
     def features(self, pairs: Pairs) -> Floats:
@@ -41,13 +42,14 @@ def eager_scores(
     target: Records,
     seeds: Pairs,
     classifier: object = "forest",
-    embedder: str = "multike",
+    embedder: str | None = None,
     progress: Progress = LOGGED,
 ) -> Scored:
     """The seeds, as certain, and a probability for each candidate pair of entities that are in no seed.
 
     `classifier` is "forest", "mlp" or a scikit-learn classifier, which is copied and so stays as it is.
     """
+    embedder = embedder or ("gnn" if len(source.relations) and len(target.relations) else "multike")
     model, _ = new_classifier(classifier), slot(embedder)
     if (count := min(len(np.unique(seeds.source)), len(np.unique(seeds.target)))) < MIN_SEEDS:
         raise InputError(
@@ -57,7 +59,8 @@ def eager_scores(
     progress.step(f"Training the {embedder} model")
     eager = Eager(source, target, seeds, embedder)
     progress.step("Finding candidates")
-    views, linkable = eager.text | {"embeddings": eager.vectors}, (source.linkable, target.linkable)
+    views = {name: eager.vectors if name == "embeddings" else text_view(eager.inputs, name) for name in PROPOSALS}
+    linkable = source.linkable, target.linkable
     pairs = Pairs.union(*(propose(views[name], count, linkable, linkable) for name, count in PROPOSALS.items()))
 
     progress.step("Training the classifier")

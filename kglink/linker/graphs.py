@@ -1,111 +1,143 @@
-"""Linking two graphs that are already read."""
+"""Links two graphs that are already read, or one with itself: fit, score, resolve."""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from kglink.core.constraints import Constraints
 from kglink.core.execution import running
 from kglink.core.graph import Graph
+from kglink.core.guidance import Guidance
 from kglink.core.links import Links, link_table
-from kglink.core.pairs import Scored
+from kglink.core.pairs import Pairs, Scored
 from kglink.core.records import Records
-from kglink.core.report import Report
-from kglink.core.settings import Settings
-from kglink.core.state import RunState
-from kglink.linker.known import Guidance, find_known
-from kglink.linker.matchers import match_as_eager, match_in_rounds
-from kglink.linker.preparation import described, find_correspondences, prepared
-from kglink.linker.rerun import resume
+from kglink.core.settings import DESCRIBING, EXCLUSIVE, Cardinality, Settings
+from kglink.core.state import Correspondences, Premises, RunState
+from kglink.linker.fit import Rounds
+from kglink.linker.model import Model, by_id, by_name
+from kglink.linker.preparation import NOTHING_TO_ALIGN, described, find_correspondences
+from kglink.linker.rerun import changed_entities
 from kglink.linker.result import LinkResult
-from kglink.linker.rounds import Rounds
-from kglink.linker.state import outcomes, premises_of
+from kglink.linker.summary import report_of
+from kglink.linker.task import Task
 from kglink.progress import SILENT, Progress
-from kglink.resolve.decision import Decision, decide, why_empty
-from kglink.resolve.matching import Matching
+from kglink.resolve.constraints import find_constraints
+from kglink.resolve.resolution import Earlier, Problem, resolve
 from kglink.scoring.classifier import Classifier, shipped
 
+MAX_CHANGED = 0.25  # of either side's entities. With more, a run owes nothing to the one before
 _CHAINS_SHOWN = 3
+
+Graphs = tuple[Graph, Graph]
+Sides = tuple[Records, Records]
+
+
+def records_to_link(graphs: Graphs, settings: Settings, guidance: Guidance, progress: Progress) -> Sides:
+    return described(graphs, settings, progress, keep_counters=guidance.properties is not None)
 
 
 def link_graphs(
     source_graph: Graph,
     target_graph: Graph,
     settings: Settings = Settings(),
-    guidance: Guidance | None = None,
+    guidance: Guidance = Guidance(),
     progress: Progress = SILENT,
     classifier: Classifier | None = None,
     *,
-    records: tuple[Records, Records] | None = None,
+    records: Sides | None = None,
 ) -> LinkResult:
-    """`records` are from `records_to_link`, for a caller that needed them first."""
+    """`records` are for a caller that has them already. The same ones twice ask for the duplicates among them."""
     graphs = source_graph, target_graph
-    guidance = (guidance or Guidance()).with_row_ids(graphs, settings)
     with running(settings):
-        return _link(graphs, records, settings, guidance, progress, classifier or shipped())
-
-
-def records_to_link(
-    graphs: tuple[Graph, Graph], settings: Settings, guidance: Guidance, progress: Progress
-) -> tuple[Records, Records]:
-    return described(graphs, settings, progress, keep_counters=guidance.properties is not None)
-
-
-def _link(
-    graphs: tuple[Graph, Graph],
-    records: tuple[Records, Records] | None,
-    settings: Settings,
-    guidance: Guidance,
-    progress: Progress,
-    classifier: Classifier,
-) -> LinkResult:
-    source, target = records or records_to_link(graphs, settings, guidance, progress)
-    known = find_known(graphs, source, target, guidance, progress)
-    correspondences = premises = None
-    if (eager := settings.eager if guidance.eager is None else guidance.eager) is not None:
-        matching = match_as_eager(source, target, known, settings, eager, progress)
-    else:
-        correspondences = find_correspondences(graphs, guidance, progress)
-        source, target, alignment = prepared(source, target, correspondences)
-        known = replace(known, alignment=alignment)
-        rounds = Rounds(source, target, known, classifier, progress)
-        if guidance.previous:
-            resume(rounds, graphs, guidance.previous)
-        matching, premises = match_in_rounds(rounds, settings), premises_of(rounds)
-        del rounds  # it holds every feature of every pair
-    decision = decide(matching, settings)
+        source, target = records = records or records_to_link(graphs, settings, guidance, progress)
+        constraints = find_constraints(graphs, source, target, guidance, settings, progress)
+        if guidance.eager is None and settings.eager is None:
+            problem, run = _in_rounds(
+                graphs, records, constraints, settings, guidance, classifier or shipped(), progress
+            )
+        else:
+            problem, run = _as_eager(records, constraints, settings, guidance, progress)
+    resolution, (cardinality, rounds, correspondences, premises) = resolve(problem, settings), run
 
     def named(scored: Scored) -> pl.DataFrame:
         ends = source.entities[scored.pairs.source], target.entities[scored.pairs.target]
         return link_table(*ends, scored.probability, settings.predicate)
 
-    for left, right in named(decision.unchained[:_CHAINS_SHOWN]).select("source", "target").rows():
+    for left, right in named(resolution.having("unchained")[:_CHAINS_SHOWN]).select("source", "target").rows():
         progress.note(f"Withheld {left} = {right}: with other links, it would join things stated to be different.")
-    links, asked = decision.links, None
+    scored, asked = resolution.scored, None
     if guidance.pairs is not None:
-        links, scored, found = (
-            part[part.pairs.within(known.asked)] for part in (links, matching.scored, decision.found)
+        is_asked = scored.pairs.within(constraints.asked)
+        is_left_out = pl.col("outcome").eq_missing("linked") & ~pl.Series(is_asked)
+        reason = pl.when(is_left_out).then(pl.lit("not_asked")).otherwise("reason")
+        table = resolution.table.with_columns(outcome=pl.when(~is_left_out).then("outcome"), reason=reason)
+        resolution = replace(resolution, table=table)
+        asked = named(scored[is_asked]).with_columns(
+            match=table["outcome"].eq_missing("linked").filter(is_asked).cast(pl.Int8)
         )
-        asked = named(scored).with_columns(match=scored.pairs.within(links.pairs).astype(np.int8))
-        decision = replace(decision, links=links, found=found)
-    named_links = Links.between(*graphs, named(links), settings)
-    classes, pairs = (settings.source_class, settings.target_class), outcomes(matching, decision)
-    state = RunState(graphs, classes, matching.cardinality, decision.threshold, pairs, correspondences, premises)
-    return LinkResult(named_links, named(decision.withheld), _report(matching, decision), state, asked)
-
-
-def _report(matching: Matching, decision: Decision) -> Report:
-    source, target, found = matching.source, matching.target, decision.found
-    return Report(
-        source_entities=source.size,
-        target_entities=target.size,
-        known_links=len(decision.links) - len(found),
-        shared_iris=int(source.linkable[matching.known.shared_iris.source].sum()),
-        rounds=matching.rounds,
-        cardinality=matching.cardinality,
-        threshold=decision.threshold,
-        estimated_precision=float(found.probability.mean()) if len(found) else None,
-        placeholders=tuple(sorted({*source.placeholders, *target.placeholders})),
-        unreadable_values=source.unreadable_values + target.unreadable_values,
-        why_empty=None if len(decision.links) else why_empty(matching, decision),
+    pairs = by_name(scored.pairs, source, target).with_columns(probability=scored.probability).hstack(resolution.table)
+    classes = settings.source_class, settings.target_class
+    state = RunState(graphs, classes, cardinality, resolution.threshold, pairs, correspondences, premises)
+    state = replace(
+        state, has_repeats=bool(np.any(problem.original != np.arange(len(source)))), is_within=source is target
     )
+    state = replace(state, describing=settings.model_dump(include=DESCRIBING))
+    links = Links.between(*graphs, named(resolution.having("linked")), settings)
+    doubtful = resolution.scored[
+        resolution.table["outcome"].is_in(["withheld", "unchained"]).fill_null(False).to_numpy()
+    ]
+    return LinkResult(links, named(doubtful), report_of(records, problem, resolution, rounds), state, asked)
+
+
+_Run = tuple[Cardinality, int, Correspondences | None, Premises | None]
+
+
+def _in_rounds(
+    graphs: Graphs,
+    records: Sides,
+    constraints: Constraints,
+    settings: Settings,
+    guidance: Guidance,
+    classifier: Classifier,
+    progress: Progress,
+) -> tuple[Problem, _Run]:
+    is_within, previous, earlier = records[0] is records[1], guidance.previous, None
+    found = NOTHING_TO_ALIGN if is_within else find_correspondences(graphs, guidance, progress)
+    progress.step("Indexing")
+    task = Task.of(*records, found, constraints, settings.cardinality)
+    rounds = Rounds(Model(task, classifier), progress)
+    if previous and previous.premises:
+        edited = [changed_entities(previous.graphs[n], graphs[n], records[n].entities["node"]) for n in (0, 1)]
+        if max(side.mean() for side in edited) <= MAX_CHANGED:
+            rounds.resume(previous, (edited[0], edited[1]))
+            earlier = _earlier(previous, records, edited, constraints)
+    scored, model = task.with_repeats(rounds.run(settings)), rounds.model
+    linkable = records[0].linkable, records[1].linkable
+    problem = Problem(scored, constraints, linkable, model.exclusive, task.original, is_within, earlier)
+    return problem, (model.cardinality, rounds.count, found, model.premises())
+
+
+def _earlier(previous: RunState, records: Sides, edited: list[np.ndarray], constraints: Constraints) -> Earlier:
+    """An entity about which something is settled, or was then, has not stayed as it was either."""
+    links = by_id(previous.pairs.filter(outcome="linked"), *records).pairs
+    given = by_id(previous.pairs.filter(pl.col("given").is_not_null()), *records).pairs
+    now = Pairs.union(constraints.links, constraints.rejected)
+    ends = [part.ends(*map(len, records)) for part in (given[~given.within(now)], now[~now.within(given)])]
+    known = by_id(previous.pairs, *records).pairs.ends(*map(len, records))
+    ours, theirs = (~edited[side] & ~ends[0][side] & ~ends[1][side] & known[side] for side in (0, 1))
+    return Earlier(links, (ours, theirs))
+
+
+def _as_eager(
+    records: Sides, constraints: Constraints, settings: Settings, guidance: Guidance, progress: Progress
+) -> tuple[Problem, _Run]:
+    from kglink.linker.eager import eager_scores
+
+    classifier = settings.eager if guidance.eager is None else guidance.eager
+    scored = eager_scores(*records, constraints.links, classifier, next(iter(settings.embedder), None), progress)
+    is_open, cardinality = constraints.open_entities(*records), settings.cardinality or "one-to-one"
+    scored = scored[is_open[0][scored.pairs.source] & is_open[1][scored.pairs.target]]
+    linkable = records[0].linkable, records[1].linkable
+    problem = Problem(scored, constraints, linkable, EXCLUSIVE[cardinality], np.arange(len(records[0])))
+    return problem, (cardinality, 1, None, None)

@@ -6,14 +6,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kglink.core.errors import SettingsError
+from kglink.core.guidance import Guidance
 from kglink.core.prefixes import check_iris, with_full_iris
 from kglink.core.settings import Settings
+from kglink.embeddings.choices import slot
 from kglink.io.publish.origin import Origin
 from kglink.io.read import read_graph, read_pairs
 from kglink.io.read.pairs import read_labels, read_seeds
 from kglink.linker.graphs import link_graphs
-from kglink.linker.known import Guidance
-from kglink.linker.matchers import check_choices
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
 
@@ -45,7 +46,7 @@ def and_publish(job: Callable[[], Result], store: object, settings: Settings, pr
     """Run the `job`, and publish its links to any `store`, or else to that of the settings, which is tried first."""
     if (store := settings.publish if store is None else store) is None:
         return job()
-    from kglink.jobs.publish import check_store, publish  # only now, since it loads the HTTP client
+    from kglink.io.publish.publishing import check_store, publish  # only now, since it loads the HTTP client
 
     check_store(store, settings)
     result = job()
@@ -71,8 +72,18 @@ def read_guidance(
 
 def check_job(settings: Settings, guidance: Guidance) -> None:
     """Refuse what cannot work, before any input is read."""
-    check_choices(settings, guidance)
     check_iris(settings)
+    is_eager = settings.eager is not None or guidance.eager is not None
+    slots = [slot(name) for name in settings.embedder]
+    if len(set(slots)) < len(slots) or (is_eager and len(slots) > 1):
+        raise SettingsError("Give --embedder one graph network and one other model at most, and only one for --eager.")
+    if settings.fast and (is_eager or settings.embedder or settings.text_model):
+        raise SettingsError("--fast runs no neural model. Leave it out, or --embedder, --text-model and --eager.")
+    if bool(settings.source_vectors) != bool(settings.target_vectors):
+        raise SettingsError("Give both --source-vectors and --target-vectors, made by the same model.")
+    unused = (settings.text_model, settings.source_vectors, guidance.pairs, guidance.properties, guidance.transforms)
+    if is_eager and any(choice is not None for choice in unused):
+        raise SettingsError("--eager takes no text model, vectors, pairs, properties or transforms. Leave one out.")
 
 
 def find_links(

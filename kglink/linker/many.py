@@ -1,54 +1,65 @@
-"""Links each two of several inputs."""
+"""Links each two of a pool's inputs, or its only one with itself."""
 
+from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
 import polars as pl
 
+from kglink.core.constraints import Constraints
+from kglink.core.graph import positions
+from kglink.core.guidance import Guidance
 from kglink.core.pairs import Scored
-from kglink.core.settings import EXCLUSIVE, Settings
+from kglink.core.settings import DESCRIBING, EXCLUSIVE, Settings
+from kglink.core.state import RunState
 from kglink.linker.clustering import Findings
 from kglink.linker.graphs import link_graphs
-from kglink.linker.known import Guidance
 from kglink.linker.pool import Pool
-from kglink.linker.verdicts import Verdicts
 from kglink.progress import Progress
-from kglink.resolve.partition import latest, scored_pairs, strongest
+from kglink.resolve.partition import scored_pairs, strongest
 
 
-def link_each_pair(pool: Pool, verdicts: Verdicts, settings: Settings, progress: Progress) -> Findings:
+def link_each_pair(
+    pool: Pool, constraints: Constraints, previous: RunState | None, settings: Settings, progress: Progress
+) -> Findings:
     """An input is `single` unless some other input was found to have several partners in it."""
-    links, stated, doubtful = list[Scored](), list[Scored](), list[Scored]()
-    rounds, single = 0, set(range(1, len(pool.inputs) + 1))
-    for (one, source), (other, target) in combinations(enumerate(pool.inputs, 1), 2):
-        own = settings if one == 1 else settings.model_copy(update={"source_class": settings.target_class})
-        guidance = Guidance(decisions=_decided(pool, verdicts, one, other))
-        result = link_graphs(source, target, own, guidance, _OfPair(progress, f"Inputs {one} and {other}"))
-        exclusive, rounds = EXCLUSIVE[result.state.cardinality], max(rounds, result.report.rounds)
-        single -= {number for number, holds in zip((other, one), exclusive, strict=True) if not holds}
-        # A link that this run unchained is offered again, since all the inputs together may break the chain elsewhere.
-        linked = result.state.pairs.filter(pl.col("outcome").is_in(["linked", "unchained"]))
-        for found, table in ((links, linked), (stated, linked.filter("given")), (doubtful, result.withheld)):
-            found.append(_pooled(table, pool, one, other))
-    # Where inputs share IRIs, several runs score the same pair, and their order must not matter.
-    return Findings(strongest(links), latest(stated).pairs, strongest(doubtful), rounds, single=tuple(sorted(single)))
+    given = constraints.table.select(pl.lit(pool.graph.nodes).gather(end).alias(end) for end in ("source", "target"))
+    given = given.with_columns(constraints.table["origin"], label=constraints.table["same"])
+    given, is_alone = pl.concat([given, given.with_columns(source="target", target="source")]), len(pool.inputs) == 1
+    parts, rounds, single = dict[str, RunState](), 0, set(range(1, len(pool.inputs) + 1))
+    as_source = {name: getattr(settings, name.replace("source", "target")) for name in DESCRIBING}
+    for one, other in [(0, 0)] if is_alone else combinations(range(len(pool.inputs)), 2):
+        own = settings.model_copy(update=as_source) if one else settings
+        result = link_graphs(
+            pool.named[one],
+            pool.named[other],
+            own,
+            Guidance(decisions=given, previous=previous and previous.part(one, other)),
+            progress if is_alone else _OfPair(progress, f"Inputs {one + 1} and {other + 1}"),
+            records=(pool.records[0], pool.records[0]) if is_alone else None,
+        )
+        exclusive, rounds = EXCLUSIVE[result.report.cardinality], max(rounds, result.report.rounds)
+        single -= {number + 1 for number, holds in zip((other, one), exclusive, strict=True) if not holds}
+        parts[f"{one} {other}"] = replace(result.state, graphs=None)  # type: ignore[arg-type]
 
+    def pooled(wanted: pl.Expr) -> Scored:
+        """Where inputs share IRIs, several runs score the same pair, and their order must not matter."""
+        found = []
+        for part in parts.values():
+            rows = part.pairs.filter(wanted).with_columns(
+                positions(end, pool.graph.nodes) for end in ("source", "target")
+            )
+            ends = rows.select("source", "target").cast(pl.Int64).to_numpy().T
+            found.append(scored_pairs(ends[0], ends[1], rows["probability"].to_numpy()))
+        return strongest(found)
 
-def _decided(pool: Pool, verdicts: Verdicts, one: int, other: int) -> pl.DataFrame:
-    """The verdicts between two inputs, by their own names."""
-    ends = pl.concat(
-        pl.DataFrame({"left": left, "right": right}).with_columns(label=label)
-        for pairs, label in ((verdicts.same, True), (verdicts.different, False))
-        for left, right in ((pairs.source, pairs.target), (pairs.target, pairs.source))
+    # A link that one run unchained is offered again, since all the inputs together may break the chain elsewhere.
+    is_offered, is_unlike = pl.col("outcome").is_in(["linked", "unchained"]), pl.col("reason") == "below_threshold"
+    links, stated, doubtful = (
+        pooled(is_offered),
+        pooled(is_offered & pl.col("given")),
+        pooled(pl.col("outcome") == "withheld"),
     )
-    sources = pool.members.filter(input=one).select(left="entity", source="member")
-    targets = pool.members.filter(input=other).select(right="entity", target="member")
-    return ends.join(sources, on="left").join(targets, on="right").select("source", "target", "label")
-
-
-def _pooled(table: pl.DataFrame, pool: Pool, one: int, other: int) -> Scored:
-    ends = pool.entities(table["source"], one), pool.entities(table["target"], other)
-    return scored_pairs(*ends, table["probability"].to_numpy().astype(np.float32))
+    return Findings(links, stated.pairs, doubtful, pooled(is_unlike & is_alone), tuple(sorted(single)), rounds, parts)
 
 
 class _OfPair(Progress):

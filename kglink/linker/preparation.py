@@ -1,5 +1,6 @@
 """Before the rounds: both inputs described, their properties aligned, and their values in the same spellings."""
 
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -7,18 +8,17 @@ import polars as pl
 from kglink.core.errors import InputError
 from kglink.core.execution import both
 from kglink.core.graph import Graph
-from kglink.core.known import ALIGNED, Alignment
+from kglink.core.guidance import Guidance
 from kglink.core.records import PATH_STEP, Records
 from kglink.core.settings import Settings, Side
 from kglink.core.state import Correspondences
-from kglink.jobs.schema import MATCH, read_properties
-from kglink.jobs.transforms import read_transformations
-from kglink.linker.known import Guidance
+from kglink.index.index import ALIGNED, Alignment
 from kglink.prepare.describe import describe, in_languages, labelled_like, languages, without_counters
 from kglink.prepare.describe.identifiers import with_own_iris
 from kglink.prepare.describe.name_guesses import better_guesses
-from kglink.prepare.schema import align_properties
-from kglink.prepare.transforms import mine_transformations
+from kglink.prepare.edited import MATCH, read_properties, read_transformations
+from kglink.prepare.schema import PROPERTY_COLUMNS, align_properties
+from kglink.prepare.transforms import RULE_COLUMNS, mine_transformations
 from kglink.prepare.transforms.records import Rewriter
 from kglink.progress import SILENT, Progress
 
@@ -43,6 +43,19 @@ def described(
     return source, target
 
 
+def described_alone(graph: Graph, settings: Settings, progress: Progress = SILENT) -> Records:
+    """For an input that is compared with itself, where a value that recurs may be just what is looked for."""
+    records = describe(graph, settings.reading("source"), keep_recurring=True)
+    if not records.size:
+        raise InputError(f"{graph.name} has no entities to compare. Blank nodes do not count: give them IRIs.")
+    # Against itself a row number would be vouched for by its own row, so each property moves to other rows.
+    moved = records.values.with_columns(entity=(pl.col("entity") + pl.col("property")) % len(records))
+    records, _, counters = without_counters(records, replace(records, values=moved, names=records.names.clear()))
+    if counters:
+        progress.note(f"Ignored as row numbers: {', '.join(counters)}.")
+    return records
+
+
 def _described(graph: Graph, settings: Settings, side: Side, name_guess: str | None = None) -> Records:
     records = describe(graph, settings.reading(side), name_guess=name_guess)
     if not records.size:
@@ -62,10 +75,14 @@ def find_correspondences(graphs: tuple[Graph, Graph], guidance: Guidance, progre
         properties = read_properties(guidance.properties, *graphs)
     progress.step("Mining transformations")
     if guidance.transforms is None:
-        rules = mine_transformations(*graphs, properties)
+        # A rule that one pair alone shows would only vouch for that pair.
+        rules = mine_transformations(*graphs, properties).filter(pl.col("support") > 1)
     else:
         rules = read_transformations(guidance.transforms, graphs[0])
     return Correspondences(properties, rules, is_complete=guidance.properties is not None)
+
+
+NOTHING_TO_ALIGN = Correspondences(PROPERTY_COLUMNS.to_frame(), RULE_COLUMNS.to_frame())  # within one input
 
 
 def rewriters(source: Records, target: Records, found: Correspondences) -> tuple[Rewriter, Rewriter]:
@@ -76,6 +93,9 @@ def rewriters(source: Records, target: Records, found: Correspondences) -> tuple
 
 
 def prepared(source: Records, target: Records, found: Correspondences) -> tuple[Records, Records, Alignment]:
+    if source is target:  # each property corresponds to itself, and the most used come first
+        uses = source.values["property"].value_counts().sort("count", "property", descending=[True, False])
+        return source, target, Alignment(uses.select("property", property_target="property", probability=1.0))
     by_id = (
         found.properties.join(_last_steps(source), left_on="source", right_on="name")
         .join(_last_steps(target), left_on="target", right_on="name", suffix="_target")

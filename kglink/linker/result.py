@@ -53,6 +53,6 @@ class LinkResult:
 
     def publish(self, store: object, graph: str | None = None, **options: Any) -> "Outcome":
         """Publish the links to a named graph. See `kglink.publish_links`."""
-        from kglink.jobs.publish import publish_links
+        from kglink.io.publish.publishing import publish_links
 
         return publish_links(self, store, graph=graph, **options)

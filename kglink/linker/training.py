@@ -7,9 +7,9 @@ from kglink.core.pairs import Pairs
 from kglink.core.views import Embeddings
 from kglink.embeddings.choices import DEFAULT_EMBEDDERS, NEED_NO_RELATIONS, slot
 from kglink.embeddings.region import MOST_ENTITIES, Region
-from kglink.features.views import ViewBuilder
+from kglink.features.relations import degrees
+from kglink.index.index import Index, Inputs
 from kglink.index.search import Sides
-from kglink.index.terms import text_views
 from kglink.progress import Progress
 
 MIN_ANCHORS = 100  # for a model that the user asked for
@@ -18,7 +18,7 @@ STILL_FRESH = 0.8  # an earlier run's vectors serve while this share of the unde
 
 
 def trained_views(
-    builder: ViewBuilder,
+    inputs: Inputs,
     anchors: Pairs,
     is_open: Sides,
     embedders: tuple[str, ...],
@@ -26,10 +26,10 @@ def trained_views(
     progress: Progress,
 ) -> dict[str, Embeddings]:
     """By their names among the features. Empty where they could decide nothing, or `earlier` views will do."""
-    source, target = builder.source, builder.target
+    source, target = inputs.records
     anchored = anchors.ends(len(source), len(target))
     reads_names = bool(embedders) and set(embedders) <= set(NEED_NO_RELATIONS)
-    left = [is_open[side] & ~anchored[side] & (reads_names | (builder.around[side].degree > 0)) for side in (0, 1)]
+    left = [is_open[side] & ~anchored[side] & (reads_names | (degrees(inputs.records[side]) > 0)) for side in (0, 1)]
     if len(anchors) < (MIN_ANCHORS if embedders else MIN_ANCHORS_BY_DEFAULT) or not (left[0].any() and left[1].any()):
         if embedders:
             needs = f"{MIN_ANCHORS} sure links, and undecided entities" + " with relations" * (not reads_names)
@@ -41,13 +41,12 @@ def trained_views(
     from kglink.embeddings.trained import train  # only now, since it loads torch
 
     region = Region(source, target, anchors) if max(len(source), len(target)) > MOST_ENTITIES else None
-    inputs = (source, target, anchors, builder.text)
     if region:
-        inputs = (region.source, region.target, region.anchors, text_views(region.source, region.target))
+        inputs, anchors = Inputs(Index(region.source), Index(region.target)), region.anchors
     views: dict[str, Embeddings] = {}
     for name in names:
         progress.step(f"Training the {name} model")
-        view = train(name, *inputs)
+        view = train(name, inputs, anchors)
         view = views[slot(name)] = region.in_whole_graphs(view) if region else view
         # A model flatters the pairs that it was trained on, so it gets no say about their entities.
         view.source[anchored[0]] = view.target[anchored[1]] = 0

@@ -1,12 +1,13 @@
 """Why a link came or went between one run and the next. The first cause that fits is named."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
 from kglink.core.graph import Graph
 from kglink.core.state import RunState
+from kglink.linker.rerun import changed_entities
 from kglink.project.decisions import PAIR
 from kglink.project.entities import Entities
 
@@ -68,14 +69,8 @@ def _is_one_of(graph: Graph, names: pl.Series, column: str) -> pl.Expr:
 
 def _edited(names: pl.Series, side: str, old: Snapshot, new: Snapshot) -> pl.Series:
     """Those of `names` of which the two runs' inputs say different things."""
-
-    def said(graph: Graph) -> pl.DataFrame:
-        about = _is_one_of(graph, names, "subject")
-        part = replace(graph, relations=graph.relations.filter(about), attributes=graph.attributes.filter(about))
-        return part.statements()
-
-    before, after = map(said, _graphs(side, old, new))
-    return either_only(before, after, before.columns)["subject"].unique()
+    before, now = _graphs(side, old, new)
+    return names.filter(changed_entities(before, now, names))
 
 
 def _has_new_rival(changed: pl.DataFrame, side: str, old: Snapshot, new: Snapshot) -> pl.Expr:

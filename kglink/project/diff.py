@@ -11,10 +11,13 @@ COLUMNS = (
 _OLD = {name: f"old_{name}" for name in ("target", "probability", "target_label")}
 
 
-def differences(before: pl.DataFrame, after: pl.DataFrame, causes: pl.DataFrame, drift: pl.DataFrame) -> pl.DataFrame:
+def differences(
+    before: pl.DataFrame, after: pl.DataFrame, causes: pl.DataFrame, drift: pl.DataFrame, old_drift: pl.DataFrame
+) -> pl.DataFrame:
     """`COLUMNS`, where `change` is added, removed, changed (another target or predicate) or flagged.
 
-    Of several `causes` for a pair, the last counts. `drift` lists the links whose target is deprecated.
+    Of several `causes` for a pair, the last counts. `drift` lists the links whose target is deprecated, and
+    `old_drift` those that were flagged before, which are no news.
     """
     causes = causes.unique(PAIR, keep="last", maintain_order=True)
     added, removed = (
@@ -29,7 +32,8 @@ def differences(before: pl.DataFrame, after: pl.DataFrame, causes: pl.DataFrame,
     # A link mostly goes only because its rival came, or the reverse. The other one's cause says more.
     is_knock_on = pl.col("cause_right").is_in(["rival", "neighbours", "changes elsewhere"])
     moved = moved.with_columns(cause=pl.when(is_knock_on).then("cause").otherwise("cause_right"))
-    flagged = after.join(drift, on=PAIR).with_columns(cause=pl.lit("target deprecated"))
+    news = drift.join(old_drift.join(before, on=PAIR, how="semi"), on=drift.columns, how="anti", nulls_equal=True)
+    flagged = after.join(news, on=PAIR).with_columns(cause=pl.lit("target deprecated"))
     parts = {
         "added": added.join(moved, on="source", how="anti"),
         "removed": removed.join(moved, on="source", how="anti").rename(

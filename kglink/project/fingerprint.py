@@ -3,9 +3,9 @@
 from importlib.metadata import version
 from typing import Any
 
+from kglink.core.guidance import Guidance
 from kglink.core.settings import DESCRIBING, EngineSettings, InputSettings, PublishSettings, Settings
 from kglink.io.read.cells import as_frame
-from kglink.linker.known import Guidance
 from kglink.project import digests
 from kglink.project.inputs import Input
 from kglink.project.recipe import BASES, GUIDANCE

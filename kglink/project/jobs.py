@@ -33,8 +33,8 @@ from kglink.project.recipe import GUIDANCE, Recipe, given_in
 from kglink.project.runs import RESULTS, STATES, Run, add_run, note_published, tidy, with_state
 
 if TYPE_CHECKING:
+    from kglink.core.guidance import Guidance
     from kglink.io.publish.sync import Outcome
-    from kglink.linker.known import Guidance
     from kglink.project.project import Project
 
 _NAMING = set(RdfSettings.model_fields)
@@ -61,7 +61,7 @@ def link(
         settings, guidance = _checked(project, recipe, progress)
         settings = recalibrated(settings, project.audits(), progress)
         if "publish" in given:
-            from kglink.jobs.publish import check_store
+            from kglink.io.publish.publishing import check_store
 
             check_store(given["publish"], recipe.settings(_PUBLISHING))
         try:
@@ -102,7 +102,7 @@ def publish(
     progress: Progress,
     approve: Callable[[Links], None] | None = None,
 ) -> "Outcome":
-    from kglink.jobs import publish as publishing
+    from kglink.io.publish import publishing
 
     given = _given(options if store is None else options | {"publish": store})
     given = {name: value for name, value in given.items() if name in {*_PUBLISHING, "publish"}}

@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from kglink.core.graph import Graph
+from kglink.core.guidance import Guidance
 from kglink.core.links import Links
 from kglink.core.records import Records
 from kglink.core.settings import Settings
@@ -18,7 +19,6 @@ from kglink.io.publish.origin import Origin
 from kglink.linker.cluster_result import ClusterResult, Job, read_previous
 from kglink.linker.clusters import cluster_pool
 from kglink.linker.graphs import link_graphs, records_to_link
-from kglink.linker.known import Guidance
 from kglink.linker.pool import Pool
 from kglink.linker.result import LinkResult
 from kglink.progress import Progress
@@ -71,8 +71,11 @@ class Linking:
             result, folder = self._reused(last, old), last.folder
         else:
             guidance = replace(self.guidance, decisions=taught.select(*PAIR, label=pl.col("verdict") == "same"))
+            if old and not self.fresh and not changed & {"settings", "properties", "transforms", "version"}:
+                guidance = replace(guidance, previous=old.state)
             if len(self.graphs) == 2:
-                result = self._linked(guidance, changed)
+                source, target = self.graphs
+                result = link_graphs(source, target, self.settings, guidance, self.progress, records=self._records)
                 binding = Binding(self.history, entities, result.report.cardinality)
                 result = binding.result(result, taught, self.settings.predicate)
             else:
@@ -116,12 +119,6 @@ class Linking:
         if self._old and not changed & {"inputs", "settings", "version"}:
             return self._old.entities
         return list_sides(self.graphs, self._records) if len(self.graphs) == 2 else list_pool(self._pool)
-
-    def _linked(self, guidance: Guidance, changed: set[str]) -> LinkResult:
-        if self._old and not self.fresh and not changed & {"settings", "properties", "transforms"}:
-            guidance = replace(guidance, previous=self._old.state)
-        source, target = self.graphs
-        return link_graphs(source, target, self.settings, guidance, self.progress, records=self._records)
 
     def _clustered(self, guidance: Guidance) -> LinkResult:
         previous = read_previous(self.last.table(self.project, "clusters") if self.last else None)

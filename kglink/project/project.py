@@ -201,8 +201,7 @@ class Project:
         from kglink.linker.matcher import Matcher
 
         with self._matcher_lock:
-            if len((run := self.run()).inputs) != 2:
-                raise ProjectError(f"This needs a project that links two inputs, and {self.folder} holds clusters.")
+            run = self.run()
             if self._matcher is None or self._matcher[0] != run.folder:
                 self._matcher = None  # frees the old one first
                 self._matcher = run.folder, Matcher(run.state(self.folder))

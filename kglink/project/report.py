@@ -10,6 +10,7 @@ import polars as pl
 
 from kglink.core.errors import OutputError
 from kglink.core.graph import Graph
+from kglink.core.report import UNRELATED
 from kglink.core.vocabulary import RELATIONS
 from kglink.io.sparql.kinds import is_url
 from kglink.io.write.atomic import check_replaceable, replace_text
@@ -42,7 +43,7 @@ def write_report(
     check_report(Path(path))
     progress.step("Writing the report")
     state, links, found = result.state, result.links.table, result.state.correspondences
-    names = (graph.name if is_url(graph.name) else PurePath(graph.name).name for graph in state.graphs)
+    names = (graph.name if is_url(graph.name) else PurePath(graph.name).name for graph in dict.fromkeys(state.graphs))
     properties, rules = (found.properties, found.transformations) if found else (None, None)
     decisions, audits = (project.view().binding.decided, project.audits()) if project else (None, [])
     thresholds = by_threshold(state.pairs, links, state.threshold)
@@ -57,7 +58,7 @@ def write_report(
         sample=_table(["Probability", "Source", "Its id", "Target", "Its id"], _sample(links, state.graphs)),
         properties=_table(["Source", "Target", "Probability", "Inverse"], properties, "probability"),
         transformations=_table(["Property", "From", "To", "Score", "Seen"], rules, "score"),
-        explanations=_explanations(result, decisions) if found else "<p>Clusters and runs with EAGER have none.</p>",
+        explanations=_explanations(result, decisions) if found or state.parts else "<p>Runs with EAGER have none.</p>",
     )
     replace_text(Path(path), page)
 
@@ -74,7 +75,8 @@ def _figures(result: LinkResult) -> str:
         "cardinality": report.cardinality,
     }
     items = "".join(f"<div><dt>{name}</dt><dd>{_text(value)}</dd></div>" for name, value in figures.items())
-    return f"<dl>{items}</dl>" + (f"<p>{escape(report.why_empty)}</p>" if report.why_empty else "")
+    remark = report.why_empty or UNRELATED * report.seem_unrelated
+    return f"<dl>{items}</dl>" + (f"<p>{escape(remark)}</p>" if remark else "")
 
 
 def _sample(links: pl.DataFrame, graphs: tuple[Graph, Graph]) -> pl.DataFrame:

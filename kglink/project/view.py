@@ -125,7 +125,8 @@ class View:
         causes.append(
             either_only(last.links, after, [*PAIR, "predicate"]).select(PAIR).with_columns(cause=pl.lit("decision"))
         )
-        return differences(before, after, pl.concat(causes), last.drift)
+        flagged = runs[since - 1].table(project, "drift") if since else last.drift.clear()
+        return differences(before, after, pl.concat(causes), last.drift, flagged)
 
     def bound(self, result: LinkResult) -> LinkResult:
         """The latest run's `result`, with the decisions that were made while it ran."""

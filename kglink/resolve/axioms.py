@@ -5,11 +5,21 @@ from dataclasses import replace
 
 import polars as pl
 
+from kglink.core.constraints import Barriers
 from kglink.core.graph import Graph, positions
-from kglink.core.known import Barriers
 from kglink.core.pairs import Pairs
 from kglink.core.text.normalize import fold
-from kglink.core.vocabulary import DIFFERENT_FROM, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, OWL, RDF, RDFS, SAME_AS, TYPE
+from kglink.core.vocabulary import (
+    DIFFERENT_FROM,
+    EQUIVALENT_CLASS,
+    EQUIVALENT_PROPERTY,
+    OWL,
+    RDF,
+    RDFS,
+    SAME_AS,
+    SKOS,
+    TYPE,
+)
 from kglink.prepare.describe import nodes
 from kglink.prepare.describe.placeholders import COMMON_FILLERS
 from kglink.prepare.schema.closures import equivalents, with_narrower
@@ -46,7 +56,13 @@ def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
 
 def stated_same(graphs: Graphs) -> pl.DataFrame:
     """The `subject` and `object` IRIs that any of the graphs says are the same."""
-    return _stated(graphs, SAME_AS, EQUIVALENT_CLASS)
+    return _stated(graphs, SAME_AS, EQUIVALENT_CLASS, SKOS + "exactMatch")
+
+
+def stated_apart(graphs: Graphs) -> pl.DataFrame:
+    """`source` and `target` names, either way round, of which one is stated to be broader, narrower or only related."""
+    stated = _stated(graphs, *(f"{SKOS}{relation}Match" for relation in ("broad", "narrow", "related")))
+    return pl.concat(stated.select(source=a, target=b) for a, b in (("subject", "object"), ("object", "subject")))
 
 
 def stated_links(graphs: Graphs, source: pl.Series, target: pl.Series) -> pl.DataFrame:
@@ -63,8 +79,16 @@ def stated_links(graphs: Graphs, source: pl.Series, target: pl.Series) -> pl.Dat
     return pl.concat([left.join(right, on="group").drop("group"), *both_ways, _keyed_links(graphs)])
 
 
+def stated_duplicates(graph: Graph) -> pl.DataFrame:
+    """`source` and `target` names within one graph that a statement or a key makes the same."""
+    return pl.concat([stated_same([graph]).select(source="subject", target="object"), _keyed_links([graph])])
+
+
 def _keyed_links(graphs: Graphs) -> pl.DataFrame:
-    """Entities with the same inverse-functional value or owl:hasKey values, which no third entity has too."""
+    """Entities with the same inverse-functional value or owl:hasKey values.
+
+    Between two graphs, no third entity may have them too. Within one, each entity is paired with the first that does.
+    """
     single = (graph.nodes.filter(nodes.members(graph, [OWL + "InverseFunctionalProperty"])) for graph in graphs)
     keys: list[tuple[str | None, list[str]]] = [(None, [name]) for names in single for name in names]
     keys += _listed(graphs, OWL + "hasKey").group_by("subject", "list").agg("object").drop("list").rows()
@@ -80,7 +104,7 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
     ]
     for owner, properties in keys:
         sides = []
-        for side, statements in zip(("source", "target"), facts, strict=True):
+        for side, statements in zip(("source", "target"), facts, strict=False):
             rows = statements.select("subject").unique()
             if owner:
                 classes = _subclasses(graphs, pl.DataFrame({"class": [owner]}))
@@ -91,8 +115,12 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
                     "subject", pl.col("object").alias(name)
                 )
                 rows = rows.join(values.unique(), on="subject")
-            sides.append(rows.filter(pl.len().over(properties) == 1).rename({"subject": side}))
-        found.append(sides[0].join(sides[1], on=properties).select("source", "target"))
+            sides.append(rows.rename({"subject": side}))
+        if len(sides) == 1:
+            found.append(sides[0].select("source", target=pl.col("source").min().over(properties)))
+        else:
+            ours, theirs = (rows.filter(pl.len().over(properties) == 1) for rows in sides)
+            found.append(ours.join(theirs, on=properties).select("source", "target"))
     return pl.concat(found)
 
 

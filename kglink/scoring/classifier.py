@@ -1,4 +1,4 @@
-"""The classifier: a scorer for pairs, and a referee that turns competing scores into probabilities."""
+"""The classifier: a scorer for pairs, and a calibrator that turns competing scores into probabilities."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,28 +8,35 @@ from typing import Self
 import numpy as np
 
 from kglink.core.arrays import Features, Floats
+from kglink.core.assignment import MAX_LOGIT
 from kglink.core.errors import InputError
-from kglink.resolve.assignment import MAX_LOGIT
+from kglink.features.comparer import DIRECTIONS
+from kglink.scoring import competition, margins
 
-FORMAT_VERSION = 1
+INPUTS = DIRECTIONS | margins.FEATURES | competition.FEATURES  # all that a network can be given, with directions
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("weights") / "classifier.npz"
 
 
 @dataclass(frozen=True)
 class Network:
-    """A perceptron with tanh between layers, and the names of its inputs. A feature that a run lacks counts as 0."""
+    """A perceptron with tanh between layers, and the names of its inputs. A feature that a run lacks counts as 0.
+
+    The first layer's last unit goes straight to the log-odds. It never saturates, so conflicts can outweigh all else.
+    """
 
     inputs: tuple[str, ...]
     layers: tuple[tuple[Floats, Floats], ...]  # weights and bias
 
     def logits(self, features: Features) -> Floats:
         present = [position for position, name in enumerate(self.inputs) if name in features]
-        table = np.array([features[self.inputs[position]] for position in present], np.float32).T
-        layers = [(self.layers[0][0][present], self.layers[0][1]), *self.layers[1:]]
-        for weights, bias in layers[:-1]:
-            table = table @ weights
-            np.tanh(np.add(table, bias, out=table), out=table)
-        logits: Floats = np.clip(table @ layers[-1][0][:, 0] + layers[-1][1], -80, MAX_LOGIT)
+        table: Floats = np.array([features[self.inputs[position]] for position in present], np.float32).T
+        (weights, bias), *later = self.layers
+        table = table @ weights[present] + bias
+        direct, table = table[:, -1], table[:, :-1]
+        for weights, bias in later:
+            table = np.tanh(table) @ weights + bias
+        logits: Floats = np.clip(direct + table.sum(axis=1), -40, MAX_LOGIT)
         return logits
 
     def arrays(self, prefix: str) -> dict[str, Floats]:
@@ -51,10 +58,10 @@ class Network:
 @dataclass(frozen=True)
 class Classifier:
     scorer: Network
-    referee: Network
+    calibrator: Network
 
     def save(self, path: Path) -> None:
-        arrays = self.scorer.arrays("scorer") | self.referee.arrays("referee")
+        arrays = self.scorer.arrays("scorer") | self.calibrator.arrays("calibrator")
         np.savez_compressed(path, allow_pickle=False, version=FORMAT_VERSION, **arrays)
 
     @classmethod
@@ -63,7 +70,10 @@ class Classifier:
             arrays = dict(file)
         if arrays.get("version") != FORMAT_VERSION:
             raise InputError(f"{path} is not a classifier of format {FORMAT_VERSION}. Train it again.")
-        return cls(Network.from_arrays(arrays, "scorer"), Network.from_arrays(arrays, "referee"))
+        found = cls(Network.from_arrays(arrays, "scorer"), Network.from_arrays(arrays, "calibrator"))
+        if lost := {*found.scorer.inputs, *found.calibrator.inputs} - INPUTS.keys():
+            raise InputError(f"{path} needs the feature {min(lost)}, which kglink no longer has. Train it again.")
+        return found
 
 
 @cache

@@ -4,16 +4,56 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from rapidfuzz.distance import JaroWinkler
 
-from kglink.core.arrays import Floats, binary, incidence, ratio
+from kglink.core.arrays import Floats, Ids, binary, incidence, ratio
 from kglink.core.errors import SettingsError
 from kglink.core.execution import CORES, in_chunks
+from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
 from kglink.core.text.normalize import MAX_TEXT_LENGTH
 from kglink.core.text.terms import grams
 from kglink.core.views import Embeddings
-from kglink.features.similarities import Words, generalised_jaccard, levenshtein
+from kglink.features.similarities import levenshtein, scores
+
+SAME_WORD = 0.88  # Jaro-Winkler similarity from which generalised Jaccard takes two words for one
+MAX_WORDS = 8
+
+
+class Words:
+    """The words of each of some texts."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        split = texts.str.split(" ").to_frame("word").with_row_index().explode("word")
+        self.words = split["word"].to_numpy()
+        self.codes = split["word"].hash().to_numpy()
+        # Only words that start alike can be nearly equal, and a word with digits has to be exactly equal.
+        word = pl.col("word")
+        self.starts = split.select(pl.when(word.str.contains(r"\d")).then(word).otherwise(word.str.head(1)).hash())[
+            "word"
+        ].to_numpy()
+        self.groups = Groups(split["index"], len(texts), MAX_WORDS)
+
+
+def generalised_jaccard(left: Words, right: Words, rows: Pairs) -> Floats:
+    """Jaccard's index of the words, where a nearly equal word counts as much as it is similar."""
+    pair, ours, theirs = combinations(left.groups, right.groups, rows)
+    alike = left.starts[ours] == right.starts[theirs]
+    pair, ours, theirs = pair[alike], ours[alike], theirs[alike]
+    similar = np.ones(len(pair), np.float32)
+    differ = left.codes[ours] != right.codes[theirs]
+    similar[differ] = scores(
+        left.words[ours[differ]], right.words[theirs[differ]], JaroWinkler.normalized_similarity, score_cutoff=SAME_WORD
+    )
+
+    def matched(word: Ids, groups: Groups, texts: Ids) -> Floats:
+        slot = pair * MAX_WORDS + word - groups.starts[texts][pair]
+        total: Floats = best_of(slot, similar, len(rows) * MAX_WORDS).reshape(-1, MAX_WORDS).sum(axis=1)
+        return total
+
+    shared = np.minimum(matched(ours, left.groups, rows.source), matched(theirs, right.groups, rows.target))
+    return ratio(shared, left.groups.counts[rows.source] + right.groups.counts[rows.target] - shared)
 
 
 class Joined:

@@ -176,3 +176,21 @@ def test_the_command_keeps_ids_in_one_file_from_week_to_week(run, tmp_path):
 def test_cora_scored_by_the_commands(run, tmp_path):
     assert run("dedupe", CORA / "source.csv.gz", "-o", tmp_path / "pairs.tsv")[0] == 0
     assert float(run("evaluate", tmp_path / "pairs.tsv", CORA / "gold.tsv")[1].split()[-1]) >= 0.88
+
+
+def test_duplicates_have_a_precision_explanations_and_a_report(tmp_path):
+    result = kglink.dedupe(table(("x", *ADA), ("y", *MISSPELT), ("z", *ALAN)))
+    assert result.report.estimated_precision == pytest.approx(result.to_polars()["probability"].item(), abs=1e-3)
+    matcher = kglink.Matcher(result.state)
+    linked, apart = kglink.explain_link(matcher, "y"), kglink.explain_link(matcher, "z", "x")
+    assert (linked.target, linked.linked, apart.linked) == ("x", True, False)
+    assert linked.counterfactual.probability < 0.5 < apart.counterfactual.probability
+    kglink.write_report(result, tmp_path / "report.html")
+    assert "Agusta" in (tmp_path / "report.html").read_text()
+    assert len(kglink.dedupe(table(("x", *ADA), ("y", *MISSPELT)), precision=0.999999)) == 0
+
+
+def test_a_key_makes_duplicates_certain(tmp_path):
+    lines = 'p:key a owl:InverseFunctionalProperty . a:1 rdfs:label "Eric Blair" ; p:key 7 . '
+    result = kglink.dedupe(graph(tmp_path, "a", lines + 'a:2 rdfs:label "George Orwell" ; p:key 7 .'))
+    assert (members(result), result.report.known_links) == ([["a:1", "a:2"]], 1)

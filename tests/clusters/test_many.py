@@ -94,3 +94,13 @@ def test_the_command_keeps_two_of_one_input_apart_and_shows_the_chain(run, tmp_p
     assert [short(name) for name in listed if not name[-4:].isdigit()] == ["a:1", "b:1", "c:1"]
     rows = pl.read_csv(withheld).select("source", "target", "reason", "chain").rows()
     assert [tuple(map(short, row)) for row in rows] == [("a:2", "c:1", "both of input 1", "a:2 = c:1 = b:1 = a:1")]
+
+
+def test_a_pair_of_two_inputs_is_explained_in_either_order(tables):
+    result = link_many(tables)
+    ada = sorted({*result.to_polars().filter(source_label=ADA[0]).select("source", "target").unpivot()["value"]})
+    matcher = kglink.Matcher(result.state)
+    found = kglink.explain_link(matcher, ada[2], ada[0])
+    assert (found.source, found.target, found.linked) == (ada[0], ada[2], True)
+    assert {item.status for item in found.evidence} == {"agrees"}
+    assert result.report.estimated_precision > 0.9

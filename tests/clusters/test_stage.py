@@ -2,10 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from kglink.core.pairs import Pairs
+from kglink.core.pairs import Pairs, Scored
 from kglink.resolve.chains import paths
 from kglink.resolve.guard import accepted, rules_of
-from kglink.resolve.linkage import BLOCK, average_linkage, implied
+from kglink.resolve.linkage import FOLLOWED, average_linkage, implied
 from kglink.resolve.partition import components, unordered
 
 
@@ -34,13 +34,13 @@ def test_the_guard_keeps_what_taking_one_link_at_a_time_would(seed):
 
 
 def test_one_likeness_does_not_join_two_unlike_entities():
-    cluster = average_linkage(Pairs.of([0, 0, 1], [1, 2, 2]), np.array([4.0, -6.0, 3.0]), 3)
+    cluster = average_linkage(Scored(Pairs.of([0, 0, 1], [1, 2, 2]), np.array([0.98, 0.002, 0.95])), 0.5, 3)
     assert cluster[0] == cluster[1] != cluster[2]
 
 
-def test_a_long_chain_implies_a_bounded_number_of_pairs():
-    chain = Pairs.of(np.arange(999), np.arange(1, 1000))
-    assert 1000 < len(implied(chain, np.arange(1000))) < 1000 * BLOCK / 2
+def test_a_large_cluster_implies_a_bounded_number_of_pairs():
+    star = Scored(Pairs.of(np.zeros(999), np.arange(1, 1000)), np.linspace(0.6, 1, 999))
+    assert 999 < len(implied(star, 1000)) < 1000 * FOLLOWED**2
 
 
 def test_a_path_runs_along_the_links():

@@ -11,16 +11,20 @@ from kglink.core.pairs import NO_PAIRS
 from kglink.embeddings.bootstrap import confident_pairs
 from kglink.embeddings.choices import EMBEDDERS, NEED_NO_RELATIONS, slot
 from kglink.embeddings.trained import train
-from kglink.index.terms import text_views
+from kglink.index.index import Index, Inputs
 from tests.embed.samples import hits
 
 SEEDS, OTHERS = slice(40, None), slice(1, 40)
 
 
+def indexed(source, target):
+    return Inputs(Index(source), Index(target))
+
+
 @pytest.mark.parametrize("name", EMBEDDERS)
 def test_every_model_finds_unseeded_twins_from_structure_and_repeats_itself(name, twins):
     sides, state = twins.bare, torch.get_rng_state()
-    vectors = train(name, *sides, twins.pairs(SEEDS), text_views(*sides))
+    vectors = train(name, indexed(*sides), twins.pairs(SEEDS))
     assert torch.equal(torch.get_rng_state(), state)
     assert hits(vectors, twins.pairs(OTHERS)) > 0.25  # chance gives 1 in 80
     for side, matrix in zip(sides, (vectors.source, vectors.target), strict=True):
@@ -29,22 +33,22 @@ def test_every_model_finds_unseeded_twins_from_structure_and_repeats_itself(name
         np.testing.assert_allclose(np.linalg.norm(matrix, axis=1), is_related, atol=1e-4)
 
     torch.rand(1)  # the caller's random state must not matter
-    again = train(name, *sides, twins.pairs(SEEDS), text_views(*sides))
+    again = train(name, indexed(*sides), twins.pairs(SEEDS))
     assert np.array_equal(vectors.source, again.source) and np.array_equal(vectors.target, again.target)
 
 
 @pytest.mark.parametrize("name", NEED_NO_RELATIONS)
 def test_models_that_read_names_need_no_relations(name, twins):
     sides = [replace(side, relations=side.relations.clear()) for side in twins.records]
-    assert hits(train(name, *sides, twins.pairs(SEEDS), text_views(*sides)), twins.pairs(OTHERS)) > 0.9
+    assert hits(train(name, indexed(*sides), twins.pairs(SEEDS)), twins.pairs(OTHERS)) > 0.9
 
 
 def test_a_model_says_what_it_lacks(twins):
     source, target = twins.records
     with pytest.raises(InputError, match="Give seeds"):
-        train("bootea", source, target, NO_PAIRS, {})
+        train("bootea", indexed(source, target), NO_PAIRS)
     with pytest.raises(InputError, match=r"the target has none\. Try: rdgcn, multike"):
-        train("bootea", source, replace(target, relations=target.relations.clear()), twins.pairs(SEEDS), {})
+        train("bootea", indexed(source, replace(target, relations=target.relations.clear())), twins.pairs(SEEDS))
 
 
 def test_each_model_feeds_the_slot_of_its_kind():

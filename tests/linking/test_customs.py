@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import kglink
+from kglink.features.comparison import FOR
 from kglink.features.local import LocalModel
 from tests.linking.people import invented_word
 
@@ -74,7 +75,7 @@ def test_the_local_model_follows_what_separates_links_and_never_turns_a_feature_
     chance, is_link = np.random.default_rng(0), np.arange(400) < 100
     noise = chance.normal(0, 0.15, (3, 400)).astype(np.float32)
     features = {"a.cosine": is_link * 0.5 + noise[0], "b.cosine": noise[1], "c.cosine": is_link * -0.5 + noise[2]}
-    model = LocalModel(features, is_link, ~is_link)
+    model = LocalModel(features, dict.fromkeys(features, FOR), is_link, ~is_link)
     gain = {name: np.diff(model.score({name: np.array([0, 1], np.float32)}, 2))[0] for name in features}
     assert gain["a.cosine"] > 0.4
     assert gain["b.cosine"] == pytest.approx(0, abs=0.1)

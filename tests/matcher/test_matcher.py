@@ -30,7 +30,7 @@ def matcher(tmp_path_factory):
 
 def test_an_unedited_record_gets_the_answer_of_the_run(matcher):
     pairs = matcher.state.pairs.sort("probability", descending=True)
-    for source, target, probability, _, outcome in pairs.head(90).gather_every(4).rows():
+    for source, target, probability, _, outcome, _ in pairs.head(90).gather_every(4).rows():
         scores = matcher.score(source, target, [matcher.source.record(source)])
         assert scores.probability[0] == pytest.approx(probability, abs=0.01)
         assert scores.linked[0] == (outcome == "linked")
@@ -64,8 +64,7 @@ def test_a_target_record_is_put_in_the_properties_that_agree(matcher):
 def test_new_records_find_their_targets(matcher):
     queries = [Record((Value(LABEL, text),)) for text in ("Tomas Quist", "Poems", "Quist, Tomas", "9 9 9")] + [Record()]
     found = matcher.search(queries, limit=2)
-    assert found.filter("linked").select("query", "target").rows() == [(0, B + "8")]
-    assert found.filter(pl.col("query") == 2)["target"][0] == B + "8"
+    assert found.filter("linked").select("query", "target").rows() == [(0, B + "8"), (2, B + "8")]
     assert set(found.filter(pl.col("query") == 1)["target"]) == {B + "w24", B + "w25"}
     assert matcher.search([Record()]).is_empty()
 

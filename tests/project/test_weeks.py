@@ -5,10 +5,12 @@ import shutil
 from pathlib import Path
 from unittest.mock import Mock
 
+import polars as pl
 import pytest
 
 from kglink import Project
 from kglink.core.errors import InputError
+from kglink.linker.rerun import changed_entities
 from kglink.project import fingerprint, inputs, linking
 from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import INES, JON, KIM, SOURCE, TARGET, changes, decide, local, person, week
@@ -145,3 +147,27 @@ def test_a_project_moves_with_the_inputs_inside_it(project, tmp_path):
     moved = Project(shutil.move(project.folder, tmp_path / "elsewhere"))
     assert len(moved.link()) == 42
     assert Path(moved.settings()["inputs"][0]).parent == moved.folder
+
+
+def test_a_new_blank_node_changes_no_other_entity(tmp_path):
+    def target(*streets):
+        return TARGET + "".join(f'b:{n} p:address [ p:street "{name}" ] .\n' for n, name in streets)
+
+    project = week(
+        tmp_path, target=target((2, "Kalku iela")) + person("b:3", *KIM) + 'b:3 p:address [ p:street "Elm" ] .'
+    )
+    moved = target((1, "Brivibas iela"), (2, "Kalku iela")) + person("b:3", *KIM) + 'b:3 p:address [ p:street "Elm" ] .'
+    before = project.state().graphs[1]
+    week(tmp_path, target=moved)
+    names = pl.Series([B + "1", B + "2", B + "3"])
+    assert changed_entities(before, project.state().graphs[1], names).tolist() == [True, False, False]
+
+
+def test_a_flag_is_news_only_once(project, tmp_path):
+    decide(project, "1", "1", "same")
+    for extra in ("", person("b:3", *KIM)):
+        week(
+            tmp_path,
+            target=TARGET + 'b:1 <http://purl.org/dc/terms/isReplacedBy> b:9 . b:9 rdfs:label "Anon" .' + extra,
+        )
+        assert [change for change, *_ in changes(project)] == ([] if extra else ["flagged"])

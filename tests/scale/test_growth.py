@@ -9,15 +9,13 @@ from scipy.sparse import vstack
 
 import kglink
 from kglink.core.arrays import unit_rows
+from kglink.core.guidance import Guidance
 from kglink.core.pairs import Pairs
 from kglink.core.settings import Settings
 from kglink.features.intersect import shared_sums
-from kglink.index import blocking as shortlist
-from kglink.index import dense
+from kglink.index import blocking, dense
 from kglink.io.read import read_pairs
-from kglink.linker import rerun
 from kglink.linker.graphs import link_graphs
-from kglink.linker.known import Guidance
 from tests.linking.people import write_inputs
 
 PAIR = ["source", "target"]
@@ -65,7 +63,7 @@ def test_a_missing_gpu_is_refused_before_any_work():
 
 
 def test_fewer_candidates_and_training_on_a_region_keep_the_links(world, graphs, first, monkeypatch):
-    monkeypatch.setattr(shortlist, "ASKING_IN_FULL", 500)
+    monkeypatch.setattr(blocking, "ASKING_IN_FULL", 500)
     for module in ("kglink.embeddings.region", "kglink.linker.training"):
         monkeypatch.setattr(f"{module}.MOST_ENTITIES", 400)
     result = link_graphs(*graphs, Settings(embedder="gnn"))
@@ -73,8 +71,7 @@ def test_fewer_candidates_and_training_on_a_region_keep_the_links(world, graphs,
     assert f1(result, world) > f1(first, world) - 0.01 > 0.95
 
 
-def test_a_rerun_starts_from_the_last_and_follows_what_changed(world, graphs, first, tmp_path, monkeypatch):
-    monkeypatch.setattr(rerun, "MIN_ENTITIES", 0)
+def test_a_rerun_starts_from_the_last_and_follows_what_changed(world, graphs, first, tmp_path):
     links = first.to_polars().sort("probability", descending=True)
     one, other, gone, rejected = links["source"][:4]
     text = (world / "source.nt").read_text().replace(f"<{one}>", "<swap>").replace(f"<{other}>", f"<{one}>")
@@ -101,8 +98,7 @@ def test_ten_thousand_predicates_link_as_a_few_do(tmp_path):
     assert len(links.filter(pl.col("source").str.slice(9) == pl.col("target").str.slice(9))) == len(links) == 500
 
 
-def test_a_rerun_links_what_has_become_linkable(tmp_path, monkeypatch):
-    monkeypatch.setattr(rerun, "MIN_ENTITIES", 0)
+def test_a_rerun_links_what_has_become_linkable(tmp_path):
     person = ' rdfs:label "Odile Ferrand" ; p:born "1901-03-04"^^xsd:date .'
     typed = "".join(f"a:{1000 + number} a p:Person .\n" for number in range(40)) + "a:1 a p:Poet ;" + person
 

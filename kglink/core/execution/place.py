@@ -1,15 +1,12 @@
 """The engine of the current run. Stages hand it functions of plain shards, and need not know where those run."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
-from kglink.core.errors import SettingsError
 from kglink.core.execution.apart import keep_apart
-from kglink.core.settings import EngineSettings
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -38,30 +35,5 @@ class Engine:
 
 
 _LOCAL = Engine()
-_current = ContextVar("engine", default=_LOCAL)
-current: Callable[[], Engine] = _current.get
-
-
-@contextmanager
-def running(settings: EngineSettings) -> Iterator[None]:
-    """Run what is inside on the engine and device that `settings` ask for."""
-    if (settings.engine == "dask") != bool(settings.scheduler):
-        raise SettingsError("Give both --engine dask and --scheduler ADDRESS, or neither.")
-    with ExitStack() as stack:
-        engine = Engine(device=_device(settings.device))
-        if settings.scheduler:
-            from kglink.core.execution.cluster import connected
-
-            engine = stack.enter_context(connected(settings.scheduler, engine.device))
-        stack.callback(_current.reset, _current.set(engine))
-        yield
-
-
-def _device(wanted: str) -> str:
-    if wanted == "cpu":
-        return wanted
-    import torch
-
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise SettingsError("--device cuda, but torch finds no CUDA device. Give --device cpu or --device auto.")
-    return "cuda" if torch.cuda.is_available() else "cpu"
+CHOSEN = ContextVar("engine", default=_LOCAL)
+current: Callable[[], Engine] = CHOSEN.get

@@ -3,9 +3,9 @@
 import polars as pl
 
 from kglink.core.records import Records
-from kglink.features.views import ViewBuilder
 from kglink.linker.matcher.entities import Entities, RowsOf
 from kglink.linker.matcher.record import NAME_IN_IRI, Record, Relation
+from kglink.linker.model import Model
 from kglink.prepare.describe.name_roles import GUESSED, MAIN
 
 _PAIR = ["property", "property_target"]
@@ -14,23 +14,23 @@ _PAIR = ["property", "property_target"]
 class Counterparts:
     """A property's counterpart is the one that is aligned with it, or else agrees with it most among the links."""
 
-    def __init__(self, builder: ViewBuilder, source: Entities, target: Entities) -> None:
-        self._sides, self._anchors = (source, target), builder.anchors.pairs
+    def __init__(self, model: Model, source: Entities, target: Entities) -> None:
+        self._sides, self._anchors = (source, target), model.labels.anchors.pairs
         self._anchors_of = (
             RowsOf(self._anchors.source, len(source.records)),
             RowsOf(self._anchors.target, len(target.records)),
         )
         ours, theirs = source.records.properties.to_list(), target.records.properties.to_list()
-        stated = builder.agreeing_properties().filter(pl.col("matches") > 1)
+        stated = model.comparer.comparisons["fields"].agreeing().filter(pl.col("matches") > 1)
         # The best come last, and so stay.
-        aligned = builder.alignment.pairs.select(_PAIR).reverse().rows()
+        aligned = model.task.inputs.alignment.pairs.select(_PAIR).reverse().rows()
         agreed = stated.sort("matches", *_PAIR).select(_PAIR).rows()
         self.name = _main_name(source.records)
         naming = target.records.name_roles.filter(role=MAIN)["property"]
         self._values = {theirs[other]: self.name for other in naming} | {NAME_IN_IRI: self.name}
         self._values |= {theirs[other]: ours[own] for own, other in agreed + aligned}
         roles = [(2 * own + way, 2 * other + way) for own, other in aligned for way in (0, 1)]
-        if related := builder.agreements.get("neighbour_facts"):
+        if related := model.comparer.comparisons["neighbour_facts"].agreement:
             roles += related.matches().sort("matches", "role", "role_target").select("role", "role_target").rows()
         self._relations = {(theirs[other // 2], other % 2 == 1): (ours[own // 2], own % 2 == 1) for own, other in roles}
 

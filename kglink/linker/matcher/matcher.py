@@ -1,35 +1,36 @@
-"""Scores edited and unseen records with the same views, features and classifier as the run's last round."""
+"""Scores edited and unseen records with the model of a finished run."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import compress
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from kglink.core.arrays import Features, Flags, Floats
+from kglink.core.arrays import Features, Flags, Floats, Ids
+from kglink.core.assignment import TIE, End, leaders
 from kglink.core.errors import SettingsError
+from kglink.core.execution import own_threads
+from kglink.core.graph import positions
+from kglink.core.guidance import Guidance
 from kglink.core.pairs import Pairs
 from kglink.core.settings import Settings, Side
 from kglink.core.state import RunState
-from kglink.features.drafts import DraftViews
-from kglink.linker.known import find_known
+from kglink.index.blocking import QueryBlocking
+from kglink.index.index import Index
 from kglink.linker.matcher.contest import Contests
 from kglink.linker.matcher.counterparts import Counterparts
 from kglink.linker.matcher.drafting import Drafting
-from kglink.linker.matcher.entities import Entities
-from kglink.linker.matcher.index import TargetIndex
+from kglink.linker.matcher.entities import Entities, RowsOf
 from kglink.linker.matcher.record import Record
-from kglink.linker.preparation import described, prepared, rewriters
-from kglink.linker.rounds import Rounds
-from kglink.linker.state import by_id, embeddings_of
-from kglink.resolve.assignment import End, leaders
-from kglink.resolve.matching import TIE
+from kglink.linker.model import Model, by_id
+from kglink.linker.preparation import described, described_alone, rewriters
+from kglink.linker.task import Task
+from kglink.resolve.constraints import find_constraints
 from kglink.resolve.partition import ranks
 from kglink.scoring.classifier import shipped
-from kglink.scoring.judge import Scoring
+from kglink.scoring.scorer import Scoring
 
 _LEAST_FOR_A_QUERY = 0.7  # no source entity disputes its target, so a middling probability flatters it
 _ANY_OTHER = ""  # a property that no input has
@@ -45,65 +46,73 @@ class Matcher:
     """Loading takes about as long as one round of the run. After that, any number of threads can use it at once.
 
     Only the source's record can change. Everything that the run learned, and every other entity, stays as it was.
+    A run that made clusters has a matcher for each two of its inputs, which `part` gives.
     """
 
     def __init__(self, state: RunState) -> None:
+        self.state, self.part = state, cache(self._part)
+        if state.parts:
+            return
         if state.correspondences is None or state.premises is None:
-            raise SettingsError("Only a run of two inputs, without --eager, can score other records.")
-        self.state = state
-        settings = Settings(source_class=state.classes[0], target_class=state.classes[1])
-        source, target = described(state.graphs, settings, keep_counters=state.correspondences.is_complete)
-        source = replace(source, properties=pl.concat([source.properties, pl.Series([_ANY_OTHER])]))
-        source, target, alignment = prepared(source, target, state.correspondences)
-        self.source, self.target = Entities(source, "source"), Entities(target, "target")
-        self._pairs = state.pairs.filter(
+            advice = "Link again with --fresh." if state.cardinality == "many-to-many" else "Link without --eager."
+            raise SettingsError(f"This run kept no model with which to score other records. {advice}")
+        task = self._task = _task_of(state)
+        self.source, self.target = Entities(task.source, "source"), Entities(task.target, "target")
+        model = self._model = Model(task, shipped())
+        model.cardinality, is_first = state.cardinality, task.original == np.arange(len(task.original))
+        scored = by_id(state.pairs, task.source, task.target)
+        is_scored = is_first[scored.pairs.source] & (is_first[scored.pairs.target] if state.is_within else True)
+        pairs = Pairs.union(scored.pairs[is_scored], task.for_scoring.asked)
+        with own_threads():
+            model.fit(model.take_over(state.premises))
+            scores = model.score(pairs)
+        self._calibrator, sizes = scores.calibrator, (len(task.source), len(task.target))
+        self._contests = Contests(scores, model.adapted(scores), task.for_scoring, model.exclusive, sizes)
+        rewrite, _ = rewriters(task.source, task.target, state.correspondences)
+        self._drafts = Drafting(self.source, self.target, model.labels.anchors, rewrite)
+        self.counterparts = Counterparts(model, self.source, self.target)
+        self._pairs = both_ways(state.pairs) if state.is_within else state.pairs
+        self._pairs = self._pairs.filter(
             pl.col("source").is_in(self.source.nodes.implode()), pl.col("target").is_in(self.target.nodes.implode())
         )
-        links, rejected = (by_id(self._pairs.filter(given=answer), source, target).pairs for answer in (True, False))
-        known = replace(find_known(state.graphs, source, target), links=links, rejected=rejected, alignment=alignment)
+        self._rows = {
+            side.side: RowsOf(self._pairs.select(positions(side.side, side.nodes)).to_series(), len(side.nodes))
+            for side in (self.source, self.target)
+        }
+        self._contest, self._blocking = lru_cache(64)(self._contests.around), lru_cache(8)(self._new_blocking)
 
-        rounds = self._rounds = Rounds(source, target, known, shipped())
-        rounds.embeddings = embeddings_of(state.premises, source, target)
-        premises, correlated, scored = (
-            by_id(table, source, target) for table in (state.premises.links, state.premises.correlated, self._pairs)
-        )
-        self._views = DraftViews(
-            rounds.builder, rounds.replay(premises, correlated.pairs, scored.pairs, state.cardinality)
-        )
-        assert rounds.verdict
-        self._referee, self._exclusive = rounds.verdict.referee, rounds.matching.exclusive
-        self._contests = Contests(
-            rounds.verdict, scored.probability, known, self._exclusive, (len(source), len(target))
-        )
-        rounds.verdict = None
-        rewrite, _ = rewriters(source, target, state.correspondences)
-        self._drafts = Drafting(self.source, self.target, rounds.builder.anchors, rewrite)
-        self.counterparts = Counterparts(rounds.builder, self.source, self.target)
-        self._open = known.open_entities(source, target)
-        self._contest, self._index = lru_cache(64)(self._contests.around), lru_cache(8)(self._new_index)
+    def _part(self, one: int, other: int) -> "Matcher":
+        part = self.state.part(one, other)
+        assert part
+        return Matcher(part)
+
+    def __contains__(self, node: str) -> bool:
+        return any(node in graph.nodes for graph in self.state.graphs)
 
     def pairs_of(self, side: Side, node: str) -> pl.DataFrame:
         """The run's pairs for one entity, the most probable first, with the columns of `RunState.pairs`."""
-        rows = self._contests.rows[side == "target"][getattr(self, side).id(node)]
+        rows = self._rows[side][getattr(self, side).id(node)]
         return self._pairs[rows].sort("probability", descending=True, maintain_order=True)
 
     def are_kept_apart(self, source: str, target: str) -> bool:
         """Whether the inputs state that these differ, or that their classes share no member."""
         pair = Pairs(np.array([self.source.id(source)]), np.array([self.target.id(target)]))
-        return bool(self._rounds.known.barriers.between(pair)[0])
+        return bool(self._task.constraints.barriers.between(pair)[0])
 
     def score(self, source: str, target: str, edits: Sequence[Record]) -> Scores:
         """How the pair would fare against its rivals if the source entity had each of these records."""
-        ours, theirs = self.source.id(source), self.target.id(target)
-        contest, drafts = self._contest(ours, theirs), self._drafts(edits, ours)
+        task, comparer, theirs = self._task, self._model.comparer, self.target.id(target)
+        ours, theirs = (
+            int(task.original[self.source.id(source)]),
+            int(task.original[theirs] if self.state.is_within else theirs),
+        )
+        contest, placed = self._contest(ours, theirs), comparer.place(Index(self._drafts(edits, ours)))
         pairs = Pairs(np.repeat(np.arange(len(edits)), len(contest.targets)), np.tile(contest.targets, len(edits)))
-        features = self._rounds.comparer.of_drafts(drafts, pairs, self._views.of(drafts))
-        ends, features, settled = contest.for_each(len(edits), features)
-        is_absent = self._absent(contest.pairs, edits)
-        features["no_rival"][is_absent], settled[is_absent] = 1, -1
-        scores = self._judged(ends, features, settled)
+        ends, features, settled = contest.for_each(len(edits), comparer.transform(placed, pairs))
+        settled[self._absent(contest.pairs, edits)] = -1
+        scores = self._judged(ends, features, settled, np.tile(contest.pairs.target, len(edits)))
         asked = slice(0, None, len(contest.settled))
-        is_open = (self._open[0][ours] and self._open[1][theirs]) or contest.settled[0] > 0
+        is_open = (task.open[0][ours] and task.open[1][theirs]) or contest.settled[0] > 0
         return Scores(scores.probability[asked], scores.linked[asked] & is_open, scores.log_odds[asked])
 
     def search(self, queries: Sequence[Record], limit: int = 5, types: frozenset[str] = frozenset()) -> pl.DataFrame:
@@ -112,12 +121,11 @@ class Matcher:
         The records are in the source's terms. They compete neither with each other nor with the source's entities.
         With `types`, only entities of one of those classes are offered.
         """
-        drafts = self._drafts(queries, None)
-        views = self._views.of(drafts)
-        pairs = self._index(types).candidates(views.terms, limit)
-        ends = [End(entities) for entities in compress((pairs.source, np.arange(len(pairs))), self._exclusive)]
-        features = self._rounds.comparer.of_drafts(drafts, pairs, views)
-        scores = self._judged(ends, features, np.zeros(len(pairs), np.float32))
+        comparer, single = self._model.comparer, self._model.exclusive
+        placed = comparer.place(Index(self._drafts(queries, None)))
+        pairs = self._blocking(types).candidates(placed, len(queries), limit)
+        ends = [End(pairs.source, single[0]), End(np.arange(len(pairs)), single[1])]
+        scores = self._judged(ends, comparer.transform(placed, pairs), np.zeros(len(pairs), np.float32), pairs.target)
         order = np.lexsort((-scores.log_odds, -scores.probability.round(3), pairs.source))
         order = order[ranks(pairs.source[order]) < limit]
         found = {"query": pairs.source[order], "target": self.target.nodes.gather(pairs.target[order])}
@@ -132,15 +140,33 @@ class Matcher:
             is_absent |= np.outer([(side, node) in record.absent for record in edits], has_it)
         return is_absent.ravel()
 
-    def _new_index(self, types: frozenset[str]) -> TargetIndex:
-        records = self.target.records
+    def _new_blocking(self, types: frozenset[str]) -> QueryBlocking:
+        records = self._task.inputs.target.records
         typed = records.types.filter(pl.col("type").is_in(self.target.ids(sorted(types)).tolist()))["entity"].to_numpy()
         is_typed = np.bincount(typed, minlength=len(records)) > 0
-        return TargetIndex(self._rounds.builder.text, records.linkable & (is_typed | (not types)))
+        return QueryBlocking(self._model.comparer.placed, records.linkable & (is_typed | (not types)))
 
-    def _judged(self, ends: list[End], features: Features, settled: Floats) -> Scores:
-        ruling = self._referee.rule(Scoring(self._referee.classifier, ends, features), settled)
-        adaptation = self._rounds.adaptation
-        probability = adaptation.probability(ruling, settled) if adaptation else ruling.probability
+    def _judged(self, ends: list[End], features: Features, settled: Floats, targets: Ids) -> Scores:
+        scores = self._calibrator(Scoring(self._model.classifier, ends, features, settled), targets)
+        adaptation = self._model.adaptation
+        probability = adaptation.probability(scores, settled) if adaptation else scores.probability
         linked = leaders(ends, probability, by=TIE) & (probability >= self.state.threshold) | (settled > 0)
-        return Scores(probability, linked, ruling.logits)
+        return Scores(probability, linked, scores.logits)
+
+
+def _task_of(state: RunState) -> Task:
+    assert state.correspondences
+    settings = Settings(**state.describing or {"source_class": state.classes[0], "target_class": state.classes[1]})
+    if state.is_within:
+        source = target = described_alone(state.graphs[0], settings)
+    else:
+        source, target = described(state.graphs, settings, keep_counters=state.correspondences.is_complete)
+    source = replace(source, properties=pl.concat([source.properties, pl.Series([_ANY_OTHER])]))
+    target = source if state.is_within else target
+    given = state.pairs.drop_nulls("given").select("source", "target", label="given")
+    constraints = find_constraints(state.graphs, source, target, Guidance(decisions=given))
+    return Task.of(source, target, state.correspondences, constraints, state.cardinality, state.has_repeats)
+
+
+def both_ways(pairs: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([pairs, pairs.with_columns(source="target", target="source")])

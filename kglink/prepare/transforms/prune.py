@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kglink.core.text.contrasts import CONTRASTING_PREFIX, NEGATIONS
 from kglink.core.text.normalize import MARKS
 
 _MIN_CONFIDENCE = 0.25
@@ -39,7 +40,13 @@ def is_errant() -> pl.Expr:
         for phrase in ("from", "to")
     ]
     changes_mark = (marks[0].list.len() > 0) & (marks[1].list.len() > 0) & (marks[0] != marks[1])
-    return is_contrast | changes_mark | changes_number | is_ambiguous | is_chance & ~is_evident()
+    negations = [
+        pl.col(phrase).str.split(" ").list.eval(pl.element().str.contains(NEGATIONS)).list.any()
+        for phrase in ("from", "to")
+    ]
+    stems = [pl.col(phrase).str.replace(CONTRASTING_PREFIX, "$1") for phrase in ("from", "to")]
+    is_opposite = (negations[0] != negations[1]) | (stems[0] == stems[1])
+    return is_opposite | is_contrast | changes_mark | changes_number | is_ambiguous | is_chance & ~is_evident()
 
 
 def is_evident() -> pl.Expr:

@@ -1,0 +1,1 @@
+"""Makes the shipped classifier. Run it as `python -m benchmarks.training`."""

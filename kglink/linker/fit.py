@@ -1,0 +1,121 @@
+"""Fits a model in rounds: the winners of one round are the pseudo-labels of the next, and can be withdrawn there."""
+
+import numpy as np
+
+from kglink.core.assignment import TIE, ends_of, leaders
+from kglink.core.execution import own_threads
+from kglink.core.pairs import NOTHING_SCORED, Pairs, Scored
+from kglink.core.settings import MatchSettings
+from kglink.core.state import RunState
+from kglink.features.comparison import ANCHOR, FEW_LINKS, PLAUSIBLE, SURE
+from kglink.index.blocking import Blocking
+from kglink.index.search import Sides
+from kglink.linker.meanings import meanings
+from kglink.linker.model import Model, by_id
+from kglink.linker.training import trained_views
+from kglink.progress import SILENT, Progress
+from kglink.resolve.linkage import implied
+from kglink.scoring.cardinality import infer_cardinality
+from kglink.scoring.scorer import Scores, score
+
+SETTLED = 0.9  # entities with a link above this get no new candidates
+CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
+MAX_ROUNDS = 14
+ROUNDS_AFTER_TRAINING = 3
+INFERRING_ROUND = 2  # the first in which conflicts are weighed, so that relatives are not taken for copies
+
+
+class Rounds:
+    def __init__(self, model: Model, progress: Progress = SILENT) -> None:
+        self.model, self.task, self.progress = model, model.task, progress
+        self.count, self.scored = 0, NOTHING_SCORED.with_certain(self.task.for_scoring.links)
+        self.scores: Scores | None = None
+        self._blocking = Blocking(is_within=self.task.inputs.are_one)
+        self._has_shrunk, self._is_inferring = False, self.task.cardinality is None
+        self._start: Scored | None = None
+
+    def run(self, settings: MatchSettings) -> Scored:
+        task, model = self.task, self.model
+        if vectors := meanings(*task.inputs.records, settings, self.progress):
+            model.vectors["meaning"] = vectors
+        self._until_calm(MAX_ROUNDS)
+        if not (settings.fast or task.inputs.are_one):
+            anchors = self._winners(self.scored).above(SETTLED).with_certain(task.identities).pairs
+            trained = trained_views(task.inputs, anchors, task.open, settings.embedder, model.vectors, self.progress)
+            model.vectors |= trained
+            self._until_calm(ROUNDS_AFTER_TRAINING if trained else 0)
+        return Scored(self.scored.pairs, model.adapted(self.scores)) if self.scores else self.scored
+
+    def resume(self, previous: RunState, changed: Sides) -> None:
+        """Start from an earlier run's pairs, so that only the `changed` entities look for candidates.
+
+        Its last round is taken again from nearly the same pseudo-labels. One more round each week would drift.
+        """
+        assert previous.premises
+        known, is_open, sides = self.task.for_scoring, self.task.open, self.task.inputs.records
+        # A pair that was given would still be certain, although the seed or the decision may have been withdrawn.
+        scored = by_id(previous.pairs.filter(previous.pairs["given"].is_null()), *sides)
+        given = by_id(previous.pairs.filter(previous.pairs["given"].is_not_null()), *sides).pairs
+        pairs, winners = scored.pairs, self.model.take_over(previous.premises)
+        scored = scored[is_open[0][pairs.source] & is_open[1][pairs.target] & ~pairs.within(known.rejected)]
+        self.model.cardinality, self._is_inferring = self.task.cardinality or previous.cardinality, False
+        self.scored = scored.with_certain(known.links)
+        standing = winners[winners.pairs.within(Pairs.union(scored.pairs, known.asked))]
+        newly_sure = scored[~scored.pairs.within(standing.pairs)].above(SETTLED).pairs
+        self._start = self._winners(standing.with_certain(Pairs.union(newly_sure, known.links)))
+        # Besides the changed, those ask who were refused a partner or had no candidate, perhaps for not being linkable.
+        sizes = len(sides[0]), len(sides[1])
+        refused, paired = Pairs.union(known.rejected, given).ends(*sizes), scored.pairs.ends(*sizes)
+        ours, theirs = ((changed[side] | refused[side] | ~paired[side]) & is_open[side] for side in (0, 1))
+        self._blocking.resume(scored.pairs, (ours, theirs))
+
+    def _winners(self, scored: Scored) -> Scored:
+        """The known links and the pairs that beat all their rivals."""
+        leads = leaders(ends_of(scored.pairs, self.model.exclusive), scored.probability, by=TIE)
+        return scored[leads | scored.pairs.within(self.task.for_scoring.links)].above(PLAUSIBLE)
+
+    def _until_calm(self, most: int) -> None:
+        can_spread = all(len(side.relations) for side in self.task.inputs.records) or self.task.inputs.are_one
+        for _ in range(most):
+            before = self._winners(self.scored).above(ANCHOR).probability.sum()
+            self.progress.step(f"Matching, round {self.count + 1}")
+            with own_threads():
+                self._round()
+            links = self._winners(self.scored).above(ANCHOR)
+            is_calm = abs(links.probability.sum() - before) <= CALM * (
+                links.probability.sum() - len(self.task.for_scoring.links)
+            )
+            has_nothing_to_teach = len(links.above(SURE)) < FEW_LINKS and not (can_spread and len(links))
+            if (is_calm and self._blocking.is_past_opening) or (has_nothing_to_teach and self.count == 1):
+                return
+
+    def _round(self) -> None:
+        model, known, undecided = self.model, self.task.for_scoring, self._undecided()
+        if self.scores:
+            self._blocking.keep(self.scored.pairs, self.scores.contenders, undecided)
+            self.scores = None  # frees the last round's features
+        model.fit(self._next_labels())
+        proposed = [self._blocking.next(model.comparer.placed, undecided, len(model.labels.sure))]
+        if self.task.inputs.are_one:
+            proposed.append(implied(model.winners.above(ANCHOR), len(self.task.source)))
+        if len(pairs := Pairs.union(*proposed, known.links, known.rejected, known.asked)):
+            self.scores, self.count = model.score(pairs), self.count + 1
+            if self._is_inferring and self.count == INFERRING_ROUND:
+                model.cardinality = infer_cardinality(self.scores)
+                if not all(model.exclusive):
+                    self.scores = score(model.classifier, self.scores.candidates, model.exclusive)
+            self.scored = self.scores.scored
+
+    def _next_labels(self) -> Scored:
+        """Once the links stop growing, a new one must last for two rounds, or wrong ones would breed each other."""
+        winners, before, self._start = self._start or self._winners(self.scored), self.model.winners, None
+        self._has_shrunk |= bool(winners.above(ANCHOR).probability.sum() < before.above(ANCHOR).probability.sum())
+        return winners.averaged_with(before).above(PLAUSIBLE) if self._has_shrunk else winners
+
+    def _undecided(self) -> Sides:
+        """Everyone at first, so that known links get rivals too; then those who could still gain a partner."""
+        is_open, single = self.task.open, self.model.exclusive
+        if self.scores is None:
+            return is_open
+        taken = self._winners(self.scored).above(SETTLED).pairs.ends(*map(len, is_open))
+        return is_open[0] & ~np.logical_and(taken[0], single[0]), is_open[1] & ~np.logical_and(taken[1], single[1])

@@ -1,0 +1,60 @@
+"""What a run tells its user, besides the links."""
+
+import numpy as np
+
+from kglink.core.records import Records
+from kglink.core.report import Report
+from kglink.core.settings import EXCLUSIVE
+from kglink.core.text.terms import words
+from kglink.resolve.resolution import Problem, Resolution
+
+FEW_MATCH = 0.05  # of the smaller input's entities
+UNSURE = 0.85  # a mean probability
+
+
+def report_of(sides: tuple[Records, Records], problem: Problem, resolution: Resolution, rounds: int) -> Report:
+    (source, target), links, found = sides, resolution.having("linked"), resolution.found
+    # Repeats share their partner, whatever the cardinality among the distinct records.
+    single = (
+        problem.exclusive[0],
+        problem.exclusive[1] and not np.any(problem.original[links.pairs.source] != links.pairs.source),
+    )
+    precision = float(found.probability.mean()) if len(found) else None
+    return Report(
+        source_entities=source.size,
+        target_entities=target.size,
+        known_links=len(links) - len(found),
+        shared_iris=int(source.linkable[problem.constraints.shared_iris.source].sum()),
+        rounds=rounds,
+        cardinality=next(name for name, exclusive in EXCLUSIVE.items() if exclusive == single),
+        threshold=resolution.threshold,
+        estimated_precision=precision,
+        placeholders=tuple(sorted({*source.placeholders, *target.placeholders})),
+        unreadable_values=source.unreadable_values + target.unreadable_values,
+        why_empty=None if len(links) else _why_empty(sides, problem, resolution),
+        seem_unrelated=len(links) < FEW_MATCH * min(source.size, target.size) and (precision or 1) < UNSURE,
+    )
+
+
+def _why_empty(sides: tuple[Records, Records], problem: Problem, resolution: Resolution) -> str:
+    (source, target), scored = sides, resolution.scored
+    if len(problem.constraints.asked):
+        return "None of the given pairs is a link."
+    if len(problem.constraints.shared_iris) >= min(source.size, target.size):
+        return "The inputs use the same IRIs for their entities, so there is nothing to link."
+    if not len(scored):
+        ours, theirs = (words(side.values.select("entity", "text"))["term"] for side in sides)
+        if ours.is_in(theirs.implode()).any():
+            return "The inputs share only words that thousands of entities have. Add something that tells them apart."
+        return (
+            "No entity of the source shares a word, a value or a linked neighbour with one of the target. "
+            "Check that these are the right inputs, or give a few known links with --seeds."
+        )
+    best = scored.probability.max()
+    if best > 0 and resolution.table["reason"][int(scored.probability.argmax())] == "tie":
+        return "The best pairs are tied with their rivals. --withheld FILE lists them."
+    digits = next((n for n in range(2, 7) if round(best, n) != round(resolution.threshold, n)), 7)
+    return (
+        f"The best pair has probability {best:.{digits}f}, below the threshold of {resolution.threshold:.{digits}f}. "
+        "The inputs may share no entities; if they do, give a few known links with --seeds."
+    )

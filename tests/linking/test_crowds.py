@@ -1,0 +1,60 @@
+"""An entity's answer does not depend on the rows around it."""
+
+import random
+
+import polars as pl
+import pytest
+
+import kglink
+from tests.linking.people import invented_word
+
+
+@pytest.fixture(scope="module")
+def authority():
+    chance = random.Random(5)
+    given, family = ([invented_word(chance) for _ in range(count)] for count in (60, 900))
+    rows = [(f"{chance.choice(given)} {chance.choice(family)}", chance.randint(1700, 1990)) for _ in range(3000)]
+    return pl.DataFrame(rows, ["name", "born"], orient="row").unique("name", maintain_order=True).with_row_index("id")
+
+
+def links(result):
+    return {int(source): int(target) for source, target in result.to_polars().select("source", "target").rows()}
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_a_short_list_gets_its_links_and_a_stranger_in_it_none(authority, size):
+    stranger = pl.DataFrame({"id": [9999], "name": ["Quentin Ashby"], "born": [1850]}, authority.schema)
+    rows = authority.sample(size, seed=1)
+    assert links(kglink.link(pl.concat([rows, stranger]), authority)) == {row: row for row in rows["id"]}
+
+
+def test_repeated_rows_get_one_answer_unless_that_is_ruled_out(authority):
+    chosen = [7] * 30 + [8] * 2 + list(range(20, 40))
+    column = authority[chosen].select("name").with_row_index("id")
+    result = kglink.link(column, authority, labels=[(0, 7, 0)])
+    assert links(result) == dict(list(enumerate(chosen))[1:])
+    assert result.report.cardinality == "many-to-one"
+    assert kglink.explain_link(kglink.Matcher(result.state), "5").target == "7"
+    assert set(links(kglink.link(column, authority, cardinality="one-to-one")).values()) == set(range(20, 40))
+
+
+def test_a_name_is_found_within_a_longer_text():
+    chance = random.Random(2)
+    towns = [invented_word(chance) for _ in range(40)]
+    bodies = [f"{kind} {town}" for town in towns for kind in ("University of", "Royal Infirmary of", "Museum of")]
+    target = pl.DataFrame({"name": bodies, "town": [town for town in towns for _ in range(3)]}).with_row_index("id")
+    chosen = range(0, 120, 4)
+    texts = [
+        f"Department of {invented_word(chance)}, {bodies[n]}, {n + 1} High Street, {towns[n // 3]}" for n in chosen
+    ]
+    found = links(kglink.link(pl.DataFrame({"id": chosen, "affiliation": texts}), target))
+    assert len(found) >= 27
+    assert all(source == target for source, target in found.items())
+
+
+def test_each_pair_has_the_reason_for_its_outcome(authority):
+    twice = pl.concat([authority, authority[1].with_columns(id=pl.lit(9000, pl.UInt32))])
+    result = kglink.link(authority[:4], twice, seeds=[(2, 2)], labels=[(3, 3, 0)])
+    reasons = {(a, b): reason for a, b, reason in result.state.pairs.select("source", "target", "reason").rows()}
+    assert [reasons[str(row), str(row)] for row in range(4)] == ["threshold", "tie", "given", "given"]
+    assert {reason for (source, _), reason in reasons.items() if source == "0"} == {"threshold", "rival"}
