@@ -9,8 +9,9 @@ import polars as pl
 from kglink.core.arrays import Flags, Floats, Ids
 from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.records import Records
+from kglink.core.rules import Rule, breaking
 
-ORIGINS = ("statement", "seed", "label", "decision")  # of a pair's constraint. A later one overrules an earlier
+ORIGINS = ("key", "statement", "seed", "label", "decision")  # of a pair's constraint. A later overrules an earlier
 CONSTRAINT_COLUMNS = pl.Schema(
     {"source": pl.Int64(), "target": pl.Int64(), "same": pl.Boolean(), "origin": pl.Enum(ORIGINS)}
 )
@@ -51,6 +52,7 @@ class Constraints:
     barriers: Barriers = Barriers()
     shared_iris: Pairs = NO_PAIRS
     asked: Pairs = NO_PAIRS  # to be scored, whether or not blocking proposes them
+    rules: tuple[Rule, ...] = ()  # only a link that a person gave may break one
 
     @cached_property
     def links(self) -> Pairs:
@@ -65,7 +67,7 @@ class Constraints:
 
     def settled(self, pairs: Pairs) -> Floats:
         """1 for a known link, -1 for a pair that cannot be one, and otherwise 0."""
-        is_rejected = pairs.within(self.rejected) | self.barriers.between(pairs)
+        is_rejected = pairs.within(self.rejected) | self.barriers.between(pairs) | breaking(self.rules, pairs)
         return np.select([pairs.within(self.links), is_rejected], [1, -1], 0).astype(np.float32)
 
     def open_entities(self, source: Records, target: Records) -> tuple[Flags, Flags]:

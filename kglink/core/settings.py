@@ -125,6 +125,13 @@ class InputSettings(_BothInputs):
 class MatchSettings(_Strict):
     """Matching"""
 
+    require: Names = Field(
+        default=(),
+        description="SQL condition that each link must meet, such as source.land = target.country. Can be repeated.",
+    )
+    key: Names = Field(
+        default=(), description="SOURCE_PROPERTY=TARGET_PROPERTY: equal values are a certain link. Can be repeated."
+    )
     fast: bool = Field(default=False, description="Leave out the trained embeddings.")
     min_probability: float = Field(
         default=0.5, gt=0, le=1, description="Keep the links that are at least this probable."
@@ -228,9 +235,11 @@ class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, Inpu
 # The settings on which the Records of two graphs depend.
 DESCRIBING = {"language", *(f"{side}_{name}" for side in ("source", "target") for name in ("class", "name", "ignore"))}
 
+RULING = {"require", "source_id", "target_id"}  # and those on which the rules do
+
 # The settings that have no bearing on the duplicates within one input.
 TWO_INPUTS_ONLY = {name for name in Settings.model_fields if name.startswith("target_")}
-TWO_INPUTS_ONLY |= MatchSettings.model_fields.keys() - {"fast", "min_probability", "precision"}
+TWO_INPUTS_ONLY |= MatchSettings.model_fields.keys() - {"require", "key", "fast", "min_probability", "precision"}
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

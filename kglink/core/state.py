@@ -38,7 +38,7 @@ class RunState:
     pairs: pl.DataFrame
     correspondences: Correspondences | None  # None after EAGER, which uses neither these nor premises
     premises: Premises | None
-    describing: dict[str, Any] = field(default_factory=dict)  # the settings by which the graphs were described
+    describing: dict[str, Any] = field(default_factory=dict)  # the settings for the graphs' Records and the rules
     has_repeats: bool = False  # identical source records were scored as one
     is_within: bool = False  # the two graphs are one, and a pair has the lower name first
     # For clusters: the run of each two inputs by their positions, such as "0 2", without its graphs. Several `inputs`

@@ -120,12 +120,14 @@ class Case:
             beside = f"Together with the links to {others}, it" if others else "It"
             return False, "chain", f"{beside} would join things that the inputs state to be different."
         if row["outcome"] == "linked":
-            known = "It was given as a link: by a seed, a label, or an owl:sameAs or a key in the inputs."
+            known = "It was given as a link: by a seed, a label, a --key, or an owl:sameAs or a key in the inputs."
             return (True, "given", known) if row["given"] else None
         if why := why_unlinkable(matcher, "source", self._source) or why_unlinkable(matcher, "target", self._target):
             return False, "not_linkable", why
         if row["given"] is False:
             return False, "given", "It was given as no match: by a label, or by a decision that was undone since."
+        if broken := matcher.broken_rule(self._source, self._target):
+            return False, "rule", f"It breaks the rule {broken[0]}." + (f" Here {broken[1]}." if broken[1] else "")
         if matcher.are_kept_apart(self._source, self._target):
             if classes := disjoint_classes(matcher, self._source, self._target):
                 return False, "disjoint", "The inputs state that the classes {} and {} are disjoint.".format(*classes)

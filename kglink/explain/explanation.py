@@ -13,6 +13,7 @@ Reason = Literal[
     "below_threshold",
     "rival",
     "tie",
+    "rule",  # of --require
     "different",
     "disjoint",
     "chain",

@@ -7,7 +7,8 @@ import polars as pl
 
 from kglink.core.arrays import Flags, Ids, looked_up
 from kglink.core.constraints import Constraints
-from kglink.core.pairs import Pairs, Scored
+from kglink.core.pairs import NO_PAIRS, Pairs, Scored
+from kglink.core.rules import breaking
 from kglink.core.state import RunState
 from kglink.linker.pool import Pool
 from kglink.resolve.axioms import barriers
@@ -46,12 +47,20 @@ def clustered(pool: Pool, findings: Findings, constraints: Constraints) -> Clust
     offered = findings.links.with_certain(known)
     every = latest([findings.doubtful, offered])
     rules = pair_rules(constraints.rejected, "labelled different"), _stated_rules(pool, every.pairs, confirmed)
-    apart = rules_of(*rules, _one_of_each(pool, findings.single, known))
     strength = offered.probability.astype(np.float32)
     for certain in (known, constraints.links, confirmed):
         strength += offered.pairs.within(certain)
-    kept = offered[accepted(offered.pairs, strength, apart, len(pool))]
-    cluster = components(kept.pairs, len(pool))
+    # A member that lacks a value can join two that break a rule. Such pairs are only known once the clusters are.
+    ruled_out, by_people = NO_PAIRS, components(constraints.links, len(pool))
+    while True:
+        apart = rules_of(*rules, _one_of_each(pool, findings.single, known), pair_rules(ruled_out, "ruled out"))
+        kept = offered[accepted(offered.pairs, strength, apart, len(pool))]
+        cluster = components(kept.pairs, len(pool))
+        links = _all_pairs(kept, cluster)
+        broken = links.pairs[breaking(constraints.rules, links.pairs)]
+        if not len(broken := broken[by_people[broken.source] != by_people[broken.target]]):
+            break
+        ruled_out = Pairs.union(ruled_out, broken)
 
     # A pair that is itself known to be different needs no second look, nor does a doubtful pair of the same clusters.
     every = every[cluster[every.pairs.source] != cluster[every.pairs.target]]
@@ -63,7 +72,6 @@ def clustered(pool: Pool, findings: Findings, constraints: Constraints) -> Clust
     between = pair_keys(cluster[every.pairs.source], cluster[every.pairs.target])
     withheld = every[np.sort(best_in_each(between, every.probability))]
     why = reasons(withheld.pairs, cluster, kept.pairs, apart, findings.unlike, pool.graph.nodes)
-    links = _all_pairs(kept, cluster)
     return Clustering(cluster, links, known, ~links.pairs.within(kept.pairs), withheld, why)
 
 

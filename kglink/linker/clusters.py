@@ -17,6 +17,7 @@ from kglink.linker.link import and_publish, check_job, read_guidance
 from kglink.linker.many import link_each_pair
 from kglink.linker.pool import Pool
 from kglink.progress import LOGGED, Progress
+from kglink.resolve.rules import read_rules
 
 
 def make_clusters(
@@ -53,7 +54,7 @@ def find_clusters(
 
 def check_cluster_job(inputs: int, settings: Settings, guidance: Guidance) -> None:
     """Refuse what cannot work, before any input is read."""
-    unused = TWO_INPUTS_ONLY if inputs == 1 else {"source_vectors", "target_vectors"}
+    unused = TWO_INPUTS_ONLY if inputs == 1 else {"source_vectors", "target_vectors", "require", "key"}
     given = [name for name in sorted(unused) if getattr(settings, name) != Settings.model_fields[name].default]
     given += [name for name in ("pairs", "properties", "transforms") if getattr(guidance, name) is not None]
     if given:
@@ -66,4 +67,7 @@ def cluster_pool(pool: Pool, guidance: Guidance, job: Job) -> ClusterResult:
     constraints = pool.constraints(guidance, job.settings, job.progress)
     findings = link_each_pair(pool, constraints, guidance.previous, job.settings, job.progress)
     job.progress.step("Clustering")
+    if job.settings.require:
+        nodes = pool.graph.nodes.to_frame("node").join(pool.records[0].entities, "node", "left", maintain_order="left")
+        constraints = replace(constraints, rules=read_rules(job.settings, [pool.graph] * 2, [nodes] * 2))
     return result_of(job, pool, findings, clustered(pool, findings, constraints))

@@ -98,7 +98,8 @@ class Rounds:
         proposed = [self._blocking.next(model.comparer.placed, undecided, len(model.labels.sure))]
         if self.task.inputs.are_one:
             proposed.append(implied(model.winners.above(ANCHOR), len(self.task.source)))
-        if len(pairs := Pairs.union(*proposed, known.links, known.rejected, known.asked)):
+        allowed = self.task.allowed(Pairs.union(*proposed), are_first=self.count == 0)
+        if len(pairs := Pairs.union(allowed, known.links, known.rejected, known.asked)):
             self.scores, self.count = model.score(pairs), self.count + 1
             if self._is_inferring and self.count == INFERRING_ROUND:
                 model.cardinality = infer_cardinality(self.scores)

@@ -12,7 +12,8 @@ from kglink.core.guidance import Guidance
 from kglink.core.links import Links, link_table
 from kglink.core.pairs import Pairs, Scored
 from kglink.core.records import Records
-from kglink.core.settings import DESCRIBING, EXCLUSIVE, Cardinality, Settings
+from kglink.core.rules import check_rules
+from kglink.core.settings import DESCRIBING, EXCLUSIVE, RULING, Cardinality, Settings
 from kglink.core.state import Correspondences, Premises, RunState
 from kglink.linker.fit import Rounds
 from kglink.linker.model import Model, by_id, by_name
@@ -82,7 +83,7 @@ def link_graphs(
     state = replace(
         state, has_repeats=bool(np.any(problem.original != np.arange(len(source)))), is_within=source is target
     )
-    state = replace(state, describing=settings.model_dump(include=DESCRIBING))
+    state = replace(state, describing=settings.model_dump(include=DESCRIBING | RULING))
     links = Links.between(*graphs, named(resolution.having("linked")), settings)
     doubtful = resolution.scored[
         resolution.table["outcome"].is_in(["withheld", "unchained"]).fill_null(False).to_numpy()
@@ -136,6 +137,7 @@ def _as_eager(
 
     classifier = settings.eager if guidance.eager is None else guidance.eager
     scored = eager_scores(*records, constraints.links, classifier, next(iter(settings.embedder), None), progress)
+    check_rules(constraints.rules, scored.pairs, (len(records[0]), len(records[1])))
     is_open, cardinality = constraints.open_entities(*records), settings.cardinality or "one-to-one"
     scored = scored[is_open[0][scored.pairs.source] & is_open[1][scored.pairs.target]]
     linkable = records[0].linkable, records[1].linkable

@@ -17,6 +17,8 @@ from kglink.io.read.pairs import read_labels, read_seeds
 from kglink.linker.graphs import link_graphs
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
+from kglink.resolve.keys import properties_of
+from kglink.resolve.rules import check_conditions
 
 Result = TypeVar("Result", bound=LinkResult)
 
@@ -73,6 +75,9 @@ def read_guidance(
 def check_job(settings: Settings, guidance: Guidance) -> None:
     """Refuse what cannot work, before any input is read."""
     check_iris(settings)
+    check_conditions(settings)
+    for key in settings.key:
+        properties_of(key)
     is_eager = settings.eager is not None or guidance.eager is not None
     slots = [slot(name) for name in settings.embedder]
     if len(set(slots)) < len(slots) or (is_eager and len(slots) > 1):

@@ -1,6 +1,5 @@
 """A task's model: its features and the classifier, fitted to some pseudo-labels. Every pair is scored through it."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +7,7 @@ import polars as pl
 
 from kglink.core.arrays import Flags, Floats
 from kglink.core.assignment import Exclusive
-from kglink.core.constraints import Barriers
+from kglink.core.constraints import Constraints
 from kglink.core.graph import positions
 from kglink.core.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.core.records import Records
@@ -66,7 +65,7 @@ class Model:
             return scores.calibrated.probability
         from kglink.scoring.adaptation import Adaptation  # only now, since it loads scikit-learn
 
-        self.adaptation = Adaptation(scores.calibrated, replace(known, barriers=Barriers()).settled(candidates.pairs))
+        self.adaptation = Adaptation(scores.calibrated, Constraints(known.table).settled(candidates.pairs))
         return self.adaptation.probability(scores.calibrated, candidates.settled)
 
     def _rivals(self, pairs: Pairs) -> Flags:

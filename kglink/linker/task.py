@@ -11,6 +11,7 @@ from kglink.core.arrays import Ids, spans
 from kglink.core.constraints import Constraints
 from kglink.core.pairs import NO_PAIRS, Pairs, Scored
 from kglink.core.records import Records
+from kglink.core.rules import Rule, breaking, check_rules, digests
 from kglink.core.settings import EXCLUSIVE, Cardinality
 from kglink.core.state import Correspondences
 from kglink.index.index import Index, Inputs
@@ -48,7 +49,7 @@ class Task:
         source, target, alignment = prepared(source, target, correspondences)
         if may_repeat is None:
             may_repeat = is_within or cardinality is None or not EXCLUSIVE[cardinality][1]
-        original = _originals(source) if may_repeat else np.arange(len(source))
+        original = _originals(source, constraints.rules) if may_repeat else np.arange(len(source))
         distinct = Index(_without(source, original != np.arange(len(source))))
         inputs = Inputs(distinct, distinct if is_within else Index(target), alignment)
         return cls(inputs, source, original, constraints, "many-to-many" if is_within else cardinality)
@@ -79,6 +80,12 @@ class Task:
             return self.constraints.shared_iris
         return Pairs(*np.tile(np.arange(len(self.source)), (2, 1))) if len(self.source.relations) else NO_PAIRS
 
+    def allowed(self, candidates: Pairs, *, are_first: bool) -> Pairs:
+        """Those that break no rule. The first show whether the rules can be met at all."""
+        if are_first:
+            check_rules(self.constraints.rules, candidates, (len(self.source), len(self.target)))
+        return candidates[~breaking(self.constraints.rules, candidates)]
+
     def with_repeats(self, scored: Scored) -> Scored:
         """Within one input a repeat is paired with its original, and otherwise with its original's candidates."""
         pairs, repeats = scored.pairs, np.flatnonzero(self.original != np.arange(len(self.original)))
@@ -94,18 +101,18 @@ class Task:
         return Scored(Pairs.from_keys(keys), np.append(scored.probability[~is_own], copied.probability)[keys.argsort()])
 
 
-def _originals(records: Records) -> Ids:
+def _originals(records: Records, rules: tuple[Rule, ...]) -> Ids:
     """In a graph, entities with no name are not taken for repeats: there, to be alike is common."""
-    digests, everyone = np.zeros(len(records), np.uint64), np.arange(len(records))
+    sums, everyone = digests(rules, 0, len(records)), np.arange(len(records))
     for rows in (
         records.values.select("entity", "property", "text"),
         records.names.select("entity", "text"),
         records.neighbours,
     ):
-        np.add.at(digests, rows["entity"].to_numpy(), rows.drop("entity").hash_rows().to_numpy())
+        np.add.at(sums, rows["entity"].to_numpy(), rows.drop("entity").hash_rows().to_numpy())
     telling = records.names if len(records.relations) else records.values
     may_repeat = records.linkable & (np.bincount(telling["entity"].to_numpy(), minlength=len(records)) > 0)
-    _, first, group = np.unique(digests[may_repeat], return_index=True, return_inverse=True)
+    _, first, group = np.unique(sums[may_repeat], return_index=True, return_inverse=True)
     everyone[may_repeat] = everyone[may_repeat][first][group]
     return everyone
 

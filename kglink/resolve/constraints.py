@@ -11,10 +11,13 @@ from kglink.core.graph import Graph, positions
 from kglink.core.guidance import Guidance
 from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.records import Records
-from kglink.core.settings import RdfSettings
+from kglink.core.rules import breaking
+from kglink.core.settings import Settings
 from kglink.io.row_ids import with_row_ids
 from kglink.progress import SILENT, Progress
 from kglink.resolve.axioms import barriers, stated_apart, stated_duplicates, stated_links
+from kglink.resolve.keys import keyed_links
+from kglink.resolve.rules import read_rules
 
 Nodes = tuple[pl.Series, pl.Series]
 
@@ -50,16 +53,16 @@ def find_constraints(
     source: Records,
     target: Records,
     guidance: Guidance = Guidance(),
-    bases: RdfSettings | None = None,
+    settings: Settings = Settings(),
     progress: Progress = SILENT,
 ) -> Constraints:
-    """The user may name the rows of a table by their IRIs under the `bases`."""
+    """The user may name the rows of a table by their IRIs under the bases of the `settings`."""
     nodes, is_within = (source.entities["node"], target.entities["node"]), source is target
 
     def located(pairs: pl.DataFrame | None, what: str) -> pl.DataFrame | None:
         if pairs is None:
             return None
-        return _ids(_oriented(with_row_ids(pairs, graphs, bases or RdfSettings()), what, nodes, progress), nodes)
+        return _ids(_oriented(with_row_ids(pairs, graphs, settings), what, nodes, progress), nodes)
 
     given = {"seed": located(guidance.seeds, "seeds"), "label": located(guidance.labels, "labels")}
     shared = NO_PAIRS
@@ -83,8 +86,14 @@ def find_constraints(
         )
         given["decision"] = _ids(guidance.decisions, nodes).filter(pl.all_horizontal(can_link) | ~pl.col("label"))
     table, asked = ranked(given, nodes, is_within=is_within), _pairs(located(guidance.pairs, "pairs"))
+    rules = read_rules(settings, graphs, (source.entities, target.entities), progress)
+    table = table.filter(~(pl.col("same") & (pl.col("origin") == "statement") & breaking(rules, _pairs(table))))
+    if settings.key:
+        known = Pairs.union(_pairs(table.filter("same")), shared)
+        keyed = keyed_links(graphs, (source, target), settings, rules, known, progress)
+        table = ranked({"key": keyed, "statement": table.rename({"same": "label"})}, nodes, is_within=is_within)
     table = table.filter(~_pairs(table).within(shared))
-    return Constraints(table, barriers(graphs, *nodes), shared, asked[~asked.within(shared)])
+    return Constraints(table, barriers(graphs, *nodes), shared, asked[~asked.within(shared)], rules)
 
 
 def _ids(named: pl.DataFrame, nodes: Nodes) -> pl.DataFrame:

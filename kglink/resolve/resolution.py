@@ -12,6 +12,7 @@ from kglink.core.assignment import TIE, End, Exclusive, ends_of, leaders
 from kglink.core.constraints import Barriers, Constraints
 from kglink.core.groups import best_of
 from kglink.core.pairs import Pairs, Scored
+from kglink.core.rules import breaking
 from kglink.core.settings import MatchSettings
 from kglink.resolve.guard import accepted, rules_of
 from kglink.resolve.linkage import average_linkage
@@ -96,6 +97,7 @@ def resolve(problem: Problem, settings: MatchSettings) -> Resolution:
         "not_linkable": ~is_linkable,
         "reviewer": is_decided,
         "given": is_given,
+        "rule": breaking(constraints.rules, pairs),
         "different": settled < 0,
         "threshold": is_linked & reaches,
         "as_before": is_linked | reaches & leads & ~passes,

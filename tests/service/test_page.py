@@ -325,9 +325,13 @@ def test_duplicates_are_found_split_and_merged(new_page, tmp_path):
         page.get_by_label("The input file").set_input_files(file)
         page.get_by_text("Class, columns").first.click()
         page.get_by_label("(--source-ignore)").fill("street; born")
+        rules = "source.name = target.name", "source.name <> 'a; b'"
+        page.get_by_text("More options").click()
+        page.get_by_label("Rules that each link must meet").press_sequentially("\n".join(rules))
         click(page, "Find duplicates")
         expect(page.locator("#overview")).to_contain_text("Clusters in people.csv")
         assert Project(tmp_path / "new").settings()["source_ignore"] == ("street", "born")
+        assert Project(tmp_path / "new").settings()["require"] == rules
 
         page.goto(f"{client.base_url}/#review?source=v&target=w")
         expect(page.locator("#different-effect")).to_have_text("removes 4 links")
@@ -351,3 +355,4 @@ def test_duplicates_are_found_split_and_merged(new_page, tmp_path):
         expect(go(page, "Clusters").locator("tbody td:nth-child(2)")).to_have_text(["5", "2"])
         go(page, "Data")
         expect(page.get_by_role("group", name="target")).to_be_hidden()
+        expect(page.get_by_label("Rules that each link must meet")).to_have_value("\n".join(rules))

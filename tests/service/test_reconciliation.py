@@ -11,6 +11,7 @@ from referencing.jsonschema import DRAFT7
 
 from kglink.service.reconcile.ids import Ids
 from tests.linking.people import A, B
+from tests.linking.test_rules import OURS, SAME_COUNTRY, THEIRS
 from tests.service.running import answer
 from tests.service.samples import MARKUP, ODD_IRI, P
 
@@ -96,6 +97,13 @@ def test_namesakes_match_only_with_a_property_that_parts_them(reader):
     assert {(found["id"], found["match"]) for found in bare[:2]} == {("2", False), ("6", False)}
     assert [found[0]["id"] for found in others] == ["6", "2", "2", "6", "1"]
     assert others[0][0]["match"]
+
+
+def test_an_entity_that_breaks_a_rule_is_not_offered(empty, client_of):
+    empty.link(OURS, THEIRS, require=SAME_COUNTRY, fast=True)
+    queries = ({"query": "Newcastle University", "properties": [{"pid": "country", "v": v}]} for v in ("GB", "AU"))
+    found = reconcile(client_of(empty, matching=True), *queries)
+    assert ["y" in [candidate["id"] for candidate in own] for own in found] == [True, False]
 
 
 def test_types_and_limits_hold_for_each_query(reader):

@@ -15,6 +15,8 @@ from kglink.core.execution import own_threads
 from kglink.core.graph import positions
 from kglink.core.guidance import Guidance
 from kglink.core.pairs import Pairs
+from kglink.core.records import Drafts
+from kglink.core.rules import BROKEN, breaking
 from kglink.core.settings import Settings, Side
 from kglink.core.state import RunState
 from kglink.index.blocking import QueryBlocking
@@ -24,6 +26,7 @@ from kglink.linker.matcher.counterparts import Counterparts
 from kglink.linker.matcher.drafting import Drafting
 from kglink.linker.matcher.entities import Entities, RowsOf
 from kglink.linker.matcher.record import Record
+from kglink.linker.matcher.ruling import rules_for
 from kglink.linker.model import Model, by_id
 from kglink.linker.preparation import described, described_alone, rewriters
 from kglink.linker.task import Task
@@ -67,7 +70,9 @@ class Matcher:
             model.fit(model.take_over(state.premises))
             scores = model.score(pairs)
         self._calibrator, sizes = scores.calibrator, (len(task.source), len(task.target))
-        self._contests = Contests(scores, model.adapted(scores), task.for_scoring, model.exclusive, sizes)
+        self._contests = Contests(
+            scores, model.adapted(scores), replace(task.for_scoring, rules=()), model.exclusive, sizes
+        )
         rewrite, _ = rewriters(task.source, task.target, state.correspondences)
         self._drafts = Drafting(self.source, self.target, model.labels.anchors, rewrite)
         self.counterparts = Counterparts(model, self.source, self.target)
@@ -99,6 +104,21 @@ class Matcher:
         pair = Pairs(np.array([self.source.id(source)]), np.array([self.target.id(target)]))
         return bool(self._task.constraints.barriers.between(pair)[0])
 
+    def broken_rule(self, source: str, target: str) -> tuple[str, str] | None:
+        """The text of a rule that the pair breaks, and the pair's values for it."""
+        pair = Pairs(np.array([self.source.id(source)]), np.array([self.target.id(target)]))
+        broken = (rule for rule in self._task.constraints.rules if rule.verdicts(pair)[0] == BROKEN)
+        return next(((rule.text, rule.shown(pair)) for rule in broken), None)
+
+    def ruled_out(self, queries: Sequence[Record], targets: Sequence[Sequence[str]]) -> set[tuple[int, str]]:
+        """Among the `targets` of each query, those with which it breaks a rule. A query goes by its position."""
+        named = [(number, node) for number, own in enumerate(targets) for node in own if node in self.target]
+        if not (named and self._task.constraints.rules):
+            return set()
+        pairs = Pairs.of(np.array([number for number, _ in named]), self.target.ids([node for _, node in named]))
+        pairs = pairs[self._breaking(pairs, queries, self._drafts(queries, None))]
+        return set(zip(pairs.source.tolist(), self.target.nodes.gather(pairs.target), strict=True))
+
     def score(self, source: str, target: str, edits: Sequence[Record]) -> Scores:
         """How the pair would fare against its rivals if the source entity had each of these records."""
         task, comparer, theirs = self._task, self._model.comparer, self.target.id(target)
@@ -106,9 +126,11 @@ class Matcher:
             int(task.original[self.source.id(source)]),
             int(task.original[theirs] if self.state.is_within else theirs),
         )
-        contest, placed = self._contest(ours, theirs), comparer.place(Index(self._drafts(edits, ours)))
+        contest, drafts = self._contest(ours, theirs), self._drafts(edits, ours)
         pairs = Pairs(np.repeat(np.arange(len(edits)), len(contest.targets)), np.tile(contest.targets, len(edits)))
-        ends, features, settled = contest.for_each(len(edits), comparer.transform(placed, pairs))
+        ends, features, settled = contest.for_each(len(edits), comparer.transform(comparer.place(Index(drafts)), pairs))
+        own = settled.reshape(len(edits), -1)[:, : len(contest.targets)]
+        own[self._breaking(pairs, edits, drafts).reshape(own.shape) & (own == 0)] = -1
         settled[self._absent(contest.pairs, edits)] = -1
         scores = self._judged(ends, features, settled, np.tile(contest.pairs.target, len(edits)))
         asked = slice(0, None, len(contest.settled))
@@ -122,8 +144,9 @@ class Matcher:
         With `types`, only entities of one of those classes are offered.
         """
         comparer, single = self._model.comparer, self._model.exclusive
-        placed = comparer.place(Index(self._drafts(queries, None)))
+        placed = comparer.place(Index(drafts := self._drafts(queries, None)))
         pairs = self._blocking(types).candidates(placed, len(queries), limit)
+        pairs = pairs[~self._breaking(pairs, queries, drafts)]
         ends = [End(pairs.source, single[0]), End(np.arange(len(pairs)), single[1])]
         scores = self._judged(ends, comparer.transform(placed, pairs), np.zeros(len(pairs), np.float32), pairs.target)
         order = np.lexsort((-scores.log_odds, -scores.probability.round(3), pairs.source))
@@ -131,6 +154,11 @@ class Matcher:
         found = {"query": pairs.source[order], "target": self.target.nodes.gather(pairs.target[order])}
         linked = scores.linked & (scores.probability >= _LEAST_FOR_A_QUERY)
         return pl.DataFrame(found | {"probability": scores.probability[order], "linked": linked[order]})
+
+    def _breaking(self, pairs: Pairs, records: Sequence[Record], drafts: Drafts) -> Flags:
+        rules, ours = self._task.constraints.rules, drafts.original
+        original = (ours, self.source.record(self.source.nodes[ours])) if rules and ours is not None else None
+        return breaking(rules_for(rules, self.state.graphs[0], records, drafts.entities, original), pairs)
 
     def _absent(self, pairs: Pairs, edits: Sequence[Record]) -> Flags:
         """For each edit, which of the pairs have an entity that it supposes away."""
@@ -164,7 +192,7 @@ def _task_of(state: RunState) -> Task:
     source = replace(source, properties=pl.concat([source.properties, pl.Series([_ANY_OTHER])]))
     target = source if state.is_within else target
     given = state.pairs.drop_nulls("given").select("source", "target", label="given")
-    constraints = find_constraints(state.graphs, source, target, Guidance(decisions=given))
+    constraints = find_constraints(state.graphs, source, target, Guidance(decisions=given), settings)
     return Task.of(source, target, state.correspondences, constraints, state.cardinality, state.has_repeats)
 
 

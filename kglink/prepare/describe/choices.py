@@ -7,17 +7,19 @@ import polars as pl
 
 from kglink.core.arrays import Flags
 from kglink.core.errors import InputError
-from kglink.core.graph import Graph
+from kglink.core.graph import Graph, positions
 from kglink.core.prefixes import class_iris
 from kglink.core.records import PATH_STEP
+from kglink.core.rules import Path
 from kglink.core.text.normalize import local_names
-from kglink.core.vocabulary import terms_with_role
+from kglink.core.vocabulary import STRING, terms_with_role
 from kglink.prepare.describe import nodes
+from kglink.prepare.describe.wikibase import with_direct_claims
 
 _LISTED = 12
 
 
-def _steps(graph: Graph, given: str, flag: str) -> list[list[str]]:
+def _steps(graph: Graph, given: str, flag: str) -> Path:
     """For each step of the path, the predicates that it may stand for."""
     known = graph.predicates.unique().sort()
     short = known if graph.is_table else local_names(known)
@@ -36,6 +38,39 @@ def _steps(graph: Graph, given: str, flag: str) -> list[list[str]]:
             what = "column with values" if graph.is_table else "property"
             raise InputError(f"{graph.name} has no {what} named '{name}' ({flag}). Try: {', '.join(listed)}.")
     return [meant(name) for name in names]
+
+
+def stated_values(
+    graph: Graph, entities: pl.DataFrame, given: str, flag: str, id_column: str | None = None
+) -> tuple[Path, pl.DataFrame]:
+    """A property's path, and its values as the input states them of the linkable `entities`, ignored or not.
+
+    The id column, or `id` where no property has that name, gives the entity's own id or IRI by a path of no steps.
+    """
+    graph = with_direct_claims(graph)
+    is_own = given in ("id", id_column) and given not in (
+        graph.predicates if graph.is_table else local_names(graph.predicates)
+    )
+    path = [] if is_own else _steps(graph, given, flag)
+    found = followed(graph, entities["node"], path).filter(pl.lit(entities["linkable"]).gather("entity"))
+    if found.is_empty():
+        advice = "If another node has it, give the path to it, such as address/city."
+        raise InputError(f"No entity to link in {graph.name} has a value for '{given}' ({flag}). {advice}")
+    return path, found
+
+
+def followed(graph: Graph, starts: pl.Series, path: Path) -> pl.DataFrame:
+    """`entity`, a position among the `starts`, and each literal that the path leads to. A node gives its IRI."""
+    ends = starts.to_frame("node").with_row_index("entity").select("entity", subject=positions("node", graph.nodes))
+    literals = pl.DataFrame(schema={"entity": pl.UInt32, "literal": pl.UInt32})
+    for step in path:
+        literals = ends.join(nodes.values(graph, *step), on="subject")
+        ends = ends.join(graph.edges(*step), on="subject").select("entity", subject="object").unique()
+    ends = ends.filter(~pl.lit(graph.is_blank).gather("subject"))
+    iris = ends.select(
+        "entity", text=pl.lit(graph.nodes).gather("subject"), datatype=pl.lit(STRING), language=pl.lit("")
+    )
+    return pl.concat([literals.select("entity").hstack(graph.literals[literals["literal"]]), iris]).sort(pl.all())
 
 
 def name_nodes(graph: Graph, wanted: tuple[str, ...], flag: str) -> Flags:

@@ -59,7 +59,8 @@ function fillIn() {
   fill(byId("guidance"), Object.entries(project.guidance).map(again));
   byId("more-options").open ||= byId("guidance").hasChildNodes();
   for (const field of form.querySelectorAll("[name]:not([type=radio])")) {
-    field[field.type === "checkbox" ? "checked" : "value"] = [project.settings[field.name] ?? ""].flat().join("; ");
+    const value = [project.settings[field.name] ?? ""].flat().join(field.type === "textarea" ? "\n" : "; ");
+    field[field.type === "checkbox" ? "checked" : "value"] = value;
   }
 }
 
@@ -85,7 +86,8 @@ async function start() {
   request.forget = fields("#guidance input:not(:checked)").map((box) => box.value);
   for (const field of fields("[name]:not([type=radio])")) {
     const value = field.type === "checkbox" ? field.checked : field.value.trim();
-    if (value) request.settings[field.name] = "list" in field.dataset ? value.split(/\s*;\s*/).filter(Boolean) : value;
+    const between = field.type === "textarea" ? /\s*\n\s*/ : "list" in field.dataset && /\s*;\s*/;
+    if (value) request.settings[field.name] = between ? value.split(between).filter(Boolean) : value;
     else if (field.name in project.settings) request.forget.push(field.name);
   }
   for (const box of fields("[data-once]")) request[box.dataset.once] = box.checked;

@@ -113,9 +113,12 @@ def _fill(searches: list[_Search], types: frozenset[str], limit: int, matcher: M
         searches[number].found.append(_Candidate(*candidate))
     by_ids = [catalogue.ids.node(search.name) for search in searches]
     offered = catalogue.offered([*by_ids, *(node for search in searches for node in search.namesakes)], types)
-    for search, by_id in zip(searches, by_ids, strict=True):
-        namesakes = [node for node in search.namesakes if node in offered]
-        candidates = _with_exact(search, namesakes, by_id if search.name and by_id in offered else None)
+    exact = [[by_id, *search.namesakes] for search, by_id in zip(searches, by_ids, strict=True)]
+    ruled_out = matcher.ruled_out([search.record for search in searches], exact)
+    for number, (search, by_id) in enumerate(zip(searches, by_ids, strict=True)):
+        allowed = {node for node in exact[number] if node in offered and (number, node) not in ruled_out}
+        namesakes = [node for node in search.namesakes if node in allowed]
+        candidates = _with_exact(search, namesakes, by_id if search.name and by_id in allowed else None)
         search.found = candidates[: search.limit]
 
 
