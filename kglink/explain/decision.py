@@ -7,6 +7,7 @@ import polars as pl
 
 from kglink.core.assignment import TIE
 from kglink.core.settings import EXCLUSIVE, Side
+from kglink.core.vocabulary import RELATIONS
 from kglink.explain.apart import disjoint_classes
 from kglink.explain.explanation import Decided, Decision, Reason, Rival
 from kglink.explain.phrases import entity, shortened
@@ -107,6 +108,8 @@ class Case:
     def _by_review(self, reviews: Sequence[Decided]) -> tuple[bool, Reason, str] | None:
         for review in sorted(reviews, key=self._is_own, reverse=True):
             who, is_same = f"The reviewer {shortened(review.who)}", review.verdict == "same"
+            if self._is_own(review) and review.verdict in RELATIONS:
+                return False, "reviewer", f"{who} made this a {review.verdict} match at {review.at}."
             if self._is_own(review) and review.verdict != "unsure":
                 return is_same, "reviewer", f"{who} {'accepted' if is_same else 'rejected'} this pair at {review.at}."
             if is_same:

@@ -43,7 +43,7 @@ class Decided:
 
     source: str
     target: str
-    verdict: Literal["same", "different", "unsure"]
+    verdict: str  # same, different, unsure, or a relation such as broader
     who: str
     at: str  # when
 

@@ -21,8 +21,14 @@ _PATIENCE = 45  # seconds to wait for the first run to load; OpenRefine gives up
 class Loaded:
     run: Run
     matcher: Matcher
-    catalogue: Catalogue
     reviews: Reviews
+    of_target: Catalogue | None  # clusters have no target
+
+    @property
+    def catalogue(self) -> Catalogue:
+        if self.of_target is None:
+            raise Conflict("This project holds clusters. Reconciling needs a source and a target.")
+        return self.of_target
 
 
 class Latest:
@@ -62,14 +68,16 @@ class Latest:
     def _load(self, run: Run) -> None:
         loaded, problem = None, None
         try:
-            if len(run.inputs) != 2:
-                raise ProjectError(
-                    "This project holds clusters. Explaining and reconciling need a source and a target."
-                )
-            matcher = Matcher(run.state(self._project.folder))
-            loaded = Loaded(run, matcher, Catalogue(matcher), Reviews(matcher))
+            # The pages use the same graphs, so they are in memory once.
+            latest, has_target = self._project.view().latest, len(run.inputs) == 2
+            at_hand = {side.digest: graph for side, graph in zip(latest.run.inputs, latest.graphs, strict=False)}
+            matcher = Matcher(run.state(self._project.folder, at_hand))
+            loaded = Loaded(run, matcher, Reviews(matcher), Catalogue(matcher) if has_target else None)
             # So that no request pays for the first use.
-            matcher.search([Record((Value(matcher.counterparts.name, "name"),))])
+            if has_target:
+                matcher.search([Record((Value(matcher.counterparts.name, "name"),))])
+            elif len(run.inputs) == 1:
+                matcher.part(0, 0)
             self._project.queue(1)
         except KglinkError as error:
             problem = str(error)

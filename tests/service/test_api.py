@@ -170,10 +170,11 @@ def test_a_store_with_a_login_gets_what_the_preview_showed_or_nothing(project, c
     virtuoso.drop_graphs_under(graph)
 
 
-def test_a_project_of_duplicates_can_be_reviewed_and_published_but_not_explained(empty, client_of, tmp_path):
+def test_a_project_of_duplicates_can_be_explained_and_published_but_not_reconciled(empty, client_of, tmp_path):
     empty.link(write_inputs(tmp_path, SOURCE + person("a:8", *KIM) + person("a:9", *KIM), "")[0], fast=True)
     client = client_of(empty, matching=True)
-    assert "clusters" in answer(client.get("/api/explain", params={"source": A + "8"}), 409)["detail"]
+    assert answer(client.get("/api/explain", params={"source": A + "8"}))["target"] == A + "9"
+    assert "clusters" in answer(client.get("/reconcile/suggest/type"), 409)["detail"]
     answer(client.post("/api/decisions", json={"source": A + "9", "target": A + "8", "verdict": "same"}), 201)
     assert answer(client.get("/api/links?search=Kim+Ito"))["total"] == 1
     assert all(answer(client.get(f"/api/{path}")) for path in ("project", "queue", "overview", "diff"))

@@ -153,7 +153,14 @@ class Week:
         expect(first.locator("#same-effect")).to_have_text("adds 1 link")
         first.locator("#different").dblclick(delay=50)
         expect(first.locator(".facts thead")).to_contain_text(B + "4")
-        press(first, "s", "Same: Neustadt")
+        is_ready(first)
+        held = []
+        first.route("**/batch", lambda route: held.append(route), times=1)
+        with first.expect_request("**/batch"):
+            first.keyboard.press("s")
+        first.keyboard.press("z")  # it must not undo the decision before
+        held[0].continue_()
+        expect(first.locator("#last-decision")).to_contain_text("Same: Neustadt")
         first.route("**/undo", lambda route: route.abort(), times=1)
         first.keyboard.press("z")
         expect(first.locator("#trouble")).to_contain_text("does not answer")
@@ -335,7 +342,7 @@ def test_duplicates_are_found_split_and_merged(new_page, tmp_path):
 
         page.goto(f"{client.base_url}/#review?source=v&target=w")
         expect(page.locator("#different-effect")).to_have_text("removes 4 links")
-        expect(page.locator("#pair")).to_contain_text(ADA[1])
+        expect(page.locator(".facts .agrees", has_text=ADA[3])).to_be_visible()
         page.keyboard.press("d")
         expect(page.get_by_role("dialog")).to_contain_text("This removes 4 links.It leaves clusters of 4 and 1.")
         page.keyboard.press("Enter")  # on Cancel

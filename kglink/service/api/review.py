@@ -89,7 +89,7 @@ def explain_pair(service: TheService, source: str | None = None, target: str | N
     except InputError as error:
         raise NotFound(str(error)) if is_latest else NotReady("The new run is still loading. Try again.") from None
     properties = {name for item in found.evidence for name in (item.property, item.target_property) if name}
-    ends = (matcher.source, found.source), (matcher.target, found.target)
+    ends = () if matcher.state.parts else ((matcher.source, found.source), (matcher.target, found.target))
     change = phrases.change(found) if found.counterfactual else None
     answer = found.to_json()
     for side, labels in answer["labels"].items():

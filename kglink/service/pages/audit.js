@@ -1,7 +1,7 @@
 // The precision as people have measured it on a sample, and the threshold for the precision that they want.
 import { get, post } from "./api.js";
 import { button, card, count, figures, fill, h, link, number, percent, quiet, when } from "./dom.js";
-import { hasClusters, isRunning, project, startJob } from "./project.js";
+import { isRunning, project, startJob } from "./project.js";
 
 const roundedUp = (share) => percent(Math.min(1, share + 0.000999), 1);
 
@@ -76,6 +76,6 @@ export function auditCard(audits) {
       quiet("The estimate is the model's own, and can be far off. To know, judge a random sample of the links."),
     [...new Set([latest, finished])].filter(Boolean).map(result),
     drawing(!latest),
-    !hasClusters() && wanting(Boolean(finished)),
+    wanting(Boolean(finished)),
   );
 }

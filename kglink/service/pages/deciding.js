@@ -16,14 +16,17 @@ export const SAID = {
 };
 const TONES = { same: "good", different: "bad", none: "bad" };
 
+// An undo that came while a decision was on its way would meet the one before.
+const inTurn = oneAtATime((action) => action());
 const made = []; // this page's steps, each a list of decisions
 
 export const canUndo = () => made.length > 0;
 export const verdictTag = (verdict) => tag(SAID[verdict], TONES[verdict]);
 
-export function effectInWords({ added, removed, refusal }) {
+export function effectInWords({ added, removed, clusters, refusal }) {
   if (refusal) return "ruled out";
-  const parts = [added > 0 && `adds ${count(added, "link")}`, removed > 0 && `removes ${count(removed, "link")}`];
+  const gain = clusters.length === 1 ? `makes a cluster of ${number(clusters[0])}` : `adds ${count(added, "link")}`;
+  const parts = [added > 0 && gain, removed > 0 && `removes ${count(removed, "link")}`];
   return parts.filter(Boolean).join(", ") || "changes no link";
 }
 
@@ -61,16 +64,17 @@ function isConfirmed(effect) {
 for (const answer of ["yes", "no"]) byId(`confirm-${answer}`).onclick = () => byId("confirm").close(answer);
 
 // Resolves to the decisions, or to nothing if the reviewer draws back. `expected` links may go without a question.
-export const record = oneAtATime(async (batch, expected = 1) => {
-  const body = { ...batch, ...signed() },
-    effect = await post("decisions/effect", body);
-  const isPlain = !effect.disagreement && effect.decisions === 1 && effect.removed <= expected;
-  if (!isPlain && !(await isConfirmed(effect))) return;
-  const decisions = await post("decisions/batch", { ...body, overrule: Boolean(effect.disagreement) });
-  complain(null);
-  made.push(decisions);
-  return decisions;
-});
+export const record = (batch, expected = 1) =>
+  inTurn(async () => {
+    const body = { ...batch, ...signed() },
+      effect = await post("decisions/effect", body);
+    const isPlain = !effect.disagreement && effect.decisions === 1 && effect.removed <= expected;
+    if (!isPlain && !(await isConfirmed(effect))) return;
+    const decisions = await post("decisions/batch", { ...body, overrule: Boolean(effect.disagreement) });
+    complain(null);
+    made.push(decisions);
+    return decisions;
+  });
 
 export async function undo(decisions) {
   await post("decisions/undo", { ids: decisions.map(({ id }) => id), ...signed() });
@@ -78,8 +82,9 @@ export async function undo(decisions) {
 }
 
 // The step stays until the service has answered, so that a second try after a failure means the same one.
-export const undoLast = oneAtATime(async () => {
-  if (!canUndo()) return;
-  await undo(made.at(-1));
-  return made.pop();
-});
+export const undoLast = () =>
+  inTurn(async () => {
+    if (!canUndo()) return;
+    await undo(made.at(-1));
+    return made.pop();
+  });

@@ -15,10 +15,9 @@ export async function enter() {
   const { run, jobs } = project,
     notes = jobs.link?.result?.run === run.number ? jobs.link.notes : [];
   const inputs = new Intl.ListFormat("en-GB").format(run.inputs.map(({ name }) => name));
-  const ofRun = hasClusters()
+  const sizes = hasClusters()
     ? [["Entities", number(run.source_entities)]]
     : [
-        ["Estimated precision", percent(run.estimated_precision, 1)],
         ["Source entities", number(run.source_entities)],
         ["Target entities", number(run.target_entities)],
       ];
@@ -37,14 +36,15 @@ export async function enter() {
       overview.queue > 0 && h("a", { class: "button primary", href: "#review" }, "Review the doubtful pairs"),
     ),
     h("p", { class: "lead" }, hasClusters() ? `Clusters in ${inputs}` : `${inputs}, matched ${run.cardinality}`),
-    run.why_empty && h("p", { class: "notice" }, withFlags(run.why_empty)),
+    run.remark && h("p", { class: "notice" }, withFlags(run.remark)),
     list(notices.filter(Boolean).map(withFlags), { class: "notes" }),
     h(
       "div",
       { class: "card" },
       figures([
         ["Links", number(overview.links)],
-        ...ofRun,
+        ["Estimated precision", percent(run.estimated_precision, 1)],
+        ...sizes,
         ["Decisions", number(decisions)],
         ["To review", number(overview.queue)],
       ]),

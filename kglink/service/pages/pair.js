@@ -15,8 +15,9 @@ const WORDS = /([\p{L}\p{M}\p{N}]+)/u;
 // A blind review shows nothing of what the model thinks, which would sway an audit.
 export function drawPair(row, now = null, found = null, { open, isBlind } = {}) {
   const name = (side, node) => found?.labels?.[side][node] ?? (node === row[side] ? nameOf(row, side) : node);
+  const sides = found?.evidence?.length ? found : row; // in a cluster, the explanation may have them the other way round
   const heads = SIDES.map((side) => {
-    const own = shortened(name(side, row[side]), 200);
+    const own = shortened(name(side, sides[side]), 200);
     return h(
       "th",
       { scope: "col", class: side },
@@ -28,9 +29,9 @@ export function drawPair(row, now = null, found = null, { open, isBlind } = {}) 
       h(
         "span",
         { class: "name", dir: "auto" },
-        side === "source" || hasClusters() ? link(own, "entity", { id: row[side] }) : own,
+        side === "source" || hasClusters() ? link(own, "entity", { id: sides[side] }) : own,
       ),
-      address(row[side]),
+      address(sides[side]),
     );
   });
   const head = h("thead", {}, h("tr", {}, h("td", {}), heads[0], h("td", {}), heads[1]));
@@ -39,9 +40,9 @@ export function drawPair(row, now = null, found = null, { open, isBlind } = {}) 
     return h("article", { class: "card", "aria-busy": "true" }, waiting, h("table", { class: "facts" }, head));
   }
   const standing = [!isBlind && verdict(now, found), decided(now)];
-  if (!found.evidence) {
+  if (!found.evidence?.length) {
     return [
-      h("article", { class: "card" }, standing, quiet(found.error)),
+      h("article", { class: "card" }, standing, found.error && quiet(found.error)),
       sideBySide(now.entities, { opens: hasClusters() }),
     ];
   }
@@ -53,7 +54,7 @@ export function drawPair(row, now = null, found = null, { open, isBlind } = {}) 
       "div",
       { class: "reasons" },
       !isBlind && panel("What would change the answer", counterfactual(found)),
-      !isBlind && panel("Rivals", rivals(found, name, open)),
+      !isBlind && (found.rivals.length > 0 || !hasClusters()) && panel("Rivals", rivals(found, name, open)),
       neighbours.length > 0 && panel("Neighbourhood", drawNeighbourhood(neighbours, found, name), "whole"),
     ),
   ];
