@@ -16,6 +16,7 @@ import pyoxigraph as ox
 import pytest
 
 import kglink
+from kglink.core.vocabulary import SKOS
 from kglink.demo import ENCYCLOPEDIA, LIBRARY
 from kglink.io.sparql.http import Connection
 from tests.service.running import serving
@@ -37,6 +38,11 @@ AUTHORS = pl.DataFrame(
     ["id", "name", "born"],
     orient="row",
 )
+SUBJECTS = "Volcanoes", "Glaciers", "Deserts", "Rivers"
+THESAURI = {
+    "subjects.ttl": ("https://library.example/subject/", "Geysers"),
+    "thesaurus.ttl": ("https://thesaurus.example/", "Springs"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +62,11 @@ def samples(tmp_path_factory):
     AUTHORS.rename({"name": "employee"}).write_excel(folder / "payroll.xlsx")
     AUTHORS.rename({"id": "Nr"}).write_excel(folder / "authors.xlsx")
     pl.concat([AUTHORS, AUTHORS.head(1).with_columns(id=pl.lit("7"))]).write_csv(folder / "customers.csv")
+    for name, (space, own) in THESAURI.items():
+        concepts = (
+            f'<{space}{term.lower()}> a <{SKOS}Concept>; <{SKOS}prefLabel> "{term}"@en.\n' for term in (*SUBJECTS, own)
+        )
+        (folder / name).write_text("".join(concepts))
     (folder / "checked.csv").write_text("source,target,label\n1,7,1\n2,3,0\n")
     result = kglink.link(folder / "library.ttl", folder / "encyclopedia.ttl", project=folder / "demo")
     result.write(folder / "links.ttl", folder / "seeds.tsv")

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, cast
 
 from kglink.cli.display import say
-from kglink.core.report import UNRELATED, Report
+from kglink.core.report import OTHER_LANGUAGES, UNRELATED, Report
 
 if TYPE_CHECKING:
     from kglink.linker.cluster_result import ClusterResult
@@ -36,6 +36,8 @@ def _of_links(result: "LinkResult") -> None:
         )
         if report.seem_unrelated:
             say(UNRELATED)
+    if report.in_other_languages:
+        say(OTHER_LANGUAGES)
     counts = {
         "Known links": report.known_links,
         "IRIs that both inputs use, which need no link": report.shared_iris,

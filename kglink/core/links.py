@@ -9,12 +9,13 @@ import polars as pl
 from kglink.core.bases import retagged, tagged
 from kglink.core.graph import Graph
 from kglink.core.settings import RdfSettings
-from kglink.core.vocabulary import EQUIVALENT_CLASS, KGLINK, SAME_AS
+from kglink.core.vocabulary import EQUIVALENT_CLASS, EXACT_MATCH, KGLINK, SAME_AS, TRANSITIVE
 
 if TYPE_CHECKING:
     from kglink.core.arrays import Floats  # it loads SciPy, which publishing does without
 
 SOURCE_ROWS, TARGET_ROWS = KGLINK + "source:", KGLINK + "target:"  # the default bases of tables, less their tags
+KINDS = ("is_class", "is_concept", "is_row")  # the flags of an entity on which its links' predicate depends
 LINK_COLUMNS = pl.Schema(
     {
         "source": pl.String,
@@ -52,9 +53,22 @@ def row_ids(names: pl.Series, base: str) -> dict[str, str]:
     return {name: unquote(iri.removeprefix(base)) for name, iri in iris.iter_rows()}
 
 
+def usual_predicate(left: pl.DataFrame, right: pl.DataFrame) -> pl.Expr:
+    """By the `KINDS` at the two ends of each link. owl:sameAs would merge two concepts' labels and hierarchies."""
+    ours, theirs = left["is_concept"], right["is_concept"]
+    are_concepts = ours & (theirs | right["is_row"]) | theirs & left["is_row"]
+    fitting = {EXACT_MATCH: are_concepts, EQUIVALENT_CLASS: left["is_class"] & right["is_class"]}
+    return pl.coalesce(*(pl.when(fits).then(pl.lit(name)) for name, fits in fitting.items()), pl.lit(SAME_AS))
+
+
+def is_transitive(predicate: str | None) -> bool:
+    """The usual ones all are."""
+    return not predicate or predicate in TRANSITIVE
+
+
 def link_table(left: pl.DataFrame, right: pl.DataFrame, probability: "Floats", predicate: str | None) -> pl.DataFrame:
-    """`LINK_COLUMNS`, from the `node`, `label` and `is_class` at the two ends of each link."""
-    by_kind = pl.when(left["is_class"] & right["is_class"]).then(pl.lit(EQUIVALENT_CLASS)).otherwise(pl.lit(SAME_AS))
+    """`LINK_COLUMNS`, from the `node`, `label` and `KINDS` at the two ends of each link."""
+    chosen = pl.lit(predicate) if predicate else usual_predicate(left, right)
     columns = {
         "source": left["node"],
         "target": right["node"],
@@ -62,4 +76,4 @@ def link_table(left: pl.DataFrame, right: pl.DataFrame, probability: "Floats", p
         "source_label": left["label"],
         "target_label": right["label"],
     }
-    return pl.DataFrame(columns).with_columns(predicate=pl.lit(predicate) if predicate else by_kind).cast(LINK_COLUMNS)
+    return pl.DataFrame(columns).with_columns(predicate=chosen).cast(LINK_COLUMNS)

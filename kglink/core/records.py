@@ -15,8 +15,8 @@ from kglink.core.vocabulary import terms_with_role
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    # One row for each entity, whose id is its position: node, label, linkable, is_class, latitude, longitude,
-    # and iri_name, the readable end of its IRI.
+    # One row for each entity, whose id is its position: node, label, linkable, the KINDS of links.py, latitude,
+    # longitude, and iri_name, the readable end of its IRI.
     entities: pl.DataFrame
     # The steps from an entity to a value or neighbour, joined by PATH_STEP; a property's id is its position.
     properties: pl.Series

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from kglink.core.settings import Cardinality
 
 UNRELATED = "The inputs seem to share few entities or none, so these links may be lookalikes. Check them before use."
+OTHER_LANGUAGES = "The inputs' names are in different languages. A multilingual --text-model may find more links."
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,4 @@ class Report:
     unreadable_values: int
     why_empty: str | None
     seem_unrelated: bool = False  # the links are so few and so unsure that they may all be lookalikes
+    in_other_languages: bool = False  # the inputs' names are, and nothing was given that compares their meanings

@@ -63,7 +63,10 @@ class Rule:
 
 
 def breaking(rules: Sequence[Rule], pairs: Pairs) -> Flags:
-    return np.logical_or.reduce([np.zeros(len(pairs), bool), *(rule.verdicts(pairs) == BROKEN for rule in rules)])
+    is_broken = np.zeros(len(pairs), bool)
+    for rule in rules:
+        is_broken |= rule.verdicts(pairs) == BROKEN
+    return is_broken
 
 
 def digests(rules: Sequence[Rule], end: int, size: int) -> Ids:
@@ -83,7 +86,7 @@ def check_rules(rules: Sequence[Rule], candidates: Pairs, sizes: tuple[int, int]
     verdicts = np.array([rule.verdicts(pairs) for rule in rules])
     for rule, own in zip(rules, verdicts, strict=True):
         if own.max() < MET and own.min() == BROKEN:
-            values = rule.shown(pairs[[int(np.argmax((own == BROKEN) * (1 + pairs.within(candidates))))]])
+            values = rule.shown(pairs[np.argmax((own == BROKEN) * (1 + pairs.within(candidates)), keepdims=True)])
             raise InputError(
                 f"--require {rule.text} rules out every pair that has values for it. "
                 + (f"In one pair, {values}. Text must match exactly." if values else "Check the condition.")

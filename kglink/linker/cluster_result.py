@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kglink.core.links import Links, link_table
+from kglink.core.links import Links, is_transitive, link_table
 from kglink.core.pairs import Scored
 from kglink.core.report import Report
 from kglink.core.settings import Settings
@@ -67,7 +67,7 @@ def result_of(job: Job, pool: Pool, findings: Findings, clustering: Clustering) 
     members = members.filter(pl.col("entity").n_unique().over("cluster") > 1)
     ids = cluster_ids(members, previous)
     as_id = pl.col("cluster").replace_strict(ids["cluster"], ids["id"], return_dtype=pl.String)
-    if (largest := np.bincount(cluster).max()) > MAX_PAIRED:
+    if (largest := np.bincount(cluster).max()) > MAX_PAIRED and is_transitive(settings.predicate):
         job.progress.note(
             f"A cluster has {largest:,} members. Above {MAX_PAIRED}, only the first is linked to each other one."
         )

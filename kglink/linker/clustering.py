@@ -35,14 +35,14 @@ class Findings:
 @dataclass(frozen=True, eq=False)
 class Clustering:
     cluster: Ids
-    links: Scored  # each pair of a cluster
+    links: Scored  # each pair of a cluster, if the predicate is transitive
     known: Pairs
     implied: Flags  # which of these only a chain joins
     withheld: Scored  # the best pair between two clusters
     reasons: pl.DataFrame  # for each withheld pair: `reason`, and the `chain` of names that it would have closed
 
 
-def clustered(pool: Pool, findings: Findings, constraints: Constraints) -> Clustering:
+def clustered(pool: Pool, findings: Findings, constraints: Constraints, *, is_transitive: bool = True) -> Clustering:
     known, confirmed = Pairs.union(findings.stated, constraints.links), constraints.pairs(origin="decision", same=True)
     offered = findings.links.with_certain(known)
     every = latest([findings.doubtful, offered])
@@ -56,7 +56,7 @@ def clustered(pool: Pool, findings: Findings, constraints: Constraints) -> Clust
         apart = rules_of(*rules, _one_of_each(pool, findings.single, known), pair_rules(ruled_out, "ruled out"))
         kept = offered[accepted(offered.pairs, strength, apart, len(pool))]
         cluster = components(kept.pairs, len(pool))
-        links = _all_pairs(kept, cluster)
+        links = _all_pairs(kept, cluster) if is_transitive else kept
         broken = links.pairs[breaking(constraints.rules, links.pairs)]
         if not len(broken := broken[by_people[broken.source] != by_people[broken.target]]):
             break

@@ -8,6 +8,7 @@ from typing import Any
 
 from kglink.core.errors import SettingsError
 from kglink.core.guidance import Guidance
+from kglink.core.links import is_transitive
 from kglink.core.prefixes import with_full_iris
 from kglink.core.settings import TWO_INPUTS_ONLY, Settings
 from kglink.io.read import read_graph
@@ -70,4 +71,5 @@ def cluster_pool(pool: Pool, guidance: Guidance, job: Job) -> ClusterResult:
     if job.settings.require:
         nodes = pool.graph.nodes.to_frame("node").join(pool.records[0].entities, "node", "left", maintain_order="left")
         constraints = replace(constraints, rules=read_rules(job.settings, [pool.graph] * 2, [nodes] * 2))
-    return result_of(job, pool, findings, clustered(pool, findings, constraints))
+    clustering = clustered(pool, findings, constraints, is_transitive=is_transitive(job.settings.predicate))
+    return result_of(job, pool, findings, clustering)

@@ -88,7 +88,7 @@ def link_graphs(
     doubtful = resolution.scored[
         resolution.table["outcome"].is_in(["withheld", "unchained"]).fill_null(False).to_numpy()
     ]
-    return LinkResult(links, named(doubtful), report_of(records, problem, resolution, rounds), state, asked)
+    return LinkResult(links, named(doubtful), report_of(records, problem, resolution, rounds, settings), state, asked)
 
 
 _Run = tuple[Cardinality, int, Correspondences | None, Premises | None]

@@ -11,7 +11,7 @@ from kglink.core.constraints import Constraints
 from kglink.core.errors import InputError
 from kglink.core.graph import BLANK_PREFIX, Graph, positions
 from kglink.core.guidance import Guidance
-from kglink.core.links import SOURCE_ROWS, Links
+from kglink.core.links import KINDS, SOURCE_ROWS, Links
 from kglink.core.records import Records
 from kglink.core.settings import RdfSettings, Settings
 from kglink.core.vocabulary import KGLINK, SAME_AS
@@ -30,7 +30,7 @@ class Pool:
     named: Sequence[Graph]  # the same, with the names that their nodes have in `graph`
     graph: Graph  # all the inputs as one. An entity is one of its nodes
     records: Sequence[Records]  # of each input
-    # The linkable entities of each input: entity, input (from 1), member (its name there), label, is_class, is_row,
+    # The linkable entities of each input: entity, input (from 1), member (its name there), label, the KINDS,
     # and is_cited, where another input describes the IRI and this one does not.
     members: pl.DataFrame
 
@@ -119,10 +119,9 @@ def _members(
         .with_columns(entity=pl.lit(nodes).gather(positions("node", graph.nodes)))
         .select(
             positions("entity", pooled.nodes).cast(pl.Int64),
-            *("label", "is_class", "is_described"),
+            *("label", *KINDS, "is_described"),
             input=pl.lit(number, pl.Int64),
             member="node",
-            is_row=graph.is_table,
         )
         for number, (graph, described, nodes) in enumerate(zip(graphs, records, names, strict=True), 1)
     )

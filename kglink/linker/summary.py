@@ -4,15 +4,18 @@ import numpy as np
 
 from kglink.core.records import Records
 from kglink.core.report import Report
-from kglink.core.settings import EXCLUSIVE
+from kglink.core.settings import EXCLUSIVE, Settings
 from kglink.core.text.terms import words
+from kglink.prepare.describe.languages import differ_in_language
 from kglink.resolve.resolution import Problem, Resolution
 
 FEW_MATCH = 0.05  # of the smaller input's entities
 UNSURE = 0.85  # a mean probability
 
 
-def report_of(sides: tuple[Records, Records], problem: Problem, resolution: Resolution, rounds: int) -> Report:
+def report_of(
+    sides: tuple[Records, Records], problem: Problem, resolution: Resolution, rounds: int, settings: Settings
+) -> Report:
     (source, target), links, found = sides, resolution.having("linked"), resolution.found
     # Repeats share their partner, whatever the cardinality among the distinct records.
     single = (
@@ -33,6 +36,7 @@ def report_of(sides: tuple[Records, Records], problem: Problem, resolution: Reso
         unreadable_values=source.unreadable_values + target.unreadable_values,
         why_empty=None if len(links) else _why_empty(sides, problem, resolution),
         seem_unrelated=len(links) < FEW_MATCH * min(source.size, target.size) and (precision or 1) < UNSURE,
+        in_other_languages=not (settings.text_model or settings.source_vectors) and differ_in_language(source, target),
     )
 
 

@@ -7,7 +7,8 @@ from typing import Any, Self, get_args
 import polars as pl
 
 from kglink.core.errors import InputError
-from kglink.core.vocabulary import EQUIVALENT_CLASS, RELATIONS, SAME_AS
+from kglink.core.links import usual_predicate
+from kglink.core.vocabulary import RELATIONS
 from kglink.project.chains import ends_of
 from kglink.project.database import now
 from kglink.project.decisions import COLUMNS, PAIR, Verdict, by_pair, signer
@@ -66,8 +67,7 @@ class Proposal:
         run, entities = view.latest.run, view.latest.entities
         rows = meant(entities, asked, run.bases_under(settings)).unique(list(_ASKED), keep="first", maintain_order=True)
         _check_rows(rows, entities)
-        are_classes = pl.all_horizontal(entities.look_up(side, rows[side])["is_class"] for side in PAIR)
-        identity = pl.when(are_classes).then(pl.lit(EQUIVALENT_CLASS)).otherwise(pl.lit(SAME_AS))
+        identity = usual_predicate(*(entities.look_up(side, rows[side]) for side in PAIR))
         rows = entities.labelled(rows).with_columns(
             id=pl.int_range(pl.len()) + 1 + pl.lit(view.history["id"]).max().fill_null(0),
             who=pl.lit(signer(who)),

@@ -10,7 +10,7 @@ from kglink.project.decisions import INVERSES, PAIR
 
 @dataclass(frozen=True, eq=False)
 class Entities:
-    sides: tuple[pl.DataFrame, ...]  # node, label, linkable, is_class, deprecated, replacement; sorted by node
+    sides: tuple[pl.DataFrame, ...]  # node, label, linkable, the KINDS, deprecated, replacement; sorted by node
     are_rows: tuple[bool, ...]
     stated: pl.DataFrame  # source, target: IRIs that an input itself says are the same
     is_pool: bool = False  # for clusters: both sides are the same entities, and a pair has no direction

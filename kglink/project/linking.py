@@ -93,6 +93,7 @@ class Linking:
             report=result.report,
             bases=(result.links.source_base, result.links.target_base),
             is_reused=last is not None and folder == last.folder,
+            knows_concepts=self._knows_concepts,
         )
         origin = Origin(*result.state.graphs, self.settings, datetime.fromisoformat(self.started))
         return run, replace(result, origin=origin, run=run.number)
@@ -107,13 +108,23 @@ class Linking:
                 return Snapshot(links, taught, last.entities(self.project), state)
         return None
 
+    @property
+    def _knows_concepts(self) -> bool:
+        return self.last is None or self.last.knows_concepts
+
+    def _as_known(self, entities: pl.DataFrame) -> pl.DataFrame:
+        return entities.with_columns(pl.col("is_concept") & self._knows_concepts)
+
     @cached_property
     def _records(self) -> tuple[Records, Records]:
-        return records_to_link((self.graphs[0], self.graphs[1]), self.settings, self.guidance, self.progress)
+        sides = records_to_link((self.graphs[0], self.graphs[1]), self.settings, self.guidance, self.progress)
+        source, target = (replace(side, entities=self._as_known(side.entities)) for side in sides)
+        return source, target
 
     @cached_property
     def _pool(self) -> Pool:
-        return Pool.of(self.graphs, self.settings, self.progress)
+        pool = Pool.of(self.graphs, self.settings, self.progress)
+        return replace(pool, members=self._as_known(pool.members))
 
     def _entities(self, changed: set[str]) -> Entities:
         if self._old and not changed & {"inputs", "settings", "version"}:

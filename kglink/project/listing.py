@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from kglink.core.graph import Graph
+from kglink.core.links import KINDS
 from kglink.core.records import Records
 from kglink.linker.pool import Pool
 from kglink.project.drift import retired
 from kglink.project.entities import Entities
 from kglink.resolve.axioms import stated_same
 
-_COLUMNS = ("node", "label", "linkable", "is_class")
+_COLUMNS = ("node", "label", "linkable", *KINDS)
 
 
 def list_sides(graphs: Sequence[Graph], records: Sequence[Records]) -> Entities:
@@ -21,7 +22,8 @@ def list_sides(graphs: Sequence[Graph], records: Sequence[Records]) -> Entities:
 
 def list_pool(pool: Pool) -> Entities:
     if len(pool.inputs) == 1:
-        listed = pool.records[0].entities.select(_COLUMNS)
+        concepts = pool.members.filter("is_concept")["member"].implode()
+        listed = pool.records[0].entities.with_columns(is_concept=pl.col("node").is_in(concepts)).select(_COLUMNS)
     else:
         members = pool.members.sort("is_cited", "input").unique("entity", keep="first")
         listed = members.with_columns(node=pool.graph.nodes[members["entity"]], linkable=True).select(

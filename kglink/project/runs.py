@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from kglink.core.graph import Graph
+from kglink.core.links import KINDS
 from kglink.core.prefixes import expand
 from kglink.core.report import Report
 from kglink.core.state import RunState
@@ -34,6 +35,7 @@ class Run:
     report: Report
     bases: tuple[str | None, str | None]  # as in `Links`
     is_reused: bool = False
+    knows_concepts: bool = False  # a project that the first release began goes on linking concepts with owl:sameAs
     # The predicate and bases under which it was last published, which a rollback restores.
     published_as: dict[str, str | None] | None = field(default=None, compare=False)
 
@@ -52,6 +54,7 @@ class Run:
 
     def entities(self, project: Path) -> Entities:
         sides, stated = self.bulk(project, "entities"), self.bulk(project, "stated")
+        sides = tuple(side.with_columns(**{kind: False for kind in KINDS if kind not in side}) for side in sides)
         if len(self.inputs) != 2:
             return Entities.of_pool(sides[0], stated)
         return Entities(sides, tuple(side.is_table for side in self.inputs), stated)

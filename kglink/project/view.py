@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from kglink.core.graph import Graph
+from kglink.core.links import is_transitive
 from kglink.linker.result import LinkResult
 from kglink.project import queue
 from kglink.project.binding import Binding
@@ -94,13 +95,16 @@ class View:
     def links_of(self, run: Run, predicate: str | None = None) -> pl.DataFrame:
         """With the relations that people have stated. A `predicate` is for all the other links."""
         if run.folder == self.latest.run.folder:
-            binding, links = self.binding, self.links
+            binding, links, loaded = self.binding, self.links, self.latest
         else:
-            earlier = Loaded(self.latest.project, run)
+            loaded = Loaded(self.latest.project, run)
             binding = Binding(
-                self.history, self.latest.entities.facing(earlier.links), run.report.cardinality, run.number
+                self.history, self.latest.entities.facing(loaded.links), run.report.cardinality, run.number
             )
-            links = earlier.bound(binding)
+            links = loaded.bound(binding)
+        if "implied" in loaded.links.columns and not is_transitive(predicate):
+            implied = loaded.links.filter("implied").join(binding.same, PAIR, "anti")
+            links = links.join(implied, PAIR, "anti", maintain_order="left")
         return binding.with_relations(links.with_columns(predicate=pl.lit(predicate)) if predicate else links)
 
     def candidates_of(self, nodes: pl.Series) -> pl.DataFrame:

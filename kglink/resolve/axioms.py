@@ -13,6 +13,7 @@ from kglink.core.vocabulary import (
     DIFFERENT_FROM,
     EQUIVALENT_CLASS,
     EQUIVALENT_PROPERTY,
+    EXACT_MATCH,
     OWL,
     RDF,
     RDFS,
@@ -56,7 +57,7 @@ def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
 
 def stated_same(graphs: Graphs) -> pl.DataFrame:
     """The `subject` and `object` IRIs that any of the graphs says are the same."""
-    return _stated(graphs, SAME_AS, EQUIVALENT_CLASS, SKOS + "exactMatch")
+    return _stated(graphs, SAME_AS, EQUIVALENT_CLASS, EXACT_MATCH)
 
 
 def stated_apart(graphs: Graphs) -> pl.DataFrame:

@@ -87,7 +87,9 @@ def find_constraints(
         given["decision"] = _ids(guidance.decisions, nodes).filter(pl.all_horizontal(can_link) | ~pl.col("label"))
     table, asked = ranked(given, nodes, is_within=is_within), _pairs(located(guidance.pairs, "pairs"))
     rules = read_rules(settings, graphs, (source.entities, target.entities), progress)
-    table = table.filter(~(pl.col("same") & (pl.col("origin") == "statement") & breaking(rules, _pairs(table))))
+    table = table.filter(
+        ~(pl.col("same") & (pl.col("origin") == "statement") & pl.Series(breaking(rules, _pairs(table))))
+    )
     if settings.key:
         known = Pairs.union(_pairs(table.filter("same")), shared)
         keyed = keyed_links(graphs, (source, target), settings, rules, known, progress)

@@ -49,7 +49,7 @@ def keyed_links(
         met = met.filter((pl.col("scheme") == pl.col("scheme_target")).fill_null(True))
         met = met.filter(pl.col("source") != pl.col("target")) if is_within else met
         if met.is_empty() and not is_within:
-            examples = "' and '".join(side["raw"].min()[:80] for side in (ours, theirs))
+            examples = "' and '".join(side["raw"][0][:80] for side in (ours, theirs))
             progress.note(f"--key {key} gives no link: the inputs share no value. They have values like '{examples}'.")
         found.append(Pairs.of(met["source"], met["target"]))
     pairs = Pairs.union(*found)

@@ -26,7 +26,7 @@ _CREATED = "http://purl.org/dc/terms/created"
 _LINKS_DIGEST = KGLINK + "linksDigest"
 # Named one by one, since other settings hold paths and URLs with secrets.
 _RECORDED_SETTINGS = {
-    *MatchSettings.model_fields,
+    *MatchSettings.model_fields.keys() - {"require"},  # a rule may quote private values
     *RdfSettings.model_fields,
     *(f"{side}_{name}" for side in ("source", "target") for name in ("class", "graph", "id")),
 }

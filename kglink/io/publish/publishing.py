@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from kglink.core.errors import InputError, PublishError, ServerError, SettingsError
-from kglink.core.links import Links
+from kglink.core.links import Links, is_transitive
 from kglink.core.prefixes import WHOLE_IRI, check_iris, expand, with_full_iris
 from kglink.core.settings import Settings
 from kglink.core.vocabulary import KGLINK
@@ -49,9 +49,11 @@ def check_store(store: object, settings: Settings) -> None:
 
 
 def publish(links: object, store: object, settings: Settings, progress: Progress) -> Outcome:
-    if hasattr(links, "origin") and hasattr(links, "links"):  # a `LinkResult`
+    if hasattr(links, "origin") and hasattr(links, "links") and hasattr(links, "state"):  # a `LinkResult`
         settings = with_full_iris(settings, links.state.graphs)
         found, origin, rejected = links.links, links.origin, links.state.pairs.filter(given=False)
+        if hasattr(links, "implied") and not is_transitive(settings.predicate):
+            found = replace(found, table=found.table.filter(~links.implied))
     else:
         settings, origin, rejected = with_full_iris(settings, ()), None, None
         found = links if isinstance(links, Links) else _read_links(links, settings)

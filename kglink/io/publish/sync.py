@@ -13,7 +13,7 @@ from kglink.core.bases import default_bases, rebased
 from kglink.core.errors import PublishError
 from kglink.core.links import SOURCE_ROWS, TARGET_ROWS
 from kglink.core.settings import Settings
-from kglink.core.vocabulary import EQUIVALENT_CLASS, SAME_AS, SKOS
+from kglink.core.vocabulary import EQUIVALENT_CLASS, EXACT_MATCH, SAME_AS
 from kglink.io.publish.graphs import StoredGraph
 from kglink.io.publish.origin import Publication
 from kglink.io.publish.provenance import record
@@ -26,7 +26,7 @@ from kglink.io.sparql.terms import term_at, without
 from kglink.io.write.rdf import row_iris
 from kglink.progress import Progress
 
-_LINKING = (SAME_AS, EQUIVALENT_CLASS, SKOS + "exactMatch")
+_LINKING = (SAME_AS, EQUIVALENT_CLASS, EXACT_MATCH)
 _REJECTED_SHOWN = 20
 
 

@@ -28,6 +28,14 @@ def in_languages(records: AnyRecords, wanted: list[str] | None) -> AnyRecords:
     return replace(records, names=kept(records.names, "entity"), values=kept(records.values, "entity", "property"))
 
 
+def differ_in_language(source: Records, target: Records) -> bool:
+    """Whether, by their tags, each input names most of its entities in some language, but not in the same one."""
+    ours, theirs = (side.names.filter(pl.lit(side.entities["linkable"]).gather("entity")) for side in (source, target))
+    is_usual = 2 * pl.col("entity").n_unique().over("language") > pl.col("entity").n_unique()
+    usual = [set(names.filter(is_usual)["language"]) - {""} for names in (ours, theirs)]
+    return all(usual) and not usual[0] & usual[1]
+
+
 def by_use(names: pl.DataFrame) -> list[str]:
     """The languages of these names, the commonest first. English wins where translations are about as common."""
     spoken = pl.col("language")

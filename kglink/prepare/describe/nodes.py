@@ -8,11 +8,12 @@ from kglink.core.errors import InputError
 from kglink.core.graph import Graph
 from kglink.core.prefixes import class_iris
 from kglink.core.text.normalize import local_names
-from kglink.core.vocabulary import IDENTITY_PREDICATES, OWL, RDF, RDFS, SKOLEM, TYPE, XSD, terms_with_role
+from kglink.core.vocabulary import IDENTITY_PREDICATES, OWL, RDF, RDFS, SKOLEM, SKOS, TYPE, XSD, terms_with_role
 from kglink.prepare.describe.identifiers import schemes
 from kglink.prepare.describe.paths import is_among
 
 _SUBCLASS = RDFS + "subClassOf"
+_CONCEPT = SKOS + "Concept"
 _WIKI_PAGE = r"^https://[\w.-]+\.wik\w+\.org/wiki/"
 _DUMP_NOTES = r"^http://schema.org/softwareVersion$|^http://wikiba.se/ontology#"
 _CLASSES_LISTED = 12
@@ -119,6 +120,15 @@ def classes(graph: Graph) -> Flags:
     """The nodes that the graph declares to be classes."""
     hierarchy = graph.edges(_SUBCLASS)
     return members(graph, [OWL + "Class", RDFS + "Class"]) | flags(graph, hierarchy["subject"], hierarchy["object"])
+
+
+def concepts(graph: Graph) -> Flags:
+    """SKOS concepts: by their class or a subclass of it, or by a relation that only concepts have."""
+    below = graph.edges(_SUBCLASS)
+    kinds = graph.nodes.gather(below["subject"].filter((graph.nodes == _CONCEPT).gather(below["object"])))
+    related = graph.edges(*(SKOS + name for name in ("broader", "narrower", "related")))
+    tops = graph.edges(SKOS + "topConceptOf")["subject"], graph.edges(SKOS + "hasTopConcept")["object"]
+    return members(graph, [_CONCEPT, *kinds]) | flags(graph, related["subject"], related["object"], *tops)
 
 
 def vocabulary(graph: Graph) -> Flags:

@@ -72,6 +72,8 @@ def describe(
                 "node": graph.nodes.filter(is_entity),
                 "linkable": linkable[is_entity],
                 "is_class": nodes.classes(graph)[is_entity],
+                "is_concept": nodes.concepts(graph)[is_entity],
+                "is_row": np.full(len(in_iris), graph.is_table),
                 "iri_name": in_iris,
             }
         )
