@@ -39,12 +39,12 @@ class _Test:
     test: pl.Expr
     mentions: dict[str, str]  # the operand that each stands for
     types: dict[str, pl.DataType]
-    in_years: bool  # a date is compared with a year
+    in_years: set[str]  # the mentions in which a date counts as its year
     or_as_text: bool = False  # where a value is no number, such as one postcode among many
 
     def texts(self, cells: pl.DataFrame) -> pl.DataFrame:
         return cells.select(
-            (_years(cells[name]) if self.in_years else cells[name]).alias(mention)
+            (_years(cells[name]) if mention in self.in_years else cells[name]).alias(mention)
             for mention, name in self.mentions.items()
         )
 
@@ -128,9 +128,8 @@ def _with_types(condition: str, test: pl.Expr, mentions: dict[str, str], operand
     distinct = [values["value"].unique(maintain_order=True).rename(name) for name, values in operands.items()]
     most = max(2, *map(len, distinct))
     cells = pl.DataFrame([values.extend_constant(None, most - len(values)) for values in distinct])
-    named = set(mentions.values())
-    in_years = len(named) == 2 and any(cells[name].str.contains(r"^\d{4}$").any() for name in named)
-    ready = _Test(condition, test, mentions, {}, in_years)
+    years = {mention for mention, name in mentions.items() if cells[name].str.contains(r"^\d{4}$").any()}
+    ready = _Test(condition, test, mentions, {}, _beside(years, test))
     texts = _with_distance(cells).with_columns(ready.texts(cells).get_columns())
     with _explained(condition):
         typed = typed_for(test, texts, texts)
@@ -156,10 +155,18 @@ def _with_types(condition: str, test: pl.Expr, mentions: dict[str, str], operand
 
 def _check_each_row_alone(test: pl.Expr, typed: pl.DataFrame, condition: str) -> None:
     """With a function such as MAX, a pair's answer would depend on the pairs that it was asked with."""
-    if test.meta.root_names() and len(typed.select(test)) != len(typed):
+    is_counting = re.search(r"(?i)\b(?:count|over)\s*\(", _MENTION.sub("", condition))
+    if is_counting or (test.meta.root_names() and len(typed.select(test)) != len(typed)):
         raise InputError(f"--require {condition} sums up many pairs. Give a condition on one pair.")
     for part in test.meta.pop():
         _check_each_row_alone(part, typed, condition)
+
+
+def _beside(years: set[str], test: pl.Expr) -> set[str]:
+    """The mentions that are compared directly with each other, where one of them has bare `years`."""
+    parts = test.meta.pop()
+    columns = {part.meta.output_name() for part in parts if part.meta.is_column()}
+    return (columns if len(columns) > 1 and columns & years else set()).union(*(_beside(years, p) for p in parts))
 
 
 def _years(text: pl.Series) -> pl.Series:
@@ -178,4 +185,5 @@ def _explained(condition: str) -> Iterator[None]:
     try:
         yield
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"Cannot use --require {condition}: {str(error).splitlines()[0]}. {_ADVICE}") from None
+        problem = re.sub("unable to parse .*", "it cannot be parsed", str(error).splitlines()[0])
+        raise InputError(f"Cannot use --require {condition}: {problem}. {_ADVICE}") from None
