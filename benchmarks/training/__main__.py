@@ -56,9 +56,9 @@ ALL = "all"  # the model that is shipped
 SCORED = [name for name in INPUTS if name not in competition.FEATURES]
 CALIBRATED = [*competition.FEATURES, "run.sharing", "run.within", "run.has_links"]
 LEVELS = ["contest.score", "contest.marginal", "contest.weaker_rival", "contest.stronger_rival"]
-WEIGHTS = {"whole": 3, "seeded": 1, "part": 1}  # whole sets are few, and the only tasks just as a user would bring them
-INVENTED_SHARE = {"registers": 0.22, "noisy": 0.08}
-WRONG_LOOKALIKE = 2.5  # weighs the registers' wrong pairs: users pay most for a linked relative  # of all the weight
+WEIGHTS = {"whole": 5, "seeded": 1, "part": 1}  # whole sets are few, and the only tasks just as a user would bring them
+INVENTED_SHARE = {"registers": 0.22, "noisy": 0.08}  # of all the weight
+WRONG_LOOKALIKE = 2  # weighs the registers' wrong pairs: users pay most for a linked relative
 
 
 def linear(weights: dict[str, float], bias: float) -> Network:

@@ -81,14 +81,16 @@ def _of_set(folder, random, *, with_variants):
             [own, "one-to-one", "many-to-many", "many-to-one", "one-to-many"], p=[0.55, 0.22, 0.13, 0.06, 0.04]
         )
         yield "part", variant(whole, random, size, str(cardinality))
-    if graphs[0].is_table and whole.target.size < 30_000:
-        partnered = np.isin(np.arange(len(whole.source)), whole.gold.source)
-        for size in SHORT_LISTS:
-            rows = short_list(partnered, whole.judged[0] | (whole.judged_ends > 1), size, random)
-            yield (
-                "part",
-                sets.load(folder, [some_rows(graphs[0], whole.source.entities["node"].gather(rows)), graphs[1]]),
-            )
+    if whole.target.size >= 30_000:
+        return
+    partnered, nodes = np.isin(np.arange(len(whole.source)), whole.gold.source), whole.source.entities["node"]
+    for size in SHORT_LISTS:
+        rows = short_list(partnered, whole.judged[0] | (whole.judged_ends > 1), size, random)
+        if graphs[0].is_table:
+            yield "part", sets.load(folder, [some_rows(graphs[0], nodes.gather(rows)), graphs[1]])
+        elif whole.source.names["entity"].n_unique() > whole.source.size / 2:
+            names = whole.source.entities[rows].select(id="node", name="label")  # all that many users have
+            yield "part", sets.load(folder, [read_graph(names, progress=SILENT), graphs[1]])
 
 
 def short_list(partnered, eligible, size, random):

@@ -75,7 +75,7 @@ def link(path: Path, classifier, names, *, trainers: bool, again: bool):
     """`again` takes the stored rounds from their pseudo-labels, which is all that a new feature needs."""
     case, random = load(path), np.random.default_rng(zlib.crc32(path.name.encode()))
     stored = path.with_suffix(".rounds")
-    if again:
+    if again and stored.exists():
         model, rounds = Model(case.task(), classifier), []
         for pairs, model.cardinality, premises in load(stored):
             with own_threads():

@@ -70,6 +70,9 @@ _BY_MEANING = {
     **dict.fromkeys(("name_words.cosine", "words.cosine", "grams.cosine"), 2),
 }
 
+# These pool all of an entity's names, so a record with many synonyms would lose to a namesake that has none.
+_POOLED = [f"{view}.{part}" for view in ("name", "name_grams", "name_words") for part in ("cosine", "covered")]
+
 Placed = dict[str, Any]  # by comparison
 
 
@@ -141,6 +144,11 @@ def _fused(features: Features) -> Features:
     if "schemes./unrelated" in features:  # equal numbers in two schemes are an accident
         names = (name for name in features if name.startswith("identifiers."))
         features |= {name: features[name] * (1 - features["schemes./unrelated"]) for name in names}
+    same_name = features["names.equal"] * features["names.main"] ** 4
+    features |= {name: np.maximum(features[name], same_name) for name in _POOLED if name in features}
+    for view in ("words", "grams"):  # nor is a record that says little more than the name unlike a long one
+        if (contained := features.get(f"{view}.contained")) is not None:
+            features[f"{view}.cosine"] = np.maximum(features[f"{view}.cosine"], 0.6 * same_name * contained**4)
     muted = features["names.foreign"]
     if "meaning.cosine" in features:
         alike = np.maximum(features["meaning.cosine"], 0)

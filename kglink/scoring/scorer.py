@@ -7,14 +7,14 @@ from itertools import compress
 import numpy as np
 from scipy.special import expit
 
-from kglink.core.arrays import Features, Flags, Floats, Ids, Rows, Sparse
+from kglink.core.arrays import EVERY_ROW, Features, Flags, Floats, Ids, Rows, Sparse
 from kglink.core.assignment import MAX_LOGIT, End, Exclusive, among_best, ends_of, exclusive, leaders, pressures
 from kglink.core.execution import current, in_chunks
 from kglink.core.pairs import Pairs, Scored
 from kglink.scoring import competition
 from kglink.scoring.classifier import Classifier
 from kglink.scoring.competition import Decoys
-from kglink.scoring.limits import ceiling
+from kglink.scoring.limits import ceiling, only_cited
 from kglink.scoring.margins import Margins
 
 CONTENDERS = 3  # an entity's best pair, its rival, and that rival's rival for when it serves as a decoy
@@ -44,6 +44,7 @@ class Scoring:
         self.logits: Floats = in_chunks(
             lambda rows: current().run(classifier.scorer.logits, self.inputs(rows)), len(settled), _ROWS_AT_ONCE
         )
+        self.logits[only_cited(features, ends, EVERY_ROW if among is None else among)] = -MAX_LOGIT
         self.claims = np.where(settled == 0, np.maximum(self.logits, 0.5 - MAX_LOGIT), settled * np.float32(MAX_LOGIT))
 
 

@@ -6,7 +6,7 @@ import kglink
 from kglink.core.errors import InputError, SettingsError
 from kglink.embeddings.vectors import given_vectors
 from kglink.io.read import read_graph
-from kglink.jobs.vectors import read_vectors
+from kglink.io.read.vectors import read_vectors
 from kglink.prepare.describe import describe
 from tests.embed.samples import hits
 

@@ -9,7 +9,7 @@ import xlsxwriter
 import kglink
 from kglink.core.errors import InputError
 from kglink.io.read import read_graph
-from kglink.jobs.schema import read_properties
+from kglink.prepare.edited import read_properties
 from tests.schema.samples import hidden, libraries, people
 
 

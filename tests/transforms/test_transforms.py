@@ -6,7 +6,7 @@ import pytest
 import kglink
 from kglink.core.errors import InputError
 from kglink.io.read import read_graph
-from kglink.jobs.transforms import read_transformations
+from kglink.prepare.edited import read_transformations
 from kglink.prepare.schema import PROPERTY_COLUMNS
 from kglink.prepare.transforms import RULE_COLUMNS, mine_transformations
 from kglink.prepare.transforms.apply import Respeller

@@ -10,8 +10,8 @@ import xlsxwriter
 import kglink
 from kglink.core.errors import InputError
 from kglink.core.vocabulary import SAME_AS
-from kglink.jobs.schema import read_properties
-from kglink.jobs.vectors import read_vectors
+from kglink.io.read.vectors import read_vectors
+from kglink.prepare.edited import read_properties
 
 PEOPLE = "id,name,city\nBöhm,Karl Varga,Graz\nLöw,Karl Varga,Graz\nc,Ines Berg,Riga\n"
 
