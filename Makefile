@@ -14,8 +14,9 @@ $(READY): pyproject.toml requirements.lock
 demo: $(READY)
 	$(BIN)/kglink demo
 
+# Each worker has one core, on which more threads only wait for each other.
 test: $(READY)
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	POLARS_MAX_THREADS=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

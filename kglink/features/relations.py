@@ -22,6 +22,14 @@ def degrees(records: Records) -> Floats:
     return np.asarray(np.diff(records.adjacent.indptr), np.float32)
 
 
+def _degrees_beside(source: Index, batch: Records, neighbours: Ids) -> Floats:
+    """The degrees of a batch's neighbours. An edit that adds a relation adds to its neighbour's degree too."""
+    counts: Floats = source.part(degrees)[neighbours]
+    if isinstance(batch, Drafts) and batch.original is not None:
+        counts = counts + ~np.isin(neighbours, source.records.adjacent[batch.original].indices)
+    return counts
+
+
 def _anchors(inputs: Inputs, labels: PseudoLabels) -> Scored:
     return labels.anchors if all(len(side.relations) for side in inputs.records) else NOTHING_SCORED
 
@@ -59,7 +67,7 @@ class LinkedNeighbours(TermOverlap):
             return None
         source, target = self.inputs.source, self.inputs.target
         links, held = _neighbours_links(batch.records, self.anchors)
-        counts = source.part(degrees)[links.pairs.source], target.part(degrees)[links.pairs.target]
+        counts = _degrees_beside(source, batch.records, links.pairs.source), target.part(degrees)[links.pairs.target]
         weights = Weights(counts, (len(source), len(target)), links.probability)
         return Terms.of(held, _beside(target.records, links.pairs.target), weights)
 
@@ -117,9 +125,14 @@ class Propagated(Cosine):
         links, held = _neighbours_links(drafts, self._anchors)
         places, is_anchor = self._anchors.pairs.locate(links.pairs)
         vectors = self._vectors.take(places, axis=0, mode="clip") * is_anchor[:, None]
-        first = scale(held, columns=self._source.damping[links.pairs.source]) @ vectors
+        damping = _damping(_degrees_beside(self.inputs.source, drafts, links.pairs.source))
+        first = scale(held, columns=damping) @ vectors
         originals = None if drafts.original is None else np.full(len(drafts), drafts.original)
         return Embeddings(self._source.two_hops(first, drafts.adjacent, originals), self._target)
+
+
+def _damping(degree: Floats) -> Floats:
+    return 1 / np.sqrt(degree + 1)  # a hub says little
 
 
 class _Spread:
@@ -127,7 +140,7 @@ class _Spread:
 
     def __init__(self, records: Records, anchored: Ids, vectors: Floats) -> None:
         self._adjacent, self._vectors, size = records.adjacent, vectors, len(records)
-        self.damping = 1 / np.sqrt(degrees(records) + 1)  # a hub says little
+        self.damping = _damping(degrees(records))
         self._own = incidence(anchored, np.arange(len(anchored)), (size, len(anchored)))
         spread = scale(self._adjacent, columns=self.damping)
         self._first = in_chunks(lambda rows: (spread[rows] @ self._own) @ vectors, size)

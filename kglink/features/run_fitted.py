@@ -101,6 +101,7 @@ def _under(features: Features, prefix: str) -> Features:
 
 
 def _or_unknown(features: Features, name: str, pairs: int) -> Floats:
-    if name not in features:
+    known = name.split(".")[0] + ".known"
+    if name not in features or known not in features:
         return np.full(pairs, -1, np.float32)
-    return np.where(features[name.split(".")[0] + ".known"] > 0, np.maximum(features[name], 0), np.float32(-1))
+    return np.where(features[known] > 0, np.maximum(features[name], 0), np.float32(-1))

@@ -20,6 +20,7 @@ from kglink.resolve.linkage import average_linkage
 DOUBTFUL = 0.1  # an unlinked pair above this is worth a person's look
 DOUBTFUL_TIE = 0.02  # tied pairs pull each other far down
 CLEARLY = 0.85  # log-odds by which a score must cross the threshold to change an earlier run's answer: 0.3 and 0.7
+RIVAL = 0.2  # the probability from which a pair puts the other pairs of its entities in doubt
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Earlier:
     def leaning(self, scored: Scored) -> Floats:
         pairs = scored.pairs
         holds = self.unchanged[0][pairs.source] & self.unchanged[1][pairs.target]
+        rivals = pairs[~holds & (scored.probability > RIVAL)]  # new or changed, and so a cause
+        holds &= ~np.isin(pairs.source, rivals.source) & ~np.isin(pairs.target, rivals.target)
         leaning: Floats = expit(
             logit(scored.probability) + np.where(pairs.within(self.links), CLEARLY, -CLEARLY) * holds
         )

@@ -1,7 +1,8 @@
 """The hand-set limits on a pair's probability, for cases that are too rare for the classifier to learn."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from kglink.core.arrays import Features, Flags, Floats, Rows
 from kglink.core.assignment import End
 
 _NO_GROUND = ("kind.known", "key.known", "code.known", "mentions.known")  # these hold if one entity says nothing
+_TWO_VALUES = 0.3  # on the scale of `entities.most_said`
 
 
 def _nothing_to_compare(features: Features) -> Flags:
@@ -16,9 +18,37 @@ def _nothing_to_compare(features: Features) -> Flags:
     return ~reduce(np.logical_or, known)
 
 
+def _contradicted(features: Features) -> Flags:
+    """Where nearly all entities have partners, the calibrator would lift a leftover pair over its own conflict."""
+    return (features["contest.score"] < 0) & (features["weights.worst"] > 0.4) & (features["weights.clean"] > 0.5)
+
+
+def _twice_contradicted(features: Features) -> Flags:
+    """Or else a vague record, which agrees with both, would join the two."""
+    return (features["run.within"] > 0) & (features["contest.score"] < -0.4) & (features["weights.second"] > 0.7)
+
+
+def _only_chained(features: Features) -> Flags:
+    return (features["run.within"] > 0) & (features["contest.score"] < -1.5)
+
+
+def _too_little(features: Features) -> Flags:
+    is_slight = (features["names.known"] == 0) & (features["words.amount"] < 0.6) | (features["names.shortness"] > 0.55)
+    return (features["run.within"] > 0) & (features["entities.most_said"] < _TWO_VALUES) & is_slight
+
+
+def _homophones(features: Features) -> Flags:
+    return (features["names.homophones"] > 0) & (features["entities.least_said"] < _TWO_VALUES)
+
+
 # What each case is, how it is recognised, and the most that such a pair may get.
 LIMITS: dict[str, tuple[Callable[[Features], Flags], float]] = {
     "nothing to compare, so the pair could only win by elimination": (_nothing_to_compare, 0.0),
+    "a doubtful pair that disagrees where the run's links agree": (_contradicted, 0.45),
+    "would-be duplicates that disagree firmly in two ways": (_twice_contradicted, 0.02),
+    "would-be duplicates that only their cluster speaks for": (_only_chained, 0.45),
+    "would-be duplicates with one short value and nothing else": (_too_little, 0.45),
+    "names in other characters that sound alike, and nothing else": (_homophones, 0.45),
 }
 
 
@@ -32,4 +62,5 @@ def only_cited(features: Features, ends: list[End], among: Rows) -> Flags:
 
 
 def ceiling(features: Features) -> Floats:
+    features = defaultdict(partial(np.zeros, len(features["contest.score"]), np.float32), features)
     return reduce(np.minimum, (np.where(applies(features), np.float32(most), 1) for applies, most in LIMITS.values()))

@@ -91,7 +91,7 @@ class Calibrator:
         odds[asked] = in_chunks(
             lambda rows: network.logits(inputs(asked[rows], network.inputs)), len(asked), _ROWS_AT_ONCE
         )
-        unshared = np.where(settled == 0, np.minimum(expit(odds), ceiling(scoring.features)), settled > 0)
+        unshared = np.where(settled == 0, np.minimum(expit(odds), ceiling(contest)), settled > 0)
         total = np.ones(len(logits))  # an entity's pairs share one certainty, so a tie never comes out above a half
         for end in exclusive(ends):
             total = np.maximum(total, end.total("unshared", unshared))

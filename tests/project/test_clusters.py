@@ -5,6 +5,7 @@ import pyoxigraph as ox
 import pytest
 
 import kglink
+from kglink.explain import explain
 from kglink.project import ProjectError
 from tests.clusters.samples import ADA, ALAN, graph, groups, members, short, table
 from tests.project.weeks import INES, JON, person
@@ -33,8 +34,7 @@ def test_duplicates_from_week_to_week(tmp_path):
     assert members(second) == [["a", "m", "n"], ["y", "z"]]
     assert groups(second).keys() == groups(first).keys()
     assert sorted(project.diff()["cause"]) == ["decision", "decision", "source new", "source new"]
-    with pytest.raises(ProjectError, match="two inputs"):
-        project.matcher()
+    assert explain(project.matcher(), A + "y", A + "z").to_json()["linked"]
     with pytest.raises(ProjectError, match="start another"):
         project.link(table(*rows), table(*rows))
 
@@ -55,8 +55,8 @@ def test_three_inputs_from_the_command_line(run, tmp_path):
     after = pl.read_csv(listing)
     assert len(after) == len(before) - 1 and after.join(before, on=["cluster", "member"], how="anti").is_empty()
     assert set(project.diff()["cause"]) == {"decision"}
-    assert "two inputs" in run("explain", A + "1", *here)[2]
-    assert "two inputs" in run("link", *here, "--report", tmp_path / "r.html")[2]
+    assert run("explain", A + "1", *here)[0] == 0
+    assert run("link", *here, "--report", tmp_path / "r.html")[0] == 0 and (tmp_path / "r.html").stat().st_size
 
 
 def test_dedupe_remembers_its_input(run, tmp_path):
