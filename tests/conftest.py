@@ -60,3 +60,8 @@ def run(capfd):
         return stopped.value.code, *capfd.readouterr()
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_page.py", "test_docs.py", "test_whole_graphs.py"))

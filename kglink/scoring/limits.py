@@ -20,7 +20,7 @@ def _nothing_to_compare(features: Features) -> Flags:
 
 def _contradicted(features: Features) -> Flags:
     """Where nearly all entities have partners, the calibrator would lift a leftover pair over its own conflict."""
-    return (features["contest.score"] < 0) & (features["weights.worst"] > 0.4) & (features["weights.clean"] > 0.5)
+    return (features["contest.score"] < 0) & (features["weights.worst"] > 0.35) & (features["weights.clean"] > 0.5)
 
 
 def _twice_contradicted(features: Features) -> Flags:

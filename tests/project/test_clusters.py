@@ -34,7 +34,7 @@ def test_duplicates_from_week_to_week(tmp_path):
     assert members(second) == [["a", "m", "n"], ["y", "z"]]
     assert groups(second).keys() == groups(first).keys()
     assert sorted(project.diff()["cause"]) == ["decision", "decision", "source new", "source new"]
-    assert explain(project.matcher(), A + "y", A + "z").to_json()["linked"]
+    assert explain(project.matcher(), "y", "z").to_json()["linked"]
     with pytest.raises(ProjectError, match="start another"):
         project.link(table(*rows), table(*rows))
 
