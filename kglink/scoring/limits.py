@@ -34,7 +34,8 @@ def _only_chained(features: Features) -> Flags:
 
 def _too_little(features: Features) -> Flags:
     is_slight = (features["names.known"] == 0) & (features["words.amount"] < 0.6) | (features["names.shortness"] > 0.55)
-    return (features["run.within"] > 0) & (features["entities.most_said"] < _TWO_VALUES) & is_slight
+    is_alone: Flags = (features["run.within"] > 0) & (features["entities.most_said"] < _TWO_VALUES) & is_slight
+    return is_alone
 
 
 def _homophones(features: Features) -> Flags:
@@ -58,7 +59,8 @@ def only_cited(features: Features, ends: list[End], among: Rows) -> Flags:
         features[name][among] for name in ("entities.stub", "names.equal", "entities.least_related")
     )
     has_rival = (end.best_rival("described", named * (1 - stub), 0) > 0 for end in ends)
-    return (stub > 0) & (related == 0) & reduce(np.logical_or, has_rival)
+    gives_way: Flags = (stub > 0) & (related == 0) & reduce(np.logical_or, has_rival)
+    return gives_way
 
 
 def ceiling(features: Features) -> Floats:

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import kglink
-from tests.linking.people import invented_word
+from tests.linking.people import PREFIXES, B, invented_word
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +58,18 @@ def test_each_pair_has_the_reason_for_its_outcome(authority):
     reasons = {(a, b): reason for a, b, reason in result.state.pairs.select("source", "target", "reason").rows()}
     assert [reasons[str(row), str(row)] for row in range(4)] == ["threshold", "tie", "given", "given"]
     assert {reason for (source, _), reason in reasons.items() if source == "0"} == {"threshold", "rival"}
+
+
+def test_a_bare_name_finds_the_concept_that_is_described_and_not_one_that_is_cited(tmp_path):
+    chance = random.Random(3)
+    names = [f"{invented_word(chance)} {invented_word(chance)}" for _ in range(30)]
+    concepts = [
+        f'b:{n} skos:prefLabel "{name}" ; skos:notation "N{n}" ; skos:broader b:{n // 3} ; skos:altLabel '
+        + ", ".join(f'"{invented_word(chance)}"' for _ in range(6))
+        + " ."
+        for n, name in enumerate(names)
+    ]
+    cited = f'b:7 skos:closeMatch a:7 . a:7 skos:prefLabel "{names[7]}" .'
+    (tmp_path / "b.ttl").write_text("\n".join([PREFIXES, *concepts, cited]))
+    result = kglink.link(pl.DataFrame({"id": [5, 7], "name": [names[5], names[7]]}), tmp_path / "b.ttl")
+    assert result.to_polars().select("source", "target").rows() == [("5", B + "5"), ("7", B + "7")]
