@@ -86,6 +86,7 @@ class Rounds:
                 links.probability.sum() - len(self.task.for_scoring.links)
             )
             has_nothing_to_teach = len(links.above(SURE)) < FEW_LINKS and not (can_spread and len(links))
+            has_nothing_to_teach |= self.scores is not None and self.scores.calibrator.among_coincidences
             if (is_calm and self._blocking.is_past_opening) or (has_nothing_to_teach and self.count == 1):
                 return
 

@@ -8,8 +8,10 @@ import numpy as np
 
 from kglink.core.arrays import Features, Flags, Floats, Rows
 from kglink.core.assignment import End
+from kglink.features.comparison import ANCHOR, FEW_LINKS
 
 _NO_GROUND = ("kind.known", "key.known", "code.known", "mentions.known")  # these hold if one entity says nothing
+_LARGE, _SPRINKLING, _FIRM = 1000, 0.05, 0.9
 _TWO_VALUES = 0.3  # on the scale of `entities.most_said`
 
 
@@ -20,7 +22,10 @@ def _nothing_to_compare(features: Features) -> Flags:
 
 def _contradicted(features: Features) -> Flags:
     """Where nearly all entities have partners, the calibrator would lift a leftover pair over its own conflict."""
-    return (features["contest.score"] < 0) & (features["weights.worst"] > 0.35) & (features["weights.clean"] > 0.5)
+    is_doubtful = (features["contest.score"] < 0) & (features["weights.worst"] > 0.35)
+    is_vouched = (features["identifiers.cosine"] > 0.99) | (features["names.equal"] * features["dates.worst"] > 0.99)
+    is_contradicted: Flags = is_doubtful & ~is_vouched & (features["weights.clean"] > 0.5)
+    return is_contradicted
 
 
 def _twice_contradicted(features: Features) -> Flags:
@@ -61,6 +66,20 @@ def only_cited(features: Features, ends: list[End], among: Rows) -> Flags:
     has_rival = (end.best_rival("described", named * (1 - stub), 0) > 0 for end in ends)
     gives_way: Flags = (stub > 0) & (related == 0) & reduce(np.logical_or, has_rival)
     return gives_way
+
+
+def are_coincidences(probability: Floats, entities: int) -> bool:
+    """Whether two large inputs have only a sprinkling of likely pairs, and next to no firm one.
+
+    Chance makes that many, and in later rounds they would confirm each other.
+    """
+    is_sparse = entities >= _LARGE and np.count_nonzero(probability > 0.5) < _SPRINKLING * entities
+    return bool(is_sparse and np.count_nonzero(probability > _FIRM) < FEW_LINKS)
+
+
+def discounted(probability: Floats) -> Floats:
+    """Among coincidences, a pair that is not firm is neither linked nor learnt from."""
+    return np.where(probability > _FIRM, probability, probability * np.float32(ANCHOR))
 
 
 def ceiling(features: Features) -> Floats:

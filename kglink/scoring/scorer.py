@@ -1,7 +1,7 @@
 """From the features of competing pairs to the probability that each is a link."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -14,7 +14,7 @@ from kglink.core.pairs import Pairs, Scored
 from kglink.scoring import competition
 from kglink.scoring.classifier import Classifier
 from kglink.scoring.competition import Decoys
-from kglink.scoring.limits import ceiling, only_cited
+from kglink.scoring.limits import are_coincidences, ceiling, discounted, only_cited
 from kglink.scoring.margins import Margins
 
 CONTENDERS = 3  # an entity's best pair, its rival, and that rival's rival for when it serves as a decoy
@@ -67,6 +67,7 @@ class Calibrator:
     seeds: Floats
     matched: float  # how far the share of entities with a likely partner is from a half
     duplicates: Sparse | None  # within one input, each entity's likely ones
+    among_coincidences: bool = False
 
     def __call__(self, scoring: Scoring, targets: Ids) -> Calibrated:
         ends, logits, claims, settled = scoring.ends, scoring.logits, scoring.claims, scoring.settled
@@ -96,6 +97,7 @@ class Calibrator:
         for end in exclusive(ends):
             total = np.maximum(total, end.total("unshared", unshared))
         probability = np.where(settled > 0, 1, unshared / total).astype(np.float32)
+        probability = discounted(probability) if self.among_coincidences else probability
         return Calibrated(
             logits, claims, pressure, unshared, probability, lambda rows: scoring.inputs(rows) | inputs(rows)
         )
@@ -139,4 +141,7 @@ def score(classifier: Classifier, candidates: Candidates, single: Exclusive) -> 
     seeds = np.sort(logits[settled > 0])[np.count_nonzero(settled < 0) :]
     calibrator = Calibrator(classifier, decoys, seeds, float(matched), duplicates)
     calibrated = calibrator(scoring, pairs.target)
+    if not (candidates.is_within or (settled > 0).any()) and are_coincidences(calibrated.probability, min(sizes)):
+        calibrator = replace(calibrator, among_coincidences=True)
+        calibrated = calibrator(scoring, pairs.target)
     return Scores(candidates, calibrated, calibrator, contenders | (calibrated.probability > 0.1))

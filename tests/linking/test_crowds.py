@@ -2,10 +2,12 @@
 
 import random
 
+import numpy as np
 import polars as pl
 import pytest
 
 import kglink
+from kglink.scoring.limits import are_coincidences
 from tests.linking.people import PREFIXES, B, invented_word
 
 
@@ -73,3 +75,11 @@ def test_a_bare_name_finds_the_concept_that_is_described_and_not_one_that_is_cit
     (tmp_path / "b.ttl").write_text("\n".join([PREFIXES, *concepts, cited]))
     result = kglink.link(pl.DataFrame({"id": [5, 7], "name": [names[5], names[7]]}), tmp_path / "b.ttl")
     assert result.to_polars().select("source", "target").rows() == [("5", B + "5"), ("7", B + "7")]
+
+
+@pytest.mark.parametrize(
+    ("likely", "firm", "entities", "expected"),
+    [(90, 2, 5000, True), (90, 20, 5000, False), (400, 2, 5000, False), (9, 2, 500, False)],
+)
+def test_a_sprinkling_of_likely_pairs_between_large_inputs_is_chance(likely, firm, entities, expected):
+    assert are_coincidences(np.repeat([0.7, 0.95, 0.1], [likely, firm, 3000]), entities) == expected
