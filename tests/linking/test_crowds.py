@@ -1,6 +1,7 @@
 """An entity's answer does not depend on the rows around it."""
 
 import random
+import tracemalloc
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ import pytest
 
 import kglink
 from kglink.scoring.limits import are_coincidences
-from tests.linking.people import PREFIXES, B, invented_word
+from tests.linking.people import PREFIXES, B, invented_word, linked
 
 
 @pytest.fixture(scope="module")
@@ -83,3 +84,25 @@ def test_a_bare_name_finds_the_concept_that_is_described_and_not_one_that_is_cit
 )
 def test_a_sprinkling_of_likely_pairs_between_large_inputs_is_chance(likely, firm, entities, expected):
     assert are_coincidences(np.repeat([0.7, 0.95, 0.1], [likely, firm, 3000]), entities) == expected
+
+
+def test_thousands_of_one_name_are_not_said_to_share_no_word():
+    rows = pl.DataFrame({"name": ["John Smith"] * 3000}).with_row_index("id")
+    result = kglink.link(rows, rows.with_columns(pl.col("id") + 5000))
+    assert len(result) == 0
+    assert "only words that thousands of entities have" in str(result.report)
+
+
+def test_an_entity_with_thousands_of_numbers_takes_little_memory(tmp_path):
+    numbers = ", ".join(f"{n * 7.31 + 1:.2f}" for n in range(10_000))
+    source, target = (
+        f'{side}:1 rdfs:label "Gauge" ; p:level {numbers} .'
+        + "".join(f"{side}:{1000 + n} p:level {n * 3}.5 ." for n in range(40))
+        for side in "ab"
+    )
+    tracemalloc.start()
+    try:
+        assert linked(tmp_path, source, target) == {("1", "1")}
+        assert tracemalloc.get_traced_memory()[1] < 300e6
+    finally:
+        tracemalloc.stop()
