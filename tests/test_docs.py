@@ -25,7 +25,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)  # and so not ```sh untested
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
-TOOLS = ("bash", "curl", "cut", "grep", "sleep")
+TOOLS = ("bash", "cat", "curl", "cut", "grep", "sleep")
 AUTHORS = pl.DataFrame(
     [
         ("1", "Austen, Jane", "1775-12-16"),
@@ -49,11 +49,11 @@ THESAURI = {
 def samples(tmp_path_factory):
     """A folder with the files that the examples name."""
     folder = tmp_path_factory.mktemp("samples")
-    for name in ("kglink/demo", "lake"):
-        (folder / name).mkdir(parents=True)
-    for name in ("kglink/demo/library.ttl", "library.ttl", "catalogue.ttl", "a.ttl"):
+    shutil.copytree(LIBRARY.parent, folder / "kglink/demo")
+    (folder / "lake").mkdir()
+    for name in ("library.ttl", "catalogue.ttl", "a.ttl"):
         shutil.copy(LIBRARY, folder / name)
-    for name in ("kglink/demo/encyclopedia.ttl", "encyclopedia.ttl", "authority.ttl", "b.ttl"):
+    for name in ("encyclopedia.ttl", "authority.ttl", "b.ttl"):
         shutil.copy(ENCYCLOPEDIA, folder / name)
     lines = ox.serialize(ox.parse(path=ENCYCLOPEDIA), format=ox.RdfFormat.N_TRIPLES)
     (folder / "authority.nt.gz").write_bytes(gzip.compress(lines))
