@@ -19,6 +19,7 @@ from kglink.io.row_ids import with_row_ids, with_tag
 from kglink.io.write import write_links, write_table
 from kglink.io.write.atomic import check_replaceable, replace_files
 from kglink.io.write.rdf import RDF_WRITERS
+from kglink.prepare.describe import without_ignored
 from kglink.prepare.edited import MATCH
 from kglink.prepare.schema import align_classes, align_properties, plot
 from kglink.prepare.schema.encoder import ColumnEncoder
@@ -100,6 +101,7 @@ def find_schema(
     settings = with_full_iris(settings, [one, other])
     known = _found_links(one, other, settings, progress) if known is None else _given_links(known, one, other, settings)
     progress.step("Matching the properties")
+    one, other = without_ignored(one, settings.reading("source")), without_ignored(other, settings.reading("target"))
     properties = align_properties(one, other, known, min_probability=_LISTED, encoder=encoder)
     return SchemaResult(properties, align_classes(one, other, known), one, other, settings, encoder)
 

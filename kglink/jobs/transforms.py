@@ -7,6 +7,7 @@ import polars as pl
 
 from kglink.core.settings import Settings
 from kglink.io.read.plain_tables import read_any
+from kglink.prepare.describe import without_ignored
 from kglink.prepare.edited import read_properties
 from kglink.prepare.schema import align_properties
 from kglink.prepare.transforms import mine_transformations
@@ -32,8 +33,10 @@ def find_transformations(
     `Settings`.
     """
     settings = Settings.load(config, **options)
-    one = read_any(source, settings.reading("source"), progress)
-    other = read_any(target, settings.reading("target"), progress)
+    one, other = (
+        without_ignored(read_any(data, settings.reading_at(n), progress), settings.reading_at(n))
+        for n, data in enumerate((source, target))
+    )
     progress.step("Matching the properties")
     aligned = align_properties(one, other) if properties is None else read_properties(properties, one, other)
     progress.step("Mining transformations")

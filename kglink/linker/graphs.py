@@ -104,7 +104,7 @@ def _in_rounds(
     progress: Progress,
 ) -> tuple[Problem, _Run]:
     is_within, previous, earlier = records[0] is records[1], guidance.previous, None
-    found = NOTHING_TO_ALIGN if is_within else find_correspondences(graphs, guidance, progress)
+    found = NOTHING_TO_ALIGN if is_within else find_correspondences(graphs, guidance, progress, settings)
     progress.step("Indexing")
     task = Task.of(*records, found, constraints, settings.cardinality)
     rounds = Rounds(Model(task, classifier), progress)

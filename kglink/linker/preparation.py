@@ -13,7 +13,7 @@ from kglink.core.records import PATH_STEP, Records
 from kglink.core.settings import Settings, Side
 from kglink.core.state import Correspondences
 from kglink.index.index import ALIGNED, Alignment
-from kglink.prepare.describe import describe, in_languages, labelled_like, languages, without_counters
+from kglink.prepare.describe import describe, in_languages, labelled_like, languages, without_counters, without_ignored
 from kglink.prepare.describe.identifiers import with_own_iris
 from kglink.prepare.describe.name_guesses import better_guesses
 from kglink.prepare.edited import MATCH, read_properties, read_transformations
@@ -66,17 +66,20 @@ def _described(graph: Graph, settings: Settings, side: Side, name_guess: str | N
     return records
 
 
-def find_correspondences(graphs: tuple[Graph, Graph], guidance: Guidance, progress: Progress) -> Correspondences:
+def find_correspondences(
+    graphs: tuple[Graph, Graph], guidance: Guidance, progress: Progress, settings: Settings = Settings()
+) -> Correspondences:
     """The user's tables of properties and of transformations take the place of those that would be found."""
     progress.step("Matching the properties")
+    source, target = (without_ignored(graph, settings.reading_at(n)) for n, graph in enumerate(graphs))
     if guidance.properties is None:
-        properties = align_properties(*graphs, min_probability=MATCH)
+        properties = align_properties(source, target, min_probability=MATCH)
     else:
         properties = read_properties(guidance.properties, *graphs)
     progress.step("Mining transformations")
     if guidance.transforms is None:
         # A rule that one pair alone shows would only vouch for that pair.
-        rules = mine_transformations(*graphs, properties).filter(pl.col("support") > 1)
+        rules = mine_transformations(source, target, properties).filter(pl.col("support") > 1)
     else:
         rules = read_transformations(guidance.transforms, graphs[0])
     return Correspondences(properties, rules, is_complete=guidance.properties is not None)

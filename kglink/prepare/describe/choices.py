@@ -1,19 +1,25 @@
 """The properties that the user names: as a column, a local name, an IRI, or a path of those such as `address/city`."""
 
 import re
+from dataclasses import replace
 from difflib import get_close_matches
 
+import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Flags
 from kglink.core.errors import InputError
+from kglink.core.frames import renumbered
 from kglink.core.graph import Graph, positions
 from kglink.core.prefixes import class_iris
 from kglink.core.records import PATH_STEP
 from kglink.core.rules import Path
+from kglink.core.settings import ReadOptions
 from kglink.core.text.normalize import local_names
 from kglink.core.vocabulary import STRING, terms_with_role
 from kglink.prepare.describe import nodes
+from kglink.prepare.describe.cidoc import with_plain_crm
+from kglink.prepare.describe.paths import is_among
 from kglink.prepare.describe.wikibase import with_direct_claims
 
 _LISTED = 12
@@ -102,6 +108,32 @@ def ignored_properties(graph: Graph, paths: pl.Series, wanted: tuple[str, ...], 
         if not ids:
             raise InputError(f"No entity of {graph.name} has the path '{given}' ({flag}). Try its first step alone.")
     return [number for ids in found for number in ids]
+
+
+def without_ignored(graph: Graph, options: ReadOptions) -> Graph:
+    """For the stages that read triples, not Records. What helper nodes say goes with the path that led to them."""
+    if not options.ignore:
+        return graph
+    plain, whole = with_plain_crm(with_direct_claims(graph)), graph
+    for given in options.ignore:
+        *way, last = _steps(plain, given, f"--{options.side}-ignore")
+        is_start = np.ones(len(graph.nodes), bool)
+        for step in way:
+            is_start = nodes.flags(graph, whole.edges(*step).filter(is_among("subject", is_start))["object"])
+        is_last = pl.lit(graph.predicates.is_in(last)).gather("predicate")
+        graph = _without(graph, is_among("subject", is_start) & is_last)
+    was_owned, size = nodes.helpers(whole) & nodes.flags(whole, whole.relations["object"]), len(whole)
+    while len(graph) < size:
+        is_unreached, size = was_owned & ~nodes.flags(graph, graph.relations["object"]), len(graph)
+        graph = _without(graph, is_among("subject", is_unreached))
+    used = pl.concat([graph.relations["predicate"], graph.attributes["predicate"]])
+    is_used = np.bincount(used, minlength=len(graph.predicates)) > 0
+    relations, attributes = (renumbered(part, is_used, "predicate") for part in (graph.relations, graph.attributes))
+    return replace(graph, predicates=graph.predicates.filter(is_used), relations=relations, attributes=attributes)
+
+
+def _without(graph: Graph, triples: pl.Expr) -> Graph:
+    return replace(graph, attributes=graph.attributes.filter(~triples), relations=graph.relations.filter(~triples))
 
 
 def _matching(graph: Graph, paths: pl.Series, given: str, flag: str, *, anywhere: bool) -> list[int]:
