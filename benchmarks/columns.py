@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from kglink.prepare.schema.encoder import ColumnEmbeddings, ColumnEncoder
-from kglink.prepare.schema.kinds import numbers
+from kglink.prepare.schema.values import numbers
 
 
 def split_columns(data: Path) -> dict[str, pl.DataFrame]:

@@ -17,7 +17,6 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.schema import Case, as_graph, read_case
-from kglink.prepare.schema.anchors import find_anchors
 from kglink.prepare.schema.columns import as_columns
 from kglink.prepare.schema.encoder import ColumnEncoder
 from kglink.prepare.schema.evidence import Evidence, gather_evidence
@@ -55,10 +54,11 @@ def examples(case: Case, fold: int, kind: str) -> Iterator[Example]:
     if not all(any(column.count() for column in table) for table in case[:2]):
         return
     source, target = as_graph(case[0]), as_graph(case[1])
-    pairs = find_anchors(source, target)
-    sides = as_columns(source, target, pairs.clear() if kind == "no shared rows" else pairs)
-    evidence = gather_evidence(sides, ColumnEncoder.load())
-    names = sides.source.headers["name"].gather(evidence.source), sides.target.headers["name"].gather(evidence.target)
+    unknown = pl.DataFrame({"source": ["none"], "target": ["none"]})
+    columns = as_columns(source, target, unknown if kind == "no shared rows" else None)
+    evidence = gather_evidence(columns, ColumnEncoder.load())
+    ends = columns.predicate[evidence.source], columns.predicate[evidence.target + columns.sources]
+    names = source.predicates.gather(ends[0]), target.predicates.gather(ends[1])
     truth = np.array([pair in case[2] for pair in zip(*names, strict=True)])
     if kind != "cut in two":  # its names would give the answer away
         yield Example(fold, kind, True, evidence, truth)

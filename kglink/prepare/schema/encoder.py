@@ -21,7 +21,9 @@ from kglink.core.arrays import Ids
 from kglink.core.errors import InputError
 from kglink.core.execution.apart import run_apart
 from kglink.prepare.schema import kinds
+from kglink.prepare.schema.cells import Cells, Counts
 from kglink.prepare.schema.kinds import Floats, Ints, Kind
+from kglink.prepare.schema.values import Values
 
 WEIGHTS = Path(__file__).parent / "weights"
 
@@ -79,41 +81,42 @@ class ColumnEncoder:
 
     def save(self, file: Path | BinaryIO) -> None:
         halved = {name: array.astype(np.float16) for name, array in self.weights.items()}
-        np.savez_compressed(file, allow_pickle=False, **halved)
+        np.savez(file, allow_pickle=False, **halved)  # compression would save a tenth, and slow every run
 
     def encode(self, values: pl.DataFrame, count: int) -> ColumnEmbeddings:
-        """Embed `count` columns from a frame of `column` and `text`. Each distinct value is encoded once."""
-        values = values.select(
-            "column", "text", number=kinds.numbers(pl.col("text")), rank=pl.col("text").rank("dense")
-        )
-        kind_of = kinds.infer_kinds(values, count)
+        """Embed `count` columns from a frame of `column` and `text`."""
+        distinct = values["text"].unique().sort()
+        column, value = values["column"].to_numpy(), values["text"].rank("dense").to_numpy() - 1
+        return self.embed(Values.of(distinct), Counts.of(Cells(column, column, value)), count)
+
+    def embed(self, values: Values, held: Counts, count: int) -> ColumnEmbeddings:
+        """Embed `count` columns that hold some of the `values`. Each of those is encoded once."""
+        kind_of = kinds.infer_kinds(values, held.column, held.value, count, held.count)
         h = np.zeros((count, len(self.weights["number.h.2.bias"])), dtype=np.float32)
         g = np.zeros(count, dtype=np.float32)
         # After products this small, BLAS's idle threads would spin for longer than the whole matching takes.
         with _LIMITING_THREADS, _thread_pools().limit(limits=1, user_api="blas"):
             for kind in map(Kind, np.unique(kind_of)):
-                pooled = self._pooled(kind, values, np.flatnonzero(kind_of[values["column"].to_numpy()] == kind))
+                pooled = self._pooled(kind, values, held, np.flatnonzero(kind_of[held.column] == kind))
                 name = kind.name.lower()
                 h[kind_of == kind] = self._two_layers(f"{name}.h", pooled)
                 g[kind_of == kind] = np.logaddexp(0, self._two_layers(f"{name}.g", pooled))[:, 0]
         return ColumnEmbeddings(h, g, kind_of)
 
-    def _pooled(self, kind: Kind, values: pl.DataFrame, rows: Ids) -> Floats:
+    def _pooled(self, kind: Kind, values: Values, held: Counts, rows: Ids) -> Floats:
         """The mean and the maximum of the vectors of the values in `rows`, for each column in order."""
-        column, number, rank = (values[name].to_numpy() for name in ("column", "number", "rank"))
-        rows = rows[~np.isnan(number[rows])] if kind == Kind.NUMBER else rows
-        rows = rows[np.lexsort((rank[rows], column[rows]))]
-        _, firsts, positions = np.unique(rank[rows], return_index=True, return_inverse=True)
+        rows = rows[~np.isnan(values.number[held.value[rows]])] if kind == Kind.NUMBER else rows
+        distinct, positions = np.unique(held.value[rows], return_inverse=True)
         if kind == Kind.NUMBER:
-            inputs = kinds.number_bits(number[rows[firsts]].astype(np.float32))
+            inputs = kinds.number_bits(values.number[distinct].astype(np.float32))
         elif kind == Kind.WORDS:
-            inputs = self._subword_means(kinds.word_bytes(values["text"].gather(rows[firsts])))
+            inputs = self._subword_means(kinds.word_bytes(values, distinct))
         else:
-            characters = kinds.string_bytes(values["text"].gather(rows[firsts]))
+            characters = kinds.string_bytes(values, distinct)
             inputs = np.hstack([self._lstm(characters, ""), self._lstm(characters[:, ::-1], "_reverse")])
         vectors = np.tanh(self._two_layers(f"{kind.name.lower()}.value", inputs))[positions]
-        _, starts, sizes = np.unique(column[rows], return_index=True, return_counts=True)
-        means = np.add.reduceat(vectors, starts) / sizes[:, None]
+        starts, weights = np.flatnonzero(np.diff(held.column[rows], prepend=-1)), held.count[rows, None]
+        means = np.add.reduceat(vectors * weights, starts) / np.add.reduceat(weights, starts)
         return np.hstack([means, np.maximum.reduceat(vectors, starts)], dtype=np.float32)
 
     def _subword_means(self, characters: NDArray[np.uint8]) -> Floats:

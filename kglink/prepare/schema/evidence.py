@@ -3,146 +3,133 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
+from scipy.sparse import csr_matrix
 
-from kglink.core.arrays import Features, Floats, Ids, Sparse
-from kglink.prepare.schema.agreement import linked_cells, measure_agreement
-from kglink.prepare.schema.cells import Cells
-from kglink.prepare.schema.columns import Sides
+from kglink.core.arrays import Features, Floats, Ids, Sparse, offsets
+from kglink.prepare.schema.agreement import Agreement, measure_agreement
+from kglink.prepare.schema.cells import lowest_per_group
+from kglink.prepare.schema.columns import Columns
 from kglink.prepare.schema.encoder import ColumnEmbeddings, ColumnEncoder
-from kglink.prepare.schema.keys import Keys, View, plain_keys, view_keys
+from kglink.prepare.schema.headers import Headers
+from kglink.prepare.schema.keys import Keys
 from kglink.prepare.schema.kinds import Kind
-from kglink.prepare.schema.ontology import with_synonyms_unified
-from kglink.prepare.schema.shares import Shares, containments, values_at
+from kglink.prepare.schema.shares import Shares, containments
 
-_ENCODED_CELLS, _ENCODED_PER_COLUMN = 3_000, 100
-_COMPARED_CELLS, _COMPARED_PER_COLUMN = 20_000, 1_000
-_ALL_PAIRS_UP_TO = 10_000
-_CANDIDATES_PER_SIGNAL = 3
+_ENCODED, _ENCODED_PER_COLUMN = 6_000, 40
+_ALL_PAIRS_UP_TO = 5_000
+_CANDIDATES_PER_SIGNAL, _MIN_SIGNAL = 3, 0.05
+_ROWS_AT_ONCE = 500
 _DOUBT = 2  # imagined pairs that disagree, so that one lucky pair proves little
 _BENEFIT = 10  # imagined pairs that agree, so that a few wrong links prove little
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    source: Ids  # column ids, a row for each candidate pair
+    source: Ids  # for each candidate pair, the number of each column within its side
     target: Ids
     features: Features  # the same whichever side is the source
     # On linked entities: the share of the source's words that the target has, and the reverse.
-    word_shares: tuple[Floats, Floats]
-    same_initials: Floats  # Cohen's kappa of the values' first letters
-    disagreement: Floats  # on linked entities, the share of words that the other side lacks: the lesser of the two
+    word_shares: Floats
+    word_overlaps: Floats  # the same of the columns as wholes
 
 
-def gather_evidence(sides: Sides, encoder: ColumnEncoder) -> Evidence:
-    sources, embeddings = len(sides.source), embed_columns(sides, encoder)
-    cells = sides.joined(sides.source.cells, sides.target.cells)
-    sample, linked = sides.sample(_COMPARED_CELLS, _COMPARED_PER_COLUMN), linked_cells(sides)
-    values = np.flatnonzero(np.bincount(np.concatenate([sample.value, linked.value])))
-    keys = Keys.of(view_keys(sides.texts, values), len(sides.texts))
-    agreement = measure_agreement(sides, linked, keys)
-
-    names = [words or "" for columns in sides.both for words in columns.headers["words"]]
-    unified = with_synonyms_unified(names)
-    column_keys = (
-        Keys.of({"values": (cells.column, plain_keys(sides.texts).to_numpy()[cells.value])}, sides.width),
-        keys.up_to("size").pooled(sample.column, sample.value, sides.width),
-        Keys.of(_name_keys(names, unified), sides.width),
-    )
-    overlaps = [containments(each, sources) for each in column_keys]
-    source, target = _candidates(embeddings[:sources], embeddings[sources:], [*overlaps, agreement.shares])
+def gather_evidence(columns: Columns, encoder: ColumnEncoder) -> Evidence:
+    sources, sample, embeddings = columns.sources, columns.sample, embed_columns(columns, encoder)
+    keys, headers = columns.values.keys(), Headers(columns.headers)
+    agreement = measure_agreement(columns.linked, keys, sources, columns.targets)
+    sampled = keys.up_to("size").pooled(sample.column, sample.value, len(columns), sample.count)
+    overlaps = containments(Keys.beside(_whole_values(columns), sampled, headers.keys()), sources)
+    source, target = _candidates(embeddings[:sources], embeddings[sources:], overlaps, agreement)
     ends = np.stack([source, target + sources])
 
-    support, agreed = values_at(agreement.support, source, target), agreement.shares.at(source, target)
-    shares = {name: pair.clip(0) / (support + _DOUBT) for name, pair in agreed.items()}
-    two_sided = {f"overlap_{name}": pair for each in overlaps for name, pair in each.at(source, target).items()}
+    support, found, chance = agreement.at(source, target)
+    shares = {name: np.maximum(found[name] - chance[name], 0) / (support + _DOUBT) for name in found}
+    overlap = overlaps.at(source, target)
+    two_sided = {f"overlap_{name}": pair for name, pair in overlap.items()}
     two_sided |= {f"agreement_{name}": pair for name, pair in shares.items()}
-    profile = _profile(sides, sample, embeddings) | _name_profile(unified)
-    two_sided |= {name: of_columns[ends] for name, of_columns in profile.items()}
-    features: Features = {"support": np.log1p(support) / 5, "coverage": support / max(support.max(), 1)}
-    features["nearness"] = 1 - np.log1p(embeddings[ends[0]].gaps(embeddings[ends[1]])) / 4
+    two_sided["filled_together"] = support / (agreement.filled[ends] + _DOUBT)
+    two_sided |= {name: own[ends] for name, own in (_profile(columns, embeddings) | headers.profile()).items()}
+    features = headers.compare(*ends) | _distances(columns, embeddings, ends)
     for name, (one, other) in two_sided.items():
         features[f"{name}_low"], features[f"{name}_high"] = np.minimum(one, other), np.maximum(one, other)
-    chance = agreement.chance.at(source, target)
-    same_initials = agreed["initial"][0] / ((support - chance["initial"][0]).clip(0) + _DOUBT)
-    disagreement = (support - (agreed["words"] + chance["words"]).max(axis=0)).clip(0) / (support + _BENEFIT)
-    return Evidence(source, target, features, (shares["words"][0], shares["words"][1]), same_initials, disagreement)
+    features |= {"support": np.log1p(support) / 5, "coverage": support / max(support.max(), 1)}
+    features["linked_share"] = np.full(len(source), columns.linked_share)
+    for name in ("initial", "words", "repeats"):  # Cohen's kappa, which a column of few values can reach too
+        beyond, possible = (found[name] - chance[name]).max(axis=0), np.maximum(support - chance[name].max(axis=0), 0)
+        features[f"kappa_{name}"] = beyond / (possible + _DOUBT)
+    features["disagreement"] = np.maximum(support - found["words"].max(axis=0), 0) / (support + _BENEFIT)
+    return Evidence(source, target, features, shares["words"], overlap["words"])
 
 
-def embed_columns(sides: Sides, encoder: ColumnEncoder) -> ColumnEmbeddings:
-    """The source's columns, then the target's."""
-    sample = sides.sample(_ENCODED_CELLS, _ENCODED_PER_COLUMN)
-    return encoder.encode(
-        pl.DataFrame({"column": sample.column, "text": sides.texts.gather(sample.value)}), sides.width
-    )
+def embed_columns(columns: Columns, encoder: ColumnEncoder) -> ColumnEmbeddings:
+    return encoder.embed(columns.values, columns.sample.sample(_ENCODED, _ENCODED_PER_COLUMN), len(columns))
 
 
-def _name_keys(names: list[str], unified: list[str]) -> dict[str, View]:
-    """The words of the names, with synonyms unified, and their trigrams as written."""
-
-    def view(keys: list[list[str]]) -> View:
-        return np.repeat(np.arange(len(keys)), list(map(len, keys))), np.array(
-            [key for own in keys for key in own], str
-        )
-
-    return {
-        "name_words": view([[word.removesuffix("s") for word in name.split()] for name in unified]),
-        "name_letters": view([[name[start : start + 3] for start in range(len(name))] for name in names]),
-    }
+def _whole_values(columns: Columns) -> Keys:
+    counts = columns.counts
+    matrix = csr_matrix((counts.count, counts.value, offsets(np.bincount(counts.column))))
+    return Keys(matrix, np.zeros(matrix.shape[1], np.int64), ["values"])
 
 
-def _name_profile(names: list[str]) -> Features:
-    return {
-        "named": np.array([bool(name) for name in names], np.float32),
-        "name_is_label": np.array(["name" in name.split() for name in names], np.float32),
-    }
-
-
-def _profile(sides: Sides, sample: Cells, embeddings: ColumnEmbeddings) -> Features:
+def _profile(columns: Columns, embeddings: ColumnEmbeddings) -> Features:
     """What the values say of each column alone."""
-    texts, sizes = sides.texts.gather(sample.value), np.bincount(sample.column)
-    distinct = np.unique(sample.column.astype(np.int64) << 32 | sample.value)
-    variety, whole = np.bincount(distinct >> 32), texts.cast(pl.Int32, strict=False).to_numpy()
-    filled = [np.bincount(own.cells.column) / np.count_nonzero(np.bincount(own.cells.subject)) for own in sides.both]
+    sample, values = columns.sample, columns.values
+    variety, sizes = np.bincount(columns.counts.column), np.bincount(columns.counts.column, columns.counts.count)
+    number, total = values.number[sample.value], np.bincount(sample.column, sample.count)
 
-    def mean(of_cells: object) -> Floats:
-        return np.bincount(sample.column, np.asarray(of_cells)) / sizes
+    def mean(of_values: object) -> Floats:
+        return np.bincount(sample.column, sample.count * np.asarray(of_values)) / total
 
+    is_whole = number == np.floor(number)
     return {
         "numeric": (embeddings.kinds == Kind.NUMBER).astype(np.float32),
         "wordy": (embeddings.kinds == Kind.WORDS).astype(np.float32),
-        "filled": np.minimum(np.concatenate(filled), 1),
-        "length": np.log1p(mean(texts.str.len_bytes())) / 4,
-        "counter": mean((whole >= 0) & (whole <= 2 * sizes[sample.column])) * variety / sizes,
-        "years": mean(texts.str.contains(r"\b(?:1[6-9]|20)\d\d\b")),
+        "filled": np.minimum(columns.filled, 1),
+        "cells": np.log(np.minimum(sizes, 50)) / 4,
+        "length": np.log1p(mean(values.length[sample.value])) / 4,
+        "counter": mean(is_whole & (number >= 0) & (number <= 2 * sizes[sample.column])) * variety / sizes,
+        "years": mean(values.year[sample.value] > 0),
+        "dates": mean(values.is_date[sample.value]),
         "common": np.log1p(embeddings.g),
         "distinct": variety / sizes,
         "variety": np.log(np.minimum(variety, 50)) / 4,
     }
 
 
-def _candidates(left: ColumnEmbeddings, right: ColumnEmbeddings, signals: list[Shares]) -> tuple[Ids, Ids]:
-    """All pairs of small inputs. Otherwise each column's best few by embedding and by each signal's first view."""
+def _distances(columns: Columns, embeddings: ColumnEmbeddings, ends: Ids) -> Features:
+    """How near two columns' embeddings are, and their numbers or else their years."""
+    sample, values = columns.sample, columns.values
+    amount = np.arcsinh(np.where(values.is_date | np.isnan(values.number), values.year, values.number))[sample.value]
+    weight, amount = sample.count * ~np.isnan(amount), np.nan_to_num(amount)
+    total = np.bincount(sample.column, weight)
+    mean, square = (np.bincount(sample.column, weight * amount**power) / np.maximum(total, 1) for power in (1, 2))
+    mean, spread = mean[ends], np.sqrt(np.maximum(square - mean**2, 0))[ends] + 1e-4
+    are_amounts = (total > np.bincount(sample.column, sample.count) / 2)[ends].all(axis=0)
+    return {
+        "nearness": 1 - np.log1p(embeddings[ends[0]].gaps(embeddings[ends[1]])) / 4,
+        "near_mean": are_amounts / (1 + np.abs(mean[0] - mean[1]) / spread.sum(axis=0)),
+        "near_spread": are_amounts * spread.min(axis=0) / spread.max(axis=0),
+    }
+
+
+def _candidates(
+    left: ColumnEmbeddings, right: ColumnEmbeddings, overlaps: Shares, agreement: Agreement
+) -> tuple[Ids, Ids]:
+    """All pairs of small inputs. Otherwise each column's nearest embedding, and its best few by each other signal."""
     sources, targets = len(left.g), len(right.g)
     if sources * targets <= _ALL_PAIRS_UP_TO:
         return np.divmod(np.arange(sources * targets), targets)
-    nearest = left.search(right, _CANDIDATES_PER_SIGNAL)[1]
-    codes = [(np.arange(sources)[:, None] * targets + nearest).ravel()]
-    for shares in signals:
-        one, other = shares.view(shares.names[0])
-        signal = one + other
-        rows, columns = _best_per_row(signal)
-        codes.append(rows * targets + columns)
-        columns, rows = _best_per_row(signal.T.tocsr())
-        codes.append(rows * targets + columns)
-    return np.divmod(np.unique(np.concatenate(codes)), targets)
+    # FAISS would take longer to load than this takes to run.
+    offset, parts = np.square(right.h).sum(axis=1) + right.g, np.array_split(left.h, sources // _ROWS_AT_ONCE + 1)
+    nearest = np.concatenate([(offset - 2 * part @ right.h.T).argmin(axis=1) for part in parts])
+    signals = [overlaps.view(name) for name in ("values", "words", "name_words")] + [agreement.shares.view("words")]
+    codes = [code for one, other in signals for code in _best_pairs((one + other)[:, :targets])]
+    return np.divmod(np.unique(np.concatenate([np.arange(sources) * targets + nearest, *codes])), targets)
 
 
-def _best_per_row(matrix: Sparse) -> tuple[Ids, Ids]:
-    from scipy.sparse import identity
-    from sparse_dot_topn import sp_matmul_topn
-
-    matrix.sort_indices()
-    same = identity(matrix.shape[0], dtype=matrix.dtype, format="csr")
-    best = sp_matmul_topn(same, matrix, top_n=_CANDIDATES_PER_SIGNAL, threshold=0.05).tocoo()
-    return best.row.astype(np.int64), best.col.astype(np.int64)
+def _best_pairs(signal: Sparse) -> list[Ids]:
+    """The best few of each row and of each column, as positions in the flattened matrix."""
+    found = signal.tocoo()
+    row, column, strength = (part[found.data >= _MIN_SIGNAL] for part in (found.row, found.col, found.data))
+    codes = row.astype(np.int64) * signal.shape[1] + column
+    return [codes[lowest_per_group(end, 1 / (1.0 + strength), _CANDIDATES_PER_SIGNAL)] for end in (row, column)]

@@ -49,7 +49,9 @@ class Fusion:
         if are_tables:
             # Columns that draw on the same words but differ on the same rows are two facts, such as two dates.
             # In a graph that does not follow, since one wide property may hold both.
-            scores -= _LOOK_ALIKE_PENALTY * evidence.features["overlap_words_high"] * evidence.disagreement**2
+            scores -= (
+                _LOOK_ALIKE_PENALTY * evidence.features["overlap_words_high"] * evidence.features["disagreement"] ** 2
+            )
         odds = contest_terms(evidence, scores) @ self.contest
         # The trees learnt on small tables. Among hundreds of properties many look alike by chance, so the prior odds
         # fall with their number, and only agreement on linked entities makes up for that.

@@ -4,14 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, hstack
 
 from kglink.core.arrays import Floats, Ids, Sparse, incidence
-from kglink.core.text.normalize import fold
-from kglink.prepare.schema.kinds import numbers
-
-_MAX_WORDS = 16
 
 View: TypeAlias = tuple[Ids, NDArray[Any]]  # owners, and a key of each
 
@@ -30,9 +26,19 @@ class Keys:
         counts = incidence(np.concatenate([own for own, _ in views.values()]), keys, (owners, sum(sizes)))
         return cls(counts, np.repeat(np.arange(len(sizes)), sizes), list(views))
 
-    def pooled(self, groups: Ids, owners: Ids, count: int) -> Self:
-        """The keys of `count` groups of owners, such as the columns that hold values."""
-        return replace(self, counts=incidence(groups, owners, (count, self.counts.shape[0])) @ self.counts)
+    @classmethod
+    def beside(cls, *parts: Self) -> Self:
+        """The views of several, which have the same owners."""
+        starts = np.cumsum([0, *(len(part.names) for part in parts)])
+        view = np.concatenate([part.view + start for part, start in zip(parts, starts, strict=False)])
+        return cls(hstack([part.counts for part in parts], "csr"), view, [name for own in parts for name in own.names])
+
+    def pooled(self, groups: Ids, owners: Ids, count: int, weights: Floats | None = None) -> Self:
+        """The keys of `count` groups of owners, such as the columns that hold values. `groups` are sorted."""
+        weights = np.ones(len(owners)) if weights is None else weights
+        starts = np.searchsorted(groups, np.arange(count + 1))
+        members = csr_matrix((weights, owners, starts), (count, self.counts.shape[0]), np.float32)
+        return replace(self, counts=members @ self.counts)
 
     def up_to(self, last: str) -> Self:
         """Without the views that follow `last`."""
@@ -50,36 +56,3 @@ class Keys:
         owners, _, views = self.entries()
         groups = owners * len(self.names) + views
         return np.asarray(weights / np.bincount(groups, weights)[groups], np.float32)
-
-
-def plain_keys(texts: pl.Series) -> pl.Series:
-    """A key that is cheap enough to make for every value of a large input."""
-    return texts.str.to_lowercase().hash()
-
-
-def view_keys(texts: pl.Series, values: Ids) -> dict[str, View]:
-    """For each view, the keys of each of the distinct `values`, which are positions in `texts`."""
-    raw = texts.gather(values)
-    frame = pl.DataFrame({"text": raw, "folded": fold(raw)}).with_columns(number=numbers(pl.col("text")))
-    spelled = pl.col("number").round_sig_figs(9).cast(pl.String).str.strip_suffix(".0").fill_null(pl.col("folded"))
-    word = pl.col("word")
-    words = frame.select(word=spelled.str.split(" ").list.head(_MAX_WORDS)).with_row_index().explode("word")
-    words = words.filter(word != "").select(
-        "index", word.hash(), stem=word.str.slice(0, 3).hash(), initial=word.str.slice(0, 1).hash()
-    )
-    owners = values[words["index"].to_numpy()]
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    sizes = np.abs(frame["number"].to_numpy())
-    measured, logarithms = values[sizes > 0], np.log10(sizes[sizes > 0])
-    return {
-        "words": (owners, words["word"].to_numpy()),
-        "stems": (owners, words["stem"].to_numpy()),
-        "size": _buckets(measured, 10 * logarithms),
-        "initial": (owners[firsts], words["initial"].to_numpy()[firsts]),
-        "digits": _buckets(measured, 40 * (logarithms % 1)),  # the same in metres as in kilometres
-    }
-
-
-def _buckets(owners: Ids, scaled: Floats) -> View:
-    """Two grids, half a step apart, so that near numbers share a key on at least one."""
-    return np.tile(owners, 2), np.concatenate([np.floor(scaled + shift) + shift for shift in (0.0, 0.5)])

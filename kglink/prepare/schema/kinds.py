@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kglink.core.text.normalize import fold
+from kglink.core.arrays import Ids
+from kglink.prepare.schema.values import Values
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
@@ -16,12 +17,6 @@ SUBWORD_BUCKETS = 1 << 14
 _WORD_BYTES = 32
 _STRING_BYTES = 20
 
-# A number may carry a currency sign, thousands separators, a short unit, or further numbers after it.
-_NUMBER = (
-    r"^[$€£¥]? ?([-+]?(?:\d{1,3}(?:,\d{3})+|\d+|\.\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?)"
-    r"(?: ?%| [\p{Ll}²/.]{1,5}|, [-\d].*)?$"
-)
-
 
 class Kind(IntEnum):
     NUMBER = 0
@@ -29,23 +24,13 @@ class Kind(IntEnum):
     STRING = 2
 
 
-def numbers(text: pl.Expr) -> pl.Expr:
-    """The number that each text states, or null."""
-    digits = text.str.strip_chars().str.extract(_NUMBER).str.replace_all(",", "", literal=True)
-    number = digits.cast(pl.Float64, strict=False)
-    return pl.when(number.abs() < 1e38).then(number)
-
-
-def infer_kinds(values: pl.DataFrame, count: int) -> Ints:
-    """The `Kind` of each of `count` columns, from a frame of `column`, `text` and `number`."""
-    text = pl.col("text")
-    is_words = text.str.contains(r"[\p{Ll}\p{Lo}]{2}|\p{Lu}{5}") & ~text.str.contains(r"^\S*[\d/@_]\S*$")
-    flags = values.select(words=is_words, numeric=pl.col("number").is_not_null())
-    column = values["column"].to_numpy()
-    sizes = np.maximum(np.bincount(column, minlength=count), 1)
+def infer_kinds(values: Values, column: Ids, value: Ids, count: int, weights: Floats | None = None) -> Ints:
+    """The `Kind` of each of `count` columns, from the `column` and `value` of their cells."""
+    weights = np.ones(len(column), np.float32) if weights is None else weights
+    sizes = np.maximum(np.bincount(column, weights, count), 1)
     kinds = np.full(count, Kind.STRING, dtype=np.int64)
-    kinds[np.bincount(column, flags["words"].to_numpy(), count) / sizes >= 0.6] = Kind.WORDS
-    kinds[np.bincount(column, flags["numeric"].to_numpy(), count) / sizes >= 0.7] = Kind.NUMBER
+    kinds[np.bincount(column, weights * values.is_words[value], count) / sizes >= 0.6] = Kind.WORDS
+    kinds[np.bincount(column, weights * ~np.isnan(values.number[value]), count) / sizes >= 0.7] = Kind.NUMBER
     return kinds
 
 
@@ -62,12 +47,12 @@ def number_bits(values: Floats) -> Floats:
     return np.hstack([bits - np.float32(0.5), magnitudes / 4, np.sin(phases), np.cos(phases), ends_there])
 
 
-def word_bytes(texts: pl.Series) -> NDArray[np.uint8]:
-    return _bytes(" " + fold(texts.str.slice(0, 2 * _WORD_BYTES)) + " ", _WORD_BYTES)
+def word_bytes(values: Values, rows: Ids) -> NDArray[np.uint8]:
+    return _bytes(values.folded.gather(rows), _WORD_BYTES)
 
 
-def string_bytes(texts: pl.Series) -> NDArray[np.uint8]:
-    return _bytes(texts.str.slice(0, _STRING_BYTES), _STRING_BYTES)
+def string_bytes(values: Values, rows: Ids) -> NDArray[np.uint8]:
+    return _bytes(values.text.gather(rows), _STRING_BYTES)
 
 
 def subwords(characters: NDArray[np.uint8]) -> tuple[Ints, Ints]:

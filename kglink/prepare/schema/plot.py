@@ -18,19 +18,19 @@ _COLOURS = {"source": "#0072b2", "target": "#d55e00"}
 
 def column_map(source: Graph, target: Graph, encoder: ColumnEncoder) -> pl.DataFrame:
     """`side`, `name`, `label`, `values`, and `x` and `y`: the two main axes of the embeddings."""
-    sides = as_columns(source, target, pl.DataFrame(schema={"source": pl.UInt32, "target": pl.UInt32}))
+    columns = as_columns(source, target)
+    ours, theirs = np.split(columns.predicate, [columns.sources])
     frames = []
-    for side, graph, columns in (("source", source, sides.source), ("target", target, sides.target)):
-        names, forward = columns.headers["name"], ~columns.headers["inverse"]
-        sizes = np.bincount(columns.cells.column, minlength=len(columns))
-        labels = names if graph.is_table else local_names(names)
-        points = pl.DataFrame({"name": names, "label": labels, "values": sizes})
-        frames.append(points.with_columns(side=pl.lit(side)).filter(forward))
-    is_forward = ~pl.concat(columns.headers["inverse"] for columns in sides.both).to_numpy()
-    vectors = embed_columns(sides, encoder).h[is_forward]
+    for side, graph, predicates in (("source", source, ours), ("target", target, theirs)):
+        names = graph.predicates.gather(predicates)
+        points = pl.DataFrame({"name": names, "label": names if graph.is_table else local_names(names)})
+        frames.append(points.with_columns(side=pl.lit(side)))
+    sizes = np.bincount(columns.counts.column, columns.counts.count)
+    points = pl.concat(frames).with_columns(values=sizes).filter(~columns.inverse)
+    vectors = embed_columns(columns, encoder).h[~columns.inverse]
     centred = vectors - vectors.sum(axis=0) / max(len(vectors), 1)
     axes = np.linalg.eigh(centred.T @ centred)[1]
-    return pl.concat(frames).with_columns(x=centred @ axes[:, -1], y=centred @ axes[:, -2])
+    return points.with_columns(x=centred @ axes[:, -1], y=centred @ axes[:, -2])
 
 
 def draw(points: pl.DataFrame, matches: pl.DataFrame, format: str, stream: BinaryIO) -> None:

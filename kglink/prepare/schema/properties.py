@@ -5,8 +5,7 @@ import polars as pl
 
 from kglink.core.arrays import Flags, Floats, Ids
 from kglink.core.graph import Graph
-from kglink.prepare.schema.anchors import find_anchors
-from kglink.prepare.schema.columns import as_columns, node_pairs
+from kglink.prepare.schema.columns import as_columns
 from kglink.prepare.schema.encoder import ColumnEncoder
 from kglink.prepare.schema.evidence import gather_evidence
 from kglink.prepare.schema.fusion import shipped_fusion
@@ -36,28 +35,32 @@ def align_properties(
     A property may have several partners. With `inverse`, the target states the same facts from the other end.
     `links` names `source` and `target` nodes that are the same; without any, nodes that share rare values stand in.
     """
-    pairs = node_pairs(source, target, links) if links is not None and len(links) else find_anchors(source, target)
-    sides = as_columns(source, target, pairs)
-    if not len(sides.source) or not len(sides.target):
+    columns = as_columns(source, target, links)
+    if not columns.sources or not columns.targets:
         return PROPERTY_COLUMNS.to_frame()
-    evidence = gather_evidence(sides, encoder or ColumnEncoder.load())
-    left, right = sides.source.headers[evidence.source], sides.target.headers[evidence.target]
-    ends, shares = (left["predicate"].to_numpy(), right["predicate"].to_numpy()), evidence.word_shares
-    are_tables, forward = source.is_table and target.is_table, ~right["inverse"].to_numpy()
+    evidence = gather_evidence(columns, encoder or ColumnEncoder.load())
+    ends = columns.predicate[evidence.source], columns.predicate[evidence.target + columns.sources]
+    shares, forward = tuple(evidence.word_shares), ~columns.inverse[evidence.target + columns.sources]
+    are_tables = source.is_table and target.is_table
     scored = shipped_fusion().probabilities(evidence, are_tables=are_tables)
     is_part = _are_parts(scored, forward, ends, shares) | _are_parts(scored, forward, ends[::-1], shares[::-1])
     # Properties with no other partner whose values begin alike on linked entities, as `female` and `F` do.
-    is_abbreviated = (evidence.same_initials >= _SAME_INITIALS) & _are_free(scored >= 0.5, ends)
+    is_abbreviated = (evidence.features["kappa_initial"] >= _SAME_INITIALS) & _are_free(scored >= 0.5, ends)
     probabilities = [scored, _PART * is_part, _ABBREVIATED * is_abbreviated]
     if not are_tables:
         # Graphs often hold one fact under two properties, and the lesser of the two loses the contest.
         agreement = np.minimum(*shares)
         probabilities.append(_REPEATED_FACT * agreement * (agreement >= 0.5))
-    columns = left["name"], right["name"], np.max(probabilities, axis=0).round(4), right["inverse"]
-    found = pl.DataFrame(dict(zip(PROPERTY_COLUMNS, columns, strict=True)))
+    probability = np.max(probabilities, axis=0).astype(np.float64).round(4)
+    order = np.lexsort((~forward, ends[1], ends[0], -probability))
+    order = order[probability[order] >= min_probability]
+    names = source.predicates.gather(ends[0][order]), target.predicates.gather(ends[1][order])
+    found = pl.DataFrame(dict(zip(PROPERTY_COLUMNS, (*names, probability[order], ~forward[order]), strict=True)))
+    if are_tables and not len(target.relations):
+        return found
+    declared = declared_properties(source, target).filter(pl.col("probability") >= min_probability)
     return (
-        pl.concat([found, declared_properties(source, target)[list(PROPERTY_COLUMNS)]])
-        .filter(pl.col("probability") >= min_probability)
+        pl.concat([found, declared[list(PROPERTY_COLUMNS)]])
         .sort(-pl.col("probability"), "source", "target", "inverse")
         .unique(["source", "target"], keep="first", maintain_order=True)
     )

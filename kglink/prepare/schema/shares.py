@@ -10,6 +10,7 @@ from kglink.core.arrays import Floats, Ids, Sparse, binary
 from kglink.prepare.schema.keys import Keys
 
 _MAX_PRODUCTS = 3_000_000
+_MAX_DENSE = 1_000_000
 
 
 class Held(NamedTuple):
@@ -47,6 +48,8 @@ class Shares:
 
 
 def values_at(matrix: Sparse, rows: Ids, columns: Ids) -> Floats:
+    if matrix.shape[0] * matrix.shape[1] <= _MAX_DENSE:
+        return np.asarray(matrix.toarray()[rows, columns])
     matrix.sort_indices()
     return np.asarray(matrix[rows, columns]).ravel()
 
@@ -78,5 +81,7 @@ def containments(keys: Keys, sources: int) -> Shares:
 
 def _too_dear(costs: Ids) -> float:
     """The cost from which keys must be left out."""
+    if costs.sum() <= _MAX_PRODUCTS:
+        return np.inf
     ordered = np.sort(costs[costs > 0])
     return float(min(ordered[ordered.cumsum() > _MAX_PRODUCTS][:1], default=np.inf))

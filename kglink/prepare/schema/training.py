@@ -14,6 +14,7 @@ from kglink.core.text.normalize import term_words
 from kglink.prepare.schema import kinds
 from kglink.prepare.schema.encoder import ColumnEncoder
 from kglink.prepare.schema.kinds import Ints, Kind
+from kglink.prepare.schema.values import Values
 from kglink.progress import SILENT, Progress
 
 _WIDTH, _EMBEDDING, _SUBWORD_WIDTH, _LSTM_WIDTH = 96, 48, 48, 24
@@ -84,18 +85,19 @@ class _Corpus:
         if len(columns) < 2:
             raise InputError("Training needs at least two columns with four values each. Give more tables.")
         values = columns.select("column", text="values").explode("text")
-        values = values.with_columns(number=kinds.numbers(pl.col("text")))
-        self.kinds = kinds.infer_kinds(values, len(columns))
-        is_numeric = pl.Series(self.kinds[values["column"].to_numpy()] == Kind.NUMBER)
-        values = values.with_columns(text=pl.when(~is_numeric).then("text").otherwise(pl.lit("")))
-        values = values.filter(~is_numeric | pl.col("number").is_not_null())
         values = values.sample(fraction=1, shuffle=True, seed=0).sort("column", maintain_order=True)
-        self.sizes = np.bincount(values["column"].to_numpy())
-        self.starts = self.sizes.cumsum() - self.sizes
-        self.numbers = values["number"].cast(pl.Float32).to_numpy()
         texts = values["text"].unique().sort()
-        self.text_ids = texts.search_sorted(values["text"]).to_numpy()
-        self.words, self.strings = kinds.word_bytes(texts), kinds.string_bytes(texts)
+        column, value, read = (
+            values["column"].to_numpy(),
+            texts.search_sorted(values["text"]).to_numpy(),
+            Values.of(texts),
+        )
+        self.kinds = kinds.infer_kinds(read, column, value, len(columns))
+        is_kept = (self.kinds[column] != Kind.NUMBER) | ~np.isnan(read.number[value])
+        self.sizes, self.text_ids = np.bincount(column[is_kept]), value[is_kept]
+        self.starts = self.sizes.cumsum() - self.sizes
+        self.numbers, every = read.number[self.text_ids].astype(np.float32), np.arange(len(read))
+        self.words, self.strings = kinds.word_bytes(read, every), kinds.string_bytes(read, every)
         words = term_words(columns["name"])
         name = pl.format("{} {}", words, pl.Series(self.kinds == Kind.NUMBER))
         name = pl.when(words.str.contains("[a-z]{3}")).then(name).otherwise(pl.col("column").cast(pl.String))

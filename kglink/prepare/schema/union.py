@@ -10,9 +10,10 @@ from scipy.optimize import linear_sum_assignment
 
 from kglink.core.arrays import Floats
 from kglink.prepare.schema.encoder import ColumnEmbeddings, ColumnEncoder
-from kglink.prepare.schema.keys import Keys, View, view_keys
+from kglink.prepare.schema.keys import Keys, View
 from kglink.prepare.schema.kinds import Ints
 from kglink.prepare.schema.shares import containments
+from kglink.prepare.schema.values import Values
 
 UNION_COLUMNS = pl.Schema({"table": pl.String, "score": pl.Float64, "matched_columns": pl.Int64})
 
@@ -46,8 +47,8 @@ class Lake:
             count += width
         owners = np.repeat(np.arange(len(names)), [len(part.g) for part in embeddings])
         values = pl.concat(samples)
-        rows, keys = view_keys(values["text"], np.arange(len(values)))["words"]
-        words = values["column"].to_numpy()[rows], keys
+        found = Values.of(values["text"]).words
+        words = values["column"].to_numpy()[found["value"]], found["word"]
         return cls(names, owners, ColumnEmbeddings.joined(embeddings), words, encoder)
 
     def rank(self, query: Table) -> pl.DataFrame:
