@@ -30,12 +30,12 @@ class Columns:
     predicate: Ids  # in the column's own graph
     inverse: Flags
     headers: list[str]  # the property's label if the graph gives one, else its name; empty for an inverse
-    filled: Floats  # cells for each node
+    filled: Floats  # cells for each subject
     counts: Counts  # of all cells. Texts that differ only in case are one value
     values: Values  # those of `sample` and `linked`, in which a value is a position here
     sample: Counts
     linked: Cells  # of some pairs of nodes that are taken to be the same. Their `subject` is the number of the pair
-    linked_share: float  # of the smaller input's nodes
+    linked_share: float  # of the smaller input's subjects
 
     def __len__(self) -> int:
         return len(self.predicate)
@@ -86,8 +86,9 @@ def as_columns(source: Graph, target: Graph, links: pl.DataFrame | None = None) 
         used, value = np.unique(np.concatenate([sample.value, linked.value]), return_inverse=True)
         values, sampled = Values.of(texts.gather(used)), len(sample.value)
         sample, linked = replace(sample, value=value[:sampled]), replace(linked, value=value[sampled:])
-    nodes = np.repeat([len(source.nodes), len(target.nodes)], [len(source_columns), len(target_columns)])
-    filled, share = np.bincount(counts.column, counts.count) / nodes, len(ours) / nodes.min(initial=1 << 40)
+    subjects = [np.count_nonzero(np.bincount(cells.subject)) for cells in (left, right)]
+    filled = np.bincount(counts.column, counts.count) / np.repeat(subjects, [len(source_columns), len(target_columns)])
+    share = len(ours) / max(min(subjects), 1)
     return Columns(len(source_columns), predicate, inverse > 0, headers, filled, counts, values, sample, linked, share)
 
 

@@ -1,6 +1,5 @@
 """What the two inputs and the shipped `equivalences.ttl` declare about properties and classes."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
 
@@ -8,7 +7,6 @@ import polars as pl
 import pyoxigraph as ox
 
 from kglink.core.graph import Graph
-from kglink.core.text.normalize import term_words
 from kglink.core.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, ONTOLOGIES, OWL, RDFS
 from kglink.prepare.schema.closures import equivalents, with_narrower
 
@@ -46,20 +44,6 @@ def declared_classes(source: Graph, target: Graph, left: pl.Series, right: pl.Se
         _grouped(right, same, "target"), left_on="source_group", right_on="target_group"
     )
     return pairs.select("source", "target")
-
-
-def with_synonyms_unified(names: list[str]) -> list[str]:
-    """Folded names in which the words of equivalent terms are written alike: `surname` becomes `family name`."""
-    pattern, preferred = _synonyms()
-    return [pattern.sub(lambda found: preferred[found[0]], name) for name in names]
-
-
-@cache
-def _synonyms() -> tuple[re.Pattern[str], dict[str, str]]:
-    first, other = (term_words(pl.Series(terms)) for terms in zip(*_shipped()[EQUIVALENT_PROPERTY], strict=True))
-    preferred = {word: main for main, word in zip(first, other, strict=True) if not re.search(r"\d", word)}
-    longest_first = sorted(preferred, key=len, reverse=True)
-    return re.compile(rf"\b(?:{'|'.join(longest_first)})\b"), preferred
 
 
 @cache
