@@ -14,6 +14,7 @@ _HOMES = {
     "Project": "kglink.project",
     "dedupe": "kglink.api",
     "link_many": "kglink.api",
+    "build_index": "kglink.jobs.index",
     "publish_links": "kglink.io.publish.publishing",
     "match_schemas": "kglink.jobs.schema",
     "find_transformations": "kglink.jobs.transforms",

@@ -15,6 +15,7 @@ from kglink.core.errors import KglinkError
 COMMANDS = {
     "link": "Link the entities that two inputs share.",
     "dedupe": "Find the duplicates within one input.",
+    "index": "Prepare a large input once, for many runs.",
     "publish": "Bring a graph of a triple store in line with a file of links.",
     "decide": "Record that two entities of a project are the same, or different.",
     "undo": "Undo a decision.",

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from kglink.core.settings import Settings
 
@@ -42,6 +43,11 @@ def with_settings(*groups: type[BaseModel]) -> Callable[[Command], Command]:
 def _flags(names: set[str]) -> Iterator[inspect.Parameter]:
     for name, field in Settings.model_fields.items():
         if name in names:
+            if name.startswith("target_") and "source_class" not in names:  # "the same" would refer to nothing
+                field = Settings.model_fields[name.replace("target", "source")]
+                field = FieldInfo(
+                    annotation=field.annotation, description=str(field.description).replace("source", "input")
+                )
             option = typer.Option(
                 "--" + name.replace("_", "-"),
                 help=f"{field.description} Default: {field.default}." if field.default else field.description,

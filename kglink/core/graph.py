@@ -1,10 +1,11 @@
 """One input, integer-coded. Ids follow the sorted names, so the order of the triples leaves no trace."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
+from kglink.core.cache import Cacheable
 from kglink.core.frames import changes, coded, distinct_ids
 
 BLANK_PREFIX = "_:"
@@ -14,7 +15,7 @@ STATEMENTS = pl.Schema(dict.fromkeys(("subject", "predicate", "object", "datatyp
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class Graph(Cacheable):
     name: str  # for messages and provenance: never holds a secret
     nodes: pl.Series  # IRIs and blank labels, or a table's row ids; a node's id is its position
     predicates: pl.Series  # IRIs, or a table's column names
@@ -25,6 +26,7 @@ class Graph:
     focus: pl.Series | None = None  # names of the only nodes to link; the others just give evidence
     prefixes: dict[str, str] = field(default_factory=dict)  # that an RDF input declares: name, without its colon -> IRI
     tag: str = ""  # of a table: in the default base of its rows, it tells them from another table's
+    choices: dict[str, Any] = field(default_factory=dict)  # of an index: the `ReadOptions` by which it is described
 
     @classmethod
     def from_statements(cls, name: str, statements: pl.DataFrame, *, rows: pl.Series | None = None) -> Self:

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Flags, Sparse, binary, incidence
+from kglink.core.cache import Cacheable, cached
 from kglink.core.frames import changes, renumbered
 from kglink.core.text.identifiers import as_isbn_13
 from kglink.core.vocabulary import terms_with_role
 
 
 @dataclass(frozen=True, eq=False)
-class Records:
+class Records(Cacheable):
     # One row for each entity, whose id is its position: node, label, linkable, the KINDS of links.py, latitude,
     # longitude, and iri_name, the readable end of its IRI.
     entities: pl.DataFrame
@@ -67,6 +68,7 @@ class Records:
         return int(np.count_nonzero(self.linkable))
 
     @cached_property
+    @cached
     def is_described(self) -> Flags:
         """Whether the graph says more of an entity than its class. Of the others it only mentions the IRI."""
         facts = self.relations.join(self.types, left_on=["subject", "object"], right_on=["entity", "type"], how="anti")
@@ -74,6 +76,7 @@ class Records:
         return np.bincount(subjects, minlength=len(self)) > 0
 
     @cached_property
+    @cached
     def is_stub(self) -> Flags:
         """Whether the input only cites an entity, with a name and a type at most, where it says more of others."""
         is_name = pl.col("property").is_in(self.name_roles["property"].implode())
@@ -86,6 +89,7 @@ class Records:
         return np.asarray(is_cited & ~says_more & (2 * others.sum() > len(others)))
 
     @cached_property
+    @cached
     def identifiers(self) -> pl.DataFrame:
         """`entity`, `scheme` and `term`, which is the same for every spelling of an identifier.
 
@@ -98,6 +102,7 @@ class Records:
         return found.sort("entity", "term", "scheme", descending=[False, False, True]).filter(changes("entity", "term"))
 
     @cached_property
+    @cached
     def neighbours(self) -> pl.DataFrame:
         """Each relation from both ends: entity, role, neighbour. An even role points out, an odd one in."""
         role = pl.col("property") * 2
@@ -105,6 +110,7 @@ class Records:
         return pl.concat([outward, self.relations.select(entity="object", role=role + 1, neighbour="subject")])
 
     @cached_property
+    @cached
     def adjacent(self) -> Sparse:
         """Which entities are related, whatever the property and direction."""
         return binary(incidence(self.neighbours["entity"], self.neighbours["neighbour"], (len(self), self.graph_size)))

@@ -237,6 +237,9 @@ DESCRIBING = {"language", *(f"{side}_{name}" for side in ("source", "target") fo
 
 RULING = {"require", "source_id", "target_id"}  # and those on which the rules do
 
+# Those that bear on a stored index, which is read as a target.
+INDEXING = {name for name in InputSettings.model_fields if not name.startswith("source_")} | {"target_base"}
+
 # The settings that have no bearing on the duplicates within one input.
 TWO_INPUTS_ONLY = {name for name in Settings.model_fields if name.startswith("target_")}
 TWO_INPUTS_ONLY |= MatchSettings.model_fields.keys() - {"require", "key", "fast", "min_probability", "precision"}

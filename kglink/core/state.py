@@ -14,6 +14,7 @@ class Correspondences:
     properties: pl.DataFrame  # source, target, probability, inverse
     transformations: pl.DataFrame  # property (the source's; null for all), from, to, score, support
     is_complete: bool = False  # the properties are the user's own table
+    is_one_way: bool = False  # only the source is respelled
 
 
 @dataclass(frozen=True, eq=False)

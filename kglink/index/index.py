@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from kglink.core.arrays import Floats, Ids, looked_up
+from kglink.core.cache import recall
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
 
@@ -26,9 +27,9 @@ class Index:
         return len(self.records)
 
     def part(self, build: Callable[..., Part], *arguments: object) -> Part:
-        """`build(records, *arguments)`, made on first use."""
+        """`build(records, *arguments)`, made on first use. A stored input keeps it on disk, if it is only data."""
         if (key := (build, *arguments)) not in self._parts:
-            self._parts[key] = build(self.records, *arguments)
+            self._parts[key] = recall(build, self.records, *arguments)
         part: Part = self._parts[key]
         return part
 

@@ -15,6 +15,8 @@ from kglink.core.records import Records
 from kglink.core.rules import check_rules
 from kglink.core.settings import DESCRIBING, EXCLUSIVE, RULING, Cardinality, Settings
 from kglink.core.state import Correspondences, Premises, RunState
+from kglink.index.index import Index
+from kglink.linker.excerpt import excerpt, is_authority
 from kglink.linker.fit import Rounds
 from kglink.linker.model import Model, by_id, by_name
 from kglink.linker.preparation import NOTHING_TO_ALIGN, described, find_correspondences
@@ -104,9 +106,13 @@ def _in_rounds(
     progress: Progress,
 ) -> tuple[Problem, _Run]:
     is_within, previous, earlier = records[0] is records[1], guidance.previous, None
-    found = NOTHING_TO_ALIGN if is_within else find_correspondences(graphs, guidance, progress, settings)
+    found, target = NOTHING_TO_ALIGN, Index(records[1])
+    if not is_within:
+        is_large = is_authority(records[1], records[0])
+        compared = graphs[0], excerpt(graphs[1], target, records[0]) if is_large else graphs[1]
+        found = find_correspondences(compared, guidance, progress, settings, one_way=is_large)
     progress.step("Indexing")
-    task = Task.of(*records, found, constraints, settings.cardinality)
+    task = Task.of(*records, found, constraints, settings.cardinality, indexed=target)
     rounds = Rounds(Model(task, classifier), progress)
     if previous and previous.premises:
         edited = [changed_entities(previous.graphs[n], graphs[n], records[n].entities["node"]) for n in (0, 1)]

@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from kglink.core.cache import cached
 from kglink.core.errors import InputError
 from kglink.core.execution import both
 from kglink.core.graph import Graph
@@ -28,12 +29,19 @@ def described(
 ) -> tuple[Records, Records]:
     progress.step("Describing the entities")
     source, target = both(
-        partial(_described, graphs[0], settings, "source"), partial(_described, graphs[1], settings, "target")
+        partial(described_as, graphs[0], settings, "source"), partial(described_as, graphs[1], settings, "target")
     )
     ours, theirs = better_guesses(source, target)
-    source = _described(graphs[0], settings, "source", ours) if ours else source
-    target = _described(graphs[1], settings, "target", theirs) if theirs else target
+    source = described_as(graphs[0], settings, "source", ours) if ours else source
+    target = described_as(graphs[1], settings, "target", theirs) if theirs else target
     target = target if settings.language else labelled_like(target, source)
+    return paired(source, target, progress, keep_counters=keep_counters)
+
+
+def paired(
+    source: Records, target: Records, progress: Progress = SILENT, *, keep_counters: bool
+) -> tuple[Records, Records]:
+    """What each input is compared by depends a little on the other."""
     source, target = with_own_iris(source, target), with_own_iris(target, source)
     source, target = in_languages(source, languages(target)), in_languages(target, languages(source))
     if not keep_counters:
@@ -56,7 +64,7 @@ def described_alone(graph: Graph, settings: Settings, progress: Progress = SILEN
     return records
 
 
-def _described(graph: Graph, settings: Settings, side: Side, name_guess: str | None = None) -> Records:
+def described_as(graph: Graph, settings: Settings, side: Side, name_guess: str | None = None) -> Records:
     records = describe(graph, settings.reading(side), name_guess=name_guess)
     if not records.size:
         raise InputError(
@@ -67,7 +75,12 @@ def _described(graph: Graph, settings: Settings, side: Side, name_guess: str | N
 
 
 def find_correspondences(
-    graphs: tuple[Graph, Graph], guidance: Guidance, progress: Progress, settings: Settings = Settings()
+    graphs: tuple[Graph, Graph],
+    guidance: Guidance,
+    progress: Progress,
+    settings: Settings = Settings(),
+    *,
+    one_way: bool = False,
 ) -> Correspondences:
     """The user's tables of properties and of transformations take the place of those that would be found."""
     progress.step("Matching the properties")
@@ -79,20 +92,28 @@ def find_correspondences(
     progress.step("Mining transformations")
     if guidance.transforms is None:
         # A rule that one pair alone shows would only vouch for that pair.
-        rules = mine_transformations(source, target, properties).filter(pl.col("support") > 1)
+        rules = mine_transformations(source, target, properties, one_way=one_way).filter(pl.col("support") > 1)
     else:
         rules = read_transformations(guidance.transforms, graphs[0])
-    return Correspondences(properties, rules, is_complete=guidance.properties is not None)
+    return Correspondences(properties, rules, guidance.properties is not None, one_way and guidance.transforms is None)
 
 
 NOTHING_TO_ALIGN = Correspondences(PROPERTY_COLUMNS.to_frame(), RULE_COLUMNS.to_frame())  # within one input
 
 
-def rewriters(source: Records, target: Records, found: Correspondences) -> tuple[Rewriter, Rewriter]:
-    rules = found.transformations
+def rewriter(records: Records, rules: pl.DataFrame) -> Rewriter:
+    return Rewriter(_last_steps(records)["name"], rules)
+
+
+@cached
+def _respelled(records: Records, rules: pl.DataFrame) -> Records:
+    return rewriter(records, rules)(records)
+
+
+def _target_rules(found: Correspondences) -> pl.DataFrame:
+    rules = found.transformations.clear() if found.is_one_way else found.transformations
     theirs = rules.join(found.properties, left_on="property", right_on="source").with_columns(property="target")
-    target_rules = pl.concat([theirs.select(rules.columns), rules.filter(pl.col("property").is_null())])
-    return Rewriter(_last_steps(source)["name"], rules), Rewriter(_last_steps(target)["name"], target_rules)
+    return pl.concat([theirs.select(rules.columns), rules.filter(pl.col("property").is_null())])
 
 
 def prepared(source: Records, target: Records, found: Correspondences) -> tuple[Records, Records, Alignment]:
@@ -105,8 +126,11 @@ def prepared(source: Records, target: Records, found: Correspondences) -> tuple[
         .select(*ALIGNED)
         .sort("probability", "property", "property_target", descending=[True, False, False])
     )
-    ours, theirs = rewriters(source, target, found)
-    return ours(source), theirs(target), Alignment(by_id, found.is_complete)
+    source, target = (
+        _respelled(records, rules.sort(pl.all())) if len(rules) else records
+        for records, rules in ((source, found.transformations), (target, _target_rules(found)))
+    )
+    return source, target, Alignment(by_id, found.is_complete)
 
 
 def _last_steps(records: Records) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Ids, spans
+from kglink.core.cache import cached
 from kglink.core.constraints import Constraints
 from kglink.core.pairs import NO_PAIRS, Pairs, Scored
 from kglink.core.records import Records
@@ -40,18 +41,22 @@ class Task:
         constraints: Constraints,
         cardinality: Cardinality | None = None,
         may_repeat: bool | None = None,
+        indexed: Index | None = None,
     ) -> Self:
         """To find the duplicates within one input, give its records as both the source and the target.
 
         Unless `may_repeat` says otherwise, the source can have repeats if the cardinality does not rule them out.
+        An index that is `indexed` already serves if the target stays as it is.
         """
-        is_within = source is target
-        source, target, alignment = prepared(source, target, correspondences)
+        is_within, source = source is target, _open_ended(source)
+        source, target, alignment = prepared(source, source if is_within else target, correspondences)
         if may_repeat is None:
             may_repeat = is_within or cardinality is None or not EXCLUSIVE[cardinality][1]
         original = _originals(source, constraints.rules) if may_repeat else np.arange(len(source))
-        distinct = Index(_without(source, original != np.arange(len(source))))
-        inputs = Inputs(distinct, distinct if is_within else Index(target), alignment)
+        is_repeat = original != np.arange(len(source))
+        distinct = Index(_without(source, is_repeat) if is_repeat.any() else source)
+        indexed = indexed if indexed and indexed.records is target else Index(target)
+        inputs = Inputs(distinct, distinct if is_within else indexed, alignment)
         return cls(inputs, source, original, constraints, "many-to-many" if is_within else cardinality)
 
     @property
@@ -101,6 +106,12 @@ class Task:
         return Scored(Pairs.from_keys(keys), np.append(scored.probability[~is_own], copied.probability)[keys.argsort()])
 
 
+@cached
+def _open_ended(records: Records) -> Records:
+    """With a last property that has no name. In a query, it stands for any that the source lacks."""
+    return replace(records, properties=pl.concat([records.properties, pl.Series([""])]))
+
+
 def _originals(records: Records, rules: tuple[Rule, ...]) -> Ids:
     """In a graph, entities with no name are not taken for repeats: there, to be alike is common."""
     sums, everyone = digests(rules, 0, len(records)), np.arange(len(records))
@@ -117,10 +128,9 @@ def _originals(records: Records, rules: tuple[Rule, ...]) -> Ids:
     return everyone
 
 
+@cached
 def _without(records: Records, is_repeat: np.ndarray) -> Records:
     """The repeats keep their numbers, but say nothing."""
-    if not is_repeat.any():
-        return records
 
     def kept(rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
         return rows.filter(~np.any([is_repeat[rows[column].to_numpy()] for column in columns], axis=0))

@@ -5,8 +5,8 @@ from typing import Any
 
 from kglink.core.guidance import Guidance
 from kglink.core.settings import DESCRIBING, EngineSettings, InputSettings, PublishSettings, Settings
+from kglink.io import digests
 from kglink.io.read.cells import as_frame
-from kglink.project import digests
 from kglink.project.inputs import Input
 from kglink.project.recipe import BASES, GUIDANCE
 

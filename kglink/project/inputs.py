@@ -1,19 +1,28 @@
 """The inputs of runs, each kept once under the digest of its content."""
 
+import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 from kglink.core.bases import tag_for
+from kglink.core.errors import OutputError
 from kglink.core.graph import Graph
 from kglink.core.settings import EngineSettings, ReadOptions, ServerSettings
+from kglink.io import digests
+from kglink.io.cache import CACHE, FolderCache, open_graph
 from kglink.io.read import read_graph
+from kglink.io.shelf import UNREADABLE
+from kglink.io.write.atomic import replace_files
 from kglink.progress import Progress
-from kglink.project import digests, shelf
+from kglink.project import shelf
 from kglink.project.errors import ProjectError
 
 FOLDER = "graphs"
+WORTH_CACHING = 200_000  # triples
+_INDEX = "index.txt"
 _READERS = 2  # counted up when the same bytes give another graph than before
 
 
@@ -26,8 +35,13 @@ class Input:
     tag: str = ""  # as in `Graph`
 
     def graph(self, project: Path) -> Graph:
-        graph: Graph = shelf.load(project / FOLDER / self.digest, "graph")
-        return replace(graph, name=self.name, tag=self.tag)
+        """Through the cache of the index that it came from, while that is there, or else through any of its own."""
+        folder = project / FOLDER / self.digest
+        with suppress(*UNREADABLE):
+            return open_graph(Path(os.fsdecode((folder / _INDEX).read_bytes()))).shown_as(name=self.name, tag=self.tag)
+        with shelf.explained(folder):
+            graph = open_graph(folder) if (folder / CACHE).is_dir() else shelf.load(folder, "graph")
+        return graph.shown_as(name=self.name, tag=self.tag)
 
 
 def read_input(
@@ -40,7 +54,17 @@ def read_input(
     found, graph = _read(project, data, options, kept, progress)
     if found.is_table:
         found = replace(found, tag=next((old.tag for old in in_place if old.is_table), tag_for(found.digest)))
-    return found, replace(graph, tag=found.tag)
+    folder = project / FOLDER / found.digest
+    own = FolderCache.within(folder)
+    with suppress(OSError, OutputError):  # which would only cost time
+        if isinstance(graph.cache, FolderCache) and graph.cache != own:
+            index = os.fsencode(graph.cache.root)
+            replace_files({folder / _INDEX: lambda stream: stream.writelines([index])})
+        if len(graph) >= WORTH_CACHING:
+            own.folder.mkdir(parents=True, exist_ok=True)
+            own.tidy()
+            graph = graph if graph.cache else found.graph(project)
+    return found, graph.shown_as(tag=found.tag)
 
 
 def _read(
@@ -60,6 +84,7 @@ def _read(
         if found.graph(project).prefixes == graph.prefixes:  # which are no part of the digest
             return found, graph
     progress.step(f"Keeping the {options.side}")
+    shutil.rmtree(project / FOLDER / found.digest, ignore_errors=True)  # with what was made from it
     shelf.save(project / FOLDER / found.digest, {"graph": replace(graph, name="", tag="")})
     return found, graph
 

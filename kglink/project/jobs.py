@@ -16,6 +16,7 @@ from kglink.core.graph import Graph
 from kglink.core.links import Links
 from kglink.core.prefixes import expand, with_full_iris
 from kglink.core.settings import PublishSettings, RdfSettings, ServerSettings, Settings
+from kglink.io.privacy import close_files, close_folder
 from kglink.io.publish.origin import Origin, Publication
 from kglink.io.sparql.kinds import is_url
 from kglink.linker.result import LinkResult
@@ -28,7 +29,6 @@ from kglink.project.errors import ProjectError
 from kglink.project.guards import check_bases, check_kind, check_order, check_place, check_publication
 from kglink.project.inputs import FOLDER as GRAPHS
 from kglink.project.inputs import Input, read_input
-from kglink.project.privacy import close_files, close_folder
 from kglink.project.recipe import GUIDANCE, Recipe, given_in
 from kglink.project.runs import RESULTS, STATES, Run, add_run, note_published, tidy, with_state
 
@@ -66,7 +66,7 @@ def link(
             check_store(given["publish"], recipe.settings(_PUBLISHING))
         try:
             tidy(project.folder, runs)
-            close_folder(project.folder, recipe["inputs"], not runs, progress)
+            close_folder(project.folder, recipe["inputs"], not runs, progress, ProjectError)
             sides, graphs = zip(*_read(project.folder, recipe["inputs"], settings, runs, progress), strict=True)
             settings = with_full_iris(settings.model_copy(update={"graph": given.get("graph")}), graphs)
             recipe = recipe.with_iris(settings)

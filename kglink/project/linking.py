@@ -15,6 +15,7 @@ from kglink.core.guidance import Guidance
 from kglink.core.links import Links
 from kglink.core.records import Records
 from kglink.core.settings import Settings
+from kglink.io import digests
 from kglink.io.publish.origin import Origin
 from kglink.linker.cluster_result import ClusterResult, Job, read_previous
 from kglink.linker.clusters import cluster_pool
@@ -22,7 +23,6 @@ from kglink.linker.graphs import link_graphs, records_to_link
 from kglink.linker.pool import Pool
 from kglink.linker.result import LinkResult
 from kglink.progress import Progress
-from kglink.project import digests
 from kglink.project.binding import Binding, decided_pairs
 from kglink.project.causes import Snapshot, find_causes
 from kglink.project.database import now
@@ -118,6 +118,8 @@ class Linking:
     @cached_property
     def _records(self) -> tuple[Records, Records]:
         sides = records_to_link((self.graphs[0], self.graphs[1]), self.settings, self.guidance, self.progress)
+        if self._knows_concepts:
+            return sides
         source, target = (replace(side, entities=self._as_known(side.entities)) for side in sides)
         return source, target
 

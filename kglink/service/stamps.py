@@ -1,6 +1,7 @@
 """Ties publishing to the preview that a person has seen."""
 
-from kglink.project import Project, digests
+from kglink.io import digests
+from kglink.project import Project
 from kglink.project.decisions import PAIR
 
 OUTDATED = "The links or the store have changed since the preview, so nothing was published. Look at a new preview."

@@ -6,15 +6,18 @@ from kglink.core.graph import Graph
 from kglink.core.settings import ReadOptions
 from kglink.io.read.local import read_local
 from kglink.io.read.pairs import read_pairs
+from kglink.io.read.stored import read_index
 from kglink.io.row_ids import with_tag
-from kglink.io.sparql.kinds import is_store, is_url
+from kglink.io.sparql.kinds import is_index, is_store, is_url
 from kglink.progress import LOGGED, Progress
 
 __all__ = ["read_graph", "read_pairs"]
 
 
 def read_graph(data: object, options: ReadOptions = ReadOptions(), progress: Progress = LOGGED) -> Graph:
-    """Read a file, a URL, a `SPARQLWrapper`, an Oxigraph store or its folder, an `rdflib.Graph` or a data frame."""
+    """Read a file, an index, a URL, a `SPARQLWrapper`, an Oxigraph store, an `rdflib.Graph` or a data frame."""
+    if is_index(data):
+        return read_index(data, options, progress)
     with running(options):
         return with_tag(_read(data, options, progress), data, options.sheet)
 

@@ -4,9 +4,11 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import TypeGuard
 
 import pyoxigraph as ox
 
+INDEX_MANIFEST = "kglink-index.json"
 _FIRST_FILES = r"CURRENT|IDENTITY|LOCK|LOG(\.old\.\d+)?|(MANIFEST|OPTIONS)-\d+(\.dbtmp)?|\d+\.(log|dbtmp)|lost\+found"
 
 
@@ -30,6 +32,11 @@ def is_store_folder(data: object) -> bool:
         return False
     folder = as_path(data)
     return os.path.isfile(folder / "CURRENT") and any(folder.glob("MANIFEST-*"))  # noqa: PTH113  # never raises
+
+
+def is_index(data: object) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether `data` is a folder that `kglink index` made."""
+    return isinstance(data, str | os.PathLike) and os.path.isfile(as_path(data) / INDEX_MANIFEST)  # noqa: PTH113
 
 
 def is_unfinished_store(folder: Path) -> bool:

@@ -28,7 +28,7 @@ from kglink.linker.matcher.entities import Entities, RowsOf
 from kglink.linker.matcher.record import Record
 from kglink.linker.matcher.ruling import rules_for
 from kglink.linker.model import Model, by_id
-from kglink.linker.preparation import described, described_alone, rewriters
+from kglink.linker.preparation import described, described_alone, rewriter
 from kglink.linker.task import Task
 from kglink.resolve.constraints import find_constraints
 from kglink.resolve.partition import ranks
@@ -36,7 +36,6 @@ from kglink.scoring.classifier import shipped
 from kglink.scoring.scorer import Scoring
 
 _LEAST_FOR_A_QUERY = 0.7  # no source entity disputes its target, so a middling probability flatters it
-_ANY_OTHER = ""  # a property that no input has
 
 
 class Scores(NamedTuple):
@@ -73,7 +72,7 @@ class Matcher:
         self._contests = Contests(
             scores, model.adapted(scores), replace(task.for_scoring, rules=()), model.exclusive, sizes
         )
-        rewrite, _ = rewriters(task.source, task.target, state.correspondences)
+        rewrite = rewriter(task.source, state.correspondences.transformations)
         self._drafts = Drafting(self.source, self.target, model.labels.anchors, rewrite)
         self.counterparts = Counterparts(model, self.source, self.target)
         self._pairs = both_ways(state.pairs) if state.is_within else state.pairs
@@ -189,8 +188,6 @@ def _task_of(state: RunState) -> Task:
         source = target = described_alone(state.graphs[0], settings)
     else:
         source, target = described(state.graphs, settings, keep_counters=state.correspondences.is_complete)
-    source = replace(source, properties=pl.concat([source.properties, pl.Series([_ANY_OTHER])]))
-    target = source if state.is_within else target
     given = state.pairs.drop_nulls("given").select("source", "target", label="given")
     constraints = find_constraints(state.graphs, source, target, Guidance(decisions=given), settings)
     return Task.of(source, target, state.correspondences, constraints, state.cardinality, state.has_repeats)

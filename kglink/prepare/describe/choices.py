@@ -22,7 +22,17 @@ from kglink.prepare.describe.cidoc import with_plain_crm
 from kglink.prepare.describe.paths import is_among
 from kglink.prepare.describe.wikibase import with_direct_claims
 
+CHOICES = {"entity_class", "name", "ignore", "language"}  # the `ReadOptions` on which the Records of a graph depend
 _LISTED = 12
+
+
+def with_choices(graph: Graph, options: ReadOptions) -> ReadOptions:
+    """What an index was made with holds unless the `options` say otherwise. What it ignores stays ignored."""
+    if not graph.choices:
+        return options
+    kept = {name: value for name, value in graph.choices.items() if name in CHOICES and not getattr(options, name)}
+    ignored = tuple(dict.fromkeys((*graph.choices.get("ignore", ()), *options.ignore)))
+    return options.model_copy(update=kept | {"ignore": ignored})
 
 
 def _steps(graph: Graph, given: str, flag: str) -> Path:
@@ -112,6 +122,7 @@ def ignored_properties(graph: Graph, paths: pl.Series, wanted: tuple[str, ...], 
 
 def without_ignored(graph: Graph, options: ReadOptions) -> Graph:
     """For the stages that read triples, not Records. What helper nodes say goes with the path that led to them."""
+    options = with_choices(graph, options)
     if not options.ignore:
         return graph
     plain, whole = with_plain_crm(with_direct_claims(graph)), graph

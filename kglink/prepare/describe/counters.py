@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from kglink.core.cache import cached
 from kglink.core.records import Records
 from kglink.core.text import terms
 from kglink.core.text.normalize import term_words
@@ -25,7 +26,7 @@ def without_counters(source: Records, target: Records) -> tuple[Records, Records
     pairs = counted[0].join(counted[1], on="text", suffix="_target")
     if pairs.is_empty():
         return source, target, []
-    ours, theirs = (_rare_terms(*side) for side in zip((source, target), counted, strict=True))
+    ours, theirs = _rare_terms(source), _rare_terms(target)
     alike = pairs.join(ours, on="entity").join(theirs, left_on=["entity_target", "term"], right_on=["entity", "term"])
     properties = ["property", "property_target"]
     vouched = alike.group_by(properties).agg(vouched=pl.col("entity").n_unique())
@@ -38,11 +39,17 @@ def without_counters(source: Records, target: Records) -> tuple[Records, Records
     sides, names = [], []
     for records, side in zip((source, target), properties, strict=True):
         dropped = pairs.join(kept, on=side, how="anti")[side].unique().sort()
-        sides.append(replace(records, values=records.values.filter(~pl.col("property").is_in(dropped.implode()))))
+        sides.append(_without(records, dropped.to_list()) if len(dropped) else records)
         names += records.properties.gather(dropped).to_list()
     return sides[0], sides[1], sorted(set(names))
 
 
+@cached
+def _without(records: Records, properties: list[int]) -> Records:
+    return replace(records, values=records.values.filter(~pl.col("property").is_in(properties)))
+
+
+@cached
 def _counters(records: Records) -> pl.DataFrame:
     """The values of the properties that give each entity another of nearly consecutive numbers, such as `inv 17`."""
     text, number = pl.col("text"), pl.col("count")
@@ -59,8 +66,9 @@ def _counters(records: Records) -> pl.DataFrame:
     return values.join(counters, on="property", how="semi").drop("count")
 
 
-def _rare_terms(records: Records, counters: pl.DataFrame) -> pl.DataFrame:
-    others = records.values.join(counters, on="property", how="anti").select("entity", "text")
+@cached
+def _rare_terms(records: Records) -> pl.DataFrame:
+    others = records.values.join(_counters(records), on="property", how="anti").select("entity", "text")
     texts = pl.concat([others, records.names.select("entity", "text")])
     found = pl.concat([terms.words(texts), texts.select("entity", term=pl.col("text").hash())]).unique()
     return found.filter(pl.len().over("term") <= RARE)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from kglink.core.cache import cached
 from kglink.core.records import PATH_STEP, Records, distinct_values
 from kglink.core.text.identifiers import SCHEMES, WEB, canonical
 from kglink.core.text.normalize import local_names, term_words, unescaped
@@ -77,9 +78,16 @@ class Schemes:
 
 def with_own_iris(records: Records, other: Records) -> Records:
     """Where the other input cites this authority, as in a column `ror`, each entity's IRI is its identifier."""
-    cited = [name for name in other.values["scheme"].drop_nulls().unique() if name in SCHEMES]
-    if not cited:
-        return records
+    return _with_own_iris(records, cited) if (cited := _cited(other)) else records
+
+
+@cached
+def _cited(records: Records) -> list[str]:
+    return sorted(name for name in records.values["scheme"].drop_nulls().unique() if name in SCHEMES)
+
+
+@cached
+def _with_own_iris(records: Records, cited: list[str]) -> Records:
     resolvers = "|".join(SCHEMES[name].resolver for name in cited)
     own = records.entities.select(text="node").with_row_index("entity")
     # A value would make an entity that is only cited seem described.

@@ -4,21 +4,28 @@ from dataclasses import replace
 
 import polars as pl
 
+from kglink.core.cache import cached
 from kglink.core.records import AnyRecords, Records
 from kglink.core.text.normalize import repaired
 from kglink.prepare.describe.name_roles import MAIN
 
 
+@cached
 def languages(records: Records) -> list[str] | None:
     """The languages of the names, or None where many are untagged and so may be in any language."""
     spoken = records.names["language"]
-    return None if (spoken == "").sum() >= len(spoken) / 10 else spoken.unique().to_list()
+    return None if (spoken == "").sum() >= len(spoken) / 10 else sorted(spoken.unique())
 
 
 def in_languages(records: AnyRecords, wanted: list[str] | None) -> AnyRecords:
     """Drop the translations that are not `wanted`, from entities that also have text in a language that is."""
+    return records if wanted is None else _in_languages(records, wanted)
+
+
+@cached
+def _in_languages(records: AnyRecords, wanted: list[str]) -> AnyRecords:
     language = pl.col("language")
-    if wanted is None or records.values["language"].is_in(["", *wanted]).all():
+    if records.values["language"].is_in(["", *wanted]).all():
         return records
     is_shared = language.is_in(wanted) & (language != "")
 
@@ -30,10 +37,15 @@ def in_languages(records: AnyRecords, wanted: list[str] | None) -> AnyRecords:
 
 def differ_in_language(source: Records, target: Records) -> bool:
     """Whether, by their tags, each input names most of its entities in some language, but not in the same one."""
-    ours, theirs = (side.names.filter(pl.lit(side.entities["linkable"]).gather("entity")) for side in (source, target))
-    is_usual = 2 * pl.col("entity").n_unique().over("language") > pl.col("entity").n_unique()
-    usual = [set(names.filter(is_usual)["language"]) - {""} for names in (ours, theirs)]
-    return all(usual) and not usual[0] & usual[1]
+    ours = _usual_languages(source)
+    return bool(ours and (theirs := _usual_languages(target)) and not ours & theirs)
+
+
+@cached
+def _usual_languages(records: Records) -> set[str]:
+    names = records.names.select("entity", "language").filter(pl.lit(records.entities["linkable"]).gather("entity"))
+    uses = names.filter(pl.col("language") != "").group_by("language").agg(pl.col("entity").n_unique())
+    return set(uses.filter(2 * pl.col("entity") > names["entity"].n_unique())["language"])
 
 
 def by_use(names: pl.DataFrame) -> list[str]:
@@ -53,7 +65,7 @@ def labelled_in(records: Records, language: str | None) -> Records:
     found = own.select("entity", label=repaired(records.literals["text"].gather(own["literal"])).str.strip_chars())
     found = found.group_by("entity").min()
     label = records.entities["label"].clone().scatter(found["entity"], found["label"])
-    return replace(records, entities=records.entities.with_columns(label))
+    return records.shown_as(entities=records.entities.with_columns(label))
 
 
 def labelled_like(records: Records, other: Records) -> Records:

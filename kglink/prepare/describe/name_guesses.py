@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kglink.core.cache import cached
 from kglink.core.records import Records
 from kglink.core.text import terms
 
@@ -29,6 +30,7 @@ def better_guesses(source: Records, target: Records) -> list[str | None]:
     return [None if path in own else path for path, own in zip(best.row(0), taken, strict=False)]
 
 
+@cached
 def _vocabularies(records: Records) -> pl.DataFrame:
     """The `term` of each word under each candidate `path`, with its `merit` and its `size` in words."""
     if records.name_candidates:

@@ -1,12 +1,13 @@
 """Builds the Records of one graph."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Flags
+from kglink.core.cache import cached
 from kglink.core.frames import distinct_ids, renumbered
 from kglink.core.graph import Graph, positions
 from kglink.core.records import Records, distinct_values
@@ -34,6 +35,21 @@ def describe(
     With `keep_recurring`, no value is taken for a placeholder only because it recurs. `name_guess` is one of the
     `name_candidates` of an earlier call.
     """
+    options = choices.with_choices(graph, options)
+    chosen = _Chosen(options.entity_class, options.name, options.ignore, options.side)
+    return labelled_in(_described(graph, chosen, keep_recurring, name_guess), options.language)
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    entity_class: str | None
+    name: tuple[str, ...]
+    ignore: tuple[str, ...]
+    side: str = field(repr=False)  # only for messages, so both sides find the same in a cache
+
+
+@cached
+def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess: str | None) -> Records:
     graph, kinds = _sorted_nodes(graph, options)
     parsed = parse_literals(graph.literals)
     values, relations, properties = owned_facts(_without_noise(graph, kinds, parsed), kinds.is_helper)
@@ -82,7 +98,7 @@ def describe(
         .hstack(Places(properties).of(values, len(in_iris)))
     )
     is_type = pl.lit(properties.is_in(terms_with_role("Type"))).gather("property")
-    records = Records(
+    return Records(
         entities=entities.drop("entity"),
         properties=properties,
         values=distinct_values(values),
@@ -95,7 +111,6 @@ def describe(
         placeholders=tuple(placeholders),
         unreadable_values=int(parsed["unreadable"].sum()),
     )
-    return labelled_in(records, options.language)
 
 
 class _Kinds(NamedTuple):
@@ -108,7 +123,7 @@ class _Kinds(NamedTuple):
     in_iris: pl.Series
 
 
-def _sorted_nodes(graph: Graph, options: ReadOptions) -> tuple[Graph, _Kinds]:
+def _sorted_nodes(graph: Graph, options: _Chosen) -> tuple[Graph, _Kinds]:
     """What each node is, and the graph with authorities' customs undone and with IRIs that are values as such."""
     is_bookkeeping = nodes.bookkeeping(graph)
     is_helper = nodes.helpers(graph) | choices.name_nodes(graph, options.name, f"--{options.side}-name")

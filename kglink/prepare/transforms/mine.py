@@ -29,10 +29,12 @@ def mine_transformations(
     min_cosine: float = MIN_COSINE,
     min_score: float = 0.0,
     prune: bool = True,
+    one_way: bool = False,
 ) -> pl.DataFrame:
     """Rules as `RULE_COLUMNS`: under the source's `property`, it writes `from` where the target writes `to`.
 
     `properties` are as `align_properties` gives them. Inverses and those below probability 0.5 are passed over.
+    Rules that are `one_way` can be applied to the source alone: where it writes `from`, the target mostly has `to`.
     """
     aligned = properties.filter(pl.col("probability") >= 0.5, ~pl.col("inverse")).select(
         property=positions("source", source.predicates), partner=positions("target", target.predicates)
@@ -50,6 +52,8 @@ def mine_transformations(
     rules = _without_fragments(rules, found.drop("support"))
     if prune:
         rules = rules.filter(~is_errant())
+    if one_way:
+        rules = rules.filter(2 * pl.col("support") > pl.col("from_uses"))
     named = rules.with_columns(pl.col("score").round(6), property=pl.lit(source.predicates).gather("property"))
     return named.select(*RULE_COLUMNS).sort("property", "score", "from", "to", descending=[False, True, False, False])
 

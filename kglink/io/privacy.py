@@ -1,4 +1,4 @@
-"""A project holds copies of its inputs, so it is open to nobody who cannot read them."""
+"""A project or an index holds copies of its inputs, so it is open to nobody who cannot read them."""
 
 import os
 import stat
@@ -6,14 +6,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from kglink.core.errors import KglinkError
+from kglink.io.digests import files_at
 from kglink.progress import Progress
-from kglink.project.digests import files_at
-from kglink.project.errors import ProjectError
 
 
-def close_folder(project: Path, inputs: Iterable[object], is_first_run: bool, progress: Progress) -> None:
+def close_folder(
+    folder: Path, inputs: Iterable[object], is_first_run: bool, progress: Progress, failure: type[KglinkError]
+) -> None:
     """A folder that is open to its group alone after the first run was shared on purpose, and stays so."""
-    mode = stat.S_IMODE(project.stat().st_mode)
+    mode = stat.S_IMODE(folder.stat().st_mode)
     if os.name != "posix" or not (is_first_run or mode & stat.S_IRWXO):
         return
     closed = 0
@@ -25,19 +27,19 @@ def close_folder(project: Path, inputs: Iterable[object], is_first_run: bool, pr
             closed |= stat.S_IRWXG
     if mode & closed:
         try:
-            project.chmod(mode & ~closed)
+            folder.chmod(mode & ~closed)
         except OSError as error:
-            raise ProjectError(
-                f"Others can read {project}, which would get a copy of a private input, and kglink cannot close it: "
+            raise failure(
+                f"Others can read {folder}, which would get a copy of a private input, and kglink cannot close it: "
                 f"{error.strerror}. Have its owner close it, or give another folder."
             ) from None
-        progress.note(f"An input is private, so {project} is now closed to other users.")
+        progress.note(f"An input is private, so {folder} is now closed to other users.")
 
 
-def close_files(project: Path, names: Iterable[str]) -> None:
-    """These files and folders become no more open than the project, in case they are copied out of it."""
-    allowed = project.stat().st_mode | stat.S_IRWXU
-    for path in (path for name in names for path in (project / name, *(project / name).glob("**/*"))):
+def close_files(folder: Path, names: Iterable[str]) -> None:
+    """These files and folders become no more open than the `folder`, in case they are copied out of it."""
+    allowed = folder.stat().st_mode | stat.S_IRWXU
+    for path in (path for name in names for path in (folder / name, *(folder / name).glob("**/*"))):
         with suppress(OSError):  # another member of the group made it
             path.chmod(stat.S_IMODE(path.stat().st_mode & allowed))
 

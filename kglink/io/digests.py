@@ -1,4 +1,4 @@
-"""SHA-256 digests of content, by which a project knows what has not changed."""
+"""SHA-256 digests of content, by which a project or an index knows what has not changed."""
 
 import glob
 import hashlib
@@ -9,8 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
+from kglink.core.cache import cached
 from kglink.core.graph import Graph
-from kglink.io.sparql.kinds import as_path, is_store
+from kglink.io.sparql.kinds import INDEX_MANIFEST, as_path, is_index, is_store
 
 
 def of_values(*values: object) -> str:
@@ -26,9 +27,11 @@ def of_frames(*frames: pl.DataFrame) -> str:
     return digest.hexdigest()
 
 
+@cached
 def of_graph(graph: Graph) -> str:
     names = [part.to_frame("name") for part in (graph.nodes, graph.predicates, graph.focus) if part is not None]
-    return of_values(graph.is_table, of_frames(*names, graph.literals, graph.relations, graph.attributes))
+    content = of_frames(*names, graph.literals, graph.relations, graph.attributes)
+    return of_values(graph.is_table, content, *sorted(graph.choices.items()))
 
 
 def of_files(location: object) -> str | None:
@@ -45,7 +48,9 @@ def files_at(location: object) -> dict[str, Path]:
         return {}
     path = as_path(location)
     try:
-        if path.is_dir():
+        if is_index(path):
+            files = {INDEX_MANIFEST: path / INDEX_MANIFEST}  # it holds the digest of the rest
+        elif path.is_dir():
             files = {str(file.relative_to(path)): file for file in path.rglob("*")}
         elif path.exists():
             files = {"".join(path.suffixes): path}  # of a single file's name, only its format counts

@@ -1,0 +1,127 @@
+"""A stored index is an input like any other."""
+
+import json
+import shutil
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import kglink
+from benchmarks.generate import generate
+from kglink.core.errors import InputError, OutputError
+from kglink.io import cache, mapped
+
+PEOPLE = pl.DataFrame(
+    {
+        "id": ["a", "b", "c"],
+        "name": ["Ada Lovelace", "Alan Turing", "Grace Hopper"],
+        "born": ["1815-12-10", "1912-06-23", "1906-12-09"],
+        "shelf": ["x17", "y23", "z99"],
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    generate(folder, 150)
+    source, target = folder / "source.nt", folder / "target.nt"
+    return source, kglink.build_index(target, folder / "index").folder, kglink.link(source, target, fast=True)
+
+
+@pytest.fixture(scope="module")
+def _people(tmp_path_factory):
+    return kglink.build_index(PEOPLE, tmp_path_factory.mktemp("people"), target_ignore="shelf").folder
+
+
+@pytest.fixture
+def people(_people, tmp_path):
+    return shutil.copytree(_people, tmp_path / "people")
+
+
+def parts(index):
+    return {file: file.stat().st_ino for file in index.rglob("*.part")}
+
+
+def test_it_gives_the_same_pairs_and_keeps_every_part(world, monkeypatch):
+    source, index, plain = world
+    assert_frame_equal(kglink.link(source, index, fast=True).state.pairs, plain.state.pairs, check_exact=True)
+    monkeypatch.setattr(mapped, "dump", lambda part, *_: pytest.fail(f"{type(part)} was made again"))
+    assert_frame_equal(kglink.link(source, index, fast=True).state.pairs, plain.state.pairs, check_exact=True)
+
+
+def test_a_damaged_cache_or_another_release_only_costs_time(world, tmp_path, monkeypatch, caplog):
+    source, index, plain = world
+    index = shutil.copytree(index, tmp_path / "moved")
+    for number, file in enumerate(sorted(parts(index))):
+        file.write_bytes(file.read_bytes()[: number * 40])
+    assert_frame_equal(kglink.link(source, index, fast=True).to_polars(), plain.to_polars())
+    monkeypatch.setattr(cache, "release", lambda: "later")
+    assert len(kglink.read_graph(index)) == len(plain.state.graphs[1])
+    assert f"kglink index {index}" in caplog.text
+    kglink.build_index(index)
+    assert [folder.name for folder in index.glob("*/cache/*")] == ["later"]
+
+
+def test_a_first_run_finds_what_it_needs_and_the_choices_hold(people):
+    before = parts(people)
+    result = kglink.link(PEOPLE, people, fast=True)
+    assert result.to_polars()["target"].to_list() == ["a", "b", "c"]
+    assert "shelf" not in result.state.correspondences.properties["target"]
+    assert parts(people) == before
+
+
+def test_an_update_says_what_changed_and_keeps_the_rows_iris(people, tmp_path, run):
+    tag = kglink.read_graph(people).tag
+    PEOPLE.with_columns(id=pl.Series(["a", "b", "d"]), born=pl.col("born").replace("1815-12-10", "1815")).write_csv(
+        tmp_path / "new.csv"
+    )
+    status, _, said = run("index", tmp_path / "new.csv", "-o", people)
+    assert (status, "1 new, 1 changed, 1 gone" in said, "other options" in said) == (0, True, True)
+    graph = kglink.read_graph(people)
+    assert (graph.nodes.to_list(), graph.tag) == (["a", "b", "d"], tag)
+    assert len(list(people.glob("*/contents.json"))) == 1
+
+
+def test_a_kill_leaves_the_old_index_or_none(people, tmp_path):
+    class Killing(kglink.progress.Progress):
+        """A copy from the midst of the job is what a kill would leave."""
+
+        def step(self, name, done=0, total=None):
+            if name == "Indexing":
+                shutil.copytree(folder, f"{folder}-killed")
+                raise KeyboardInterrupt
+
+    for folder in (people, tmp_path / "first"):
+        with pytest.raises(KeyboardInterrupt):
+            kglink.build_index(PEOPLE.head(2), folder, progress=Killing())
+    assert len(kglink.read_graph(f"{people}-killed").nodes) == 3
+    with pytest.raises(InputError, match="never finished"):
+        kglink.read_graph(tmp_path / "first-killed")
+    assert kglink.build_index(PEOPLE.head(2), tmp_path / "first-killed").entities == 2
+    assert len(list(tmp_path.glob("first-killed/*/contents.json"))) == 1
+
+
+def test_what_cannot_work_is_refused_and_harms_nothing(people, tmp_path):
+    with pytest.raises(OutputError, match="is no index"):
+        kglink.build_index(PEOPLE, tmp_path)
+    for folder in (people, tmp_path / "new"):
+        with pytest.raises(InputError, match="no column with values named 'nmae'"):
+            kglink.build_index(PEOPLE, folder, target_name="nmae")
+    assert (len(kglink.read_graph(people).nodes), (tmp_path / "new").exists()) == (3, False)
+    with pytest.raises(InputError, match="--target-where cannot change"):
+        kglink.link(PEOPLE, people, target_where="born > '1900'")
+    (people / "kglink-index.json").write_text(json.dumps({"format": 2}))
+    for use in (kglink.read_graph, lambda folder: kglink.build_index(PEOPLE, folder)):
+        with pytest.raises(InputError, match="Upgrade kglink"):
+            use(people)
+
+
+def test_a_project_uses_its_cache_and_outlives_it(people, tmp_path):
+    kglink.link(PEOPLE, people, project=tmp_path / "project", fast=True)
+    project = kglink.Project(tmp_path / "project")
+    assert project.state().graphs[1].cache.root.parent == people
+    shutil.rmtree(people)
+    matcher = project.matcher()
+    assert {value.property for value in matcher.target.record("a").values} == {"name", "born"}
