@@ -31,6 +31,7 @@ def run(
     from kglink.explain import explain
     from kglink.explain.terminal import show
     from kglink.project import Project
+    from kglink.project.typed import unbracketed
 
     if side == "target" and target is not None:
         raise SettingsError("--side is for a lone id. Of two ids, give the source's first.")
@@ -39,7 +40,7 @@ def run(
         entity, target = opened.pair(entity, target)
     matcher, now = opened.matcher(), opened.view()
     if target is None and entity not in matcher:
-        entity = entity.strip().removeprefix("<").removesuffix(">")
+        entity = unbracketed(entity)
     source, target = (None, entity) if side == "target" else (entity, target)
     explanation = explain(matcher, source, target, now.binding.decided, links=now.links, search=search, rounds=rounds)
     if as_json:

@@ -8,10 +8,10 @@ import polars as pl
 from kglink.core.assignment import TIE
 from kglink.core.settings import EXCLUSIVE, Side
 from kglink.core.vocabulary import RELATIONS
-from kglink.explain.apart import disjoint_classes
 from kglink.explain.explanation import Decided, Decision, Reason, Rival
 from kglink.explain.phrases import entity, shortened
 from kglink.linker.matcher import Matcher
+from kglink.resolve.axioms import disjointness
 from kglink.resolve.resolution import DOUBTFUL_TIE
 
 MAX_RIVALS = 5
@@ -132,7 +132,7 @@ class Case:
         if broken := matcher.broken_rule(self._source, self._target):
             return False, "rule", f"It breaks the rule {broken[0]}." + (f" Here {broken[1]}." if broken[1] else "")
         if matcher.are_kept_apart(self._source, self._target):
-            if classes := disjoint_classes(matcher, self._source, self._target):
+            if classes := _disjoint_classes(matcher, self._source, self._target):
                 return False, "disjoint", "The inputs state that the classes {} and {} are disjoint.".format(*classes)
             stated = f"{self._source} differs from {self._target}"
             return False, "different", f"The inputs state, by owl:differentFrom or owl:AllDifferent, that {stated}."
@@ -162,6 +162,17 @@ class Case:
             ahead = f" It also trails {self._other_end(rivals[0])}." if lead < 0 else ""
             return False, "below_threshold", f"It is below the threshold of {threshold:.2f}.{ahead}"
         return False, "not_asked", "It scores as a link, but is not among the --pairs that the run was kept to."
+
+
+def _disjoint_classes(matcher: Matcher, source: str, target: str) -> tuple[str, str] | None:
+    """A class of each entity, or one above it, such that the two are stated to share no member."""
+    rules = disjointness(matcher.state.graphs)
+    ours, theirs = (
+        rules.filter(pl.col("class").is_in(types))
+        for types in (matcher.source.types(source), matcher.target.types(target))
+    )
+    met = ours.join(theirs, on="rule").filter(pl.col("side") != pl.col("side_right")).sort("side", "side_right")
+    return (met["side"][0], met["side_right"][0]) if len(met) else None
 
 
 def why_unlinkable(matcher: Matcher, side: Side, node: str) -> str | None:

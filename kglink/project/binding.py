@@ -12,7 +12,7 @@ from kglink.core.settings import EXCLUSIVE, Cardinality
 from kglink.core.vocabulary import RELATIONS
 from kglink.linker.result import LinkResult
 from kglink.project.chains import Chains, ends_of, reached
-from kglink.project.decisions import PAIR, by_pair, in_force
+from kglink.project.decisions import IS_RELATION, PAIR, by_pair, in_force
 from kglink.project.entities import Entities, turned
 from kglink.project.errors import DecisionConflict
 
@@ -71,7 +71,7 @@ class Binding:
 
     def with_relations(self, links: pl.DataFrame) -> pl.DataFrame:
         """What is written and published: the `links`, and those that people made with other predicates."""
-        related = self._linkable(self.decided.filter(pl.col("verdict").is_in(list(RELATIONS))))
+        related = self._linkable(self.decided.filter(IS_RELATION))
         related = related.with_columns(probability=1.0, predicate=pl.col("verdict").replace(RELATIONS))
         return pl.concat([links, related.select(*LINK_COLUMNS)]).sort(PAIR) if len(related) else links
 

@@ -11,7 +11,7 @@ from kglink.core.links import usual_predicate
 from kglink.core.vocabulary import RELATIONS
 from kglink.project.chains import ends_of
 from kglink.project.database import now
-from kglink.project.decisions import COLUMNS, PAIR, Verdict, by_pair, signer
+from kglink.project.decisions import COLUMNS, IS_FIRM, IS_RELATION, PAIR, Verdict, by_pair, signer
 from kglink.project.entities import Entities
 from kglink.project.typed import meant
 from kglink.project.view import View
@@ -84,8 +84,8 @@ class Proposal:
 
     def disagreement(self) -> str | None:
         """In words, the decisions of other people that these would replace with another verdict."""
-        ours = self.before.latest.entities.oriented(by_pair(self.new)).filter(pl.col("verdict") != "unsure")
-        theirs = self.before.binding.decided.filter(pl.col("verdict") != "unsure").join(ours, on=PAIR, suffix="_new")
+        ours = self.before.latest.entities.oriented(by_pair(self.new)).filter(IS_FIRM)
+        theirs = self.before.binding.decided.filter(IS_FIRM).join(ours, on=PAIR, suffix="_new")
         theirs = theirs.filter(pl.col("who") != pl.col("who_new"), pl.col("verdict") != pl.col("verdict_new")).sort(
             "id"
         )
@@ -124,7 +124,7 @@ def _check_rows(rows: pl.DataFrame, entities: Entities) -> None:
             rows.filter(source=pl.col("target")),
             "Both ends are {source}, which is always one thing. Give two different ones.",
         )
-    related = rows.filter(pl.col("verdict").is_in(list(RELATIONS)))
+    related = rows.filter(IS_RELATION)
     if entities.is_pool:
         _refuse(related, "'{verdict}' is for links between two inputs. A cluster holds only what is the same.")
     for side in PAIR:
@@ -146,7 +146,7 @@ def _with_candidates(rows: pl.DataFrame, view: View) -> pl.DataFrame:
     if (alone := rows.filter(_IS_NONE)).is_empty():
         return rows
     decided = pl.concat(part.select(*_ASKED) for part in (view.binding.decided, rows))
-    related = decided.filter(pl.col("verdict").is_in(list(RELATIONS)))
+    related = decided.filter(IS_RELATION)
     pairs = view.candidates_of(alone["source"]).join(related, PAIR, "anti", maintain_order="left")
     listed = pairs.group_by("source").agg(verdict=pl.lit("none"), candidates="target")
     return rows.join(listed, ["source", "verdict"], "left", maintain_order="left")

@@ -8,6 +8,7 @@ from typing import Literal
 
 import polars as pl
 
+from kglink.core.vocabulary import RELATIONS
 from kglink.project.database import now
 from kglink.project.errors import ProjectError
 
@@ -15,6 +16,7 @@ Verdict = Literal["same", "different", "unsure", "none", "close", "broader", "na
 
 PAIR = ["source", "target"]
 INVERSES = {"broader": "narrower", "narrower": "broader"}
+IS_FIRM, IS_RELATION = pl.col("verdict") != "unsure", pl.col("verdict").is_in(list(RELATIONS))
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,7 @@ def by_pair(history: pl.DataFrame) -> pl.DataFrame:
 def in_force(pairs: pl.DataFrame, *, either_way: bool = False) -> pl.DataFrame:
     """Of rows `by_pair`, each pair's latest that is not undone. `unsure` counts only where nothing else does."""
     rows, pair = pairs.filter(pl.col("undone_at").is_null()), _pair(either_way)
-    return (
-        rows.sort(pl.col("verdict") != "unsure", "id", maintain_order=True)
-        .filter(pair.is_last_distinct())
-        .sort("id", *PAIR)
-    )
+    return rows.sort(IS_FIRM, "id", maintain_order=True).filter(pair.is_last_distinct()).sort("id", *PAIR)
 
 
 def standing(history: pl.DataFrame, *, either_way: bool = False) -> pl.DataFrame:

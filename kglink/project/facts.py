@@ -10,6 +10,7 @@ from kglink.core.graph import BLANK_PREFIX, Graph
 from kglink.core.records import INVERSE_STEP, PATH_STEP
 from kglink.core.text.normalize import fold, local_names
 from kglink.core.vocabulary import TYPE
+from kglink.project.typed import unbracketed
 
 _STEPS = 3  # from an entity
 _VALUES, _VALUE_LENGTH = 20, 2000  # of one property, and of one value
@@ -107,7 +108,7 @@ def _or_captions(labels: pl.Series, nodes: pl.Series, graph: Graph) -> pl.Series
 
 def matching(table: pl.DataFrame, search: str, ids: list[str], texts: list[str]) -> pl.DataFrame:
     """The rows with this id, then with the start of each word in any order, case and accents, then with this text."""
-    if not (search := _bare(search)):
+    if not (search := unbracketed(search)):
         return table
     whole = table.select(pl.concat_str(*texts, *ids, separator=" ", ignore_nulls=True)).to_series()
     has_id, words = table.select(pl.any_horizontal(pl.col(ids).eq_missing(search))).to_series(), _words(search)
@@ -135,11 +136,11 @@ class Directory:
 
     def search(self, search: str) -> pl.DataFrame:
         """Of `listed`: those that match by id or label, the shortest first, then those whose values have the words."""
-        if not _bare(search):
+        if not unbracketed(search):
             return self.listed
         by_length = self.listed.sort(pl.col("label").str.len_chars(), maintain_order=True)
         named, graph = matching(by_length, search, ["node"], ["label"]), self.graph
-        if not (words := _words(_bare(search))):
+        if not (words := _words(unbracketed(search))):
             return named
         others = self.listed.join(named, on="node", how="anti", maintain_order="left")
         for word in words:
@@ -171,10 +172,6 @@ class Directory:
     @cached_property
     def _folded(self) -> pl.Series:
         return " " + fold(self.graph.literals["text"])
-
-
-def _bare(search: str) -> str:
-    return search.strip().removeprefix("<").removesuffix(">")
 
 
 def _words(search: str) -> list[str]:

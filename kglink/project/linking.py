@@ -26,7 +26,7 @@ from kglink.progress import Progress
 from kglink.project.binding import Binding, decided_pairs
 from kglink.project.causes import Snapshot, find_causes
 from kglink.project.database import now
-from kglink.project.decisions import PAIR
+from kglink.project.decisions import IS_FIRM, PAIR
 from kglink.project.drift import drifted
 from kglink.project.entities import Entities
 from kglink.project.errors import ProjectError
@@ -58,7 +58,7 @@ class Linking:
         last, old = self.last, self._old
         went_in = fingerprint(self.inputs, self.settings, self.guidance)
         entities = self._entities(differing(went_in, last.digests if last else {}))
-        taught = decided_pairs(self.history, entities).filter(pl.col("verdict") != "unsure")
+        taught = decided_pairs(self.history, entities).filter(IS_FIRM)
         taught = taught.select(*PAIR, "verdict").sort(PAIR)
         if old and len(taught) and not self.fresh:
             check_iris(taught, old.entities, entities)

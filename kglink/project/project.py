@@ -21,7 +21,7 @@ from kglink.progress import LOGGED, Progress
 from kglink.project import audits, deciding, decisions, scores
 from kglink.project.audits import Audit
 from kglink.project.database import Database, read_settings
-from kglink.project.decisions import Decision, Verdict
+from kglink.project.decisions import IS_FIRM, Decision, Verdict
 from kglink.project.errors import Disagreement, ProjectError
 from kglink.project.recipe import Recipe, paths_in
 from kglink.project.runs import Run, read_runs
@@ -185,7 +185,7 @@ class Project:
 
     def export_decisions(self, path: str | Path, progress: Progress = LOGGED) -> None:
         """Write the decisions that stand as SSSOM, which has no term for those that are unsure."""
-        table = self.view().binding.decided.filter(pl.col("verdict") != "unsure")
+        table = self.view().binding.decided.filter(IS_FIRM)
         plain = pl.lit(predicate) if (predicate := self.settings().get("predicate")) else "predicate"
         table = table.with_columns(predicate=pl.col("verdict").replace_strict(RELATIONS, default=pl.coalesce(plain)))
         decided = replace(self.links(), table=table)

@@ -11,13 +11,12 @@ import polars as pl
 from kglink.core.errors import OutputError
 from kglink.core.graph import Graph
 from kglink.core.report import UNRELATED
-from kglink.core.vocabulary import RELATIONS
 from kglink.io.sparql.kinds import is_url
 from kglink.io.write.atomic import check_replaceable, replace_text
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
 from kglink.project.database import now
-from kglink.project.decisions import PAIR
+from kglink.project.decisions import IS_RELATION, PAIR
 from kglink.project.facts import captioned
 from kglink.project.project import Project
 from kglink.project.scores import BINS, by_threshold, histogram
@@ -128,9 +127,7 @@ def _explanations(result: LinkResult, decisions: pl.DataFrame | None) -> str:
 
     links = result.links.table.sort("probability", *PAIR)
     if decisions is not None:
-        links = links.join(
-            decisions.filter(pl.col("verdict").is_in(list(RELATIONS))), PAIR, "anti", maintain_order="left"
-        )
+        links = links.join(decisions.filter(IS_RELATION), PAIR, "anti", maintain_order="left")
     middle = links.slice(max(_SAMPLES, len(links) // 2), _SAMPLES)
     withheld = result.withheld.sort("probability", *PAIR, descending=[True, False, False])
     samples = {"A typical link": middle, "Among the least sure links": links, "Withheld": withheld}

@@ -17,6 +17,10 @@ from kglink.project.entities import Entities
 Bases = tuple[str | None, str | None]
 
 
+def unbracketed(typed: str) -> str:
+    return typed.strip().removeprefix("<").removesuffix(">")
+
+
 def meant(entities: Entities, typed: pl.DataFrame, bases: Bases) -> pl.DataFrame:
     """The `source`, `target` and `verdict` that each row means. An error starts with the row's `place`."""
     rows, is_exact = typed.to_dicts(), entities.has(typed)
@@ -63,7 +67,7 @@ def _missing(entities: Entities, side: str, name: str) -> NoReturn:
 
 def _name(entities: Entities, side: str, typed: str, base: str | None) -> str | None:
     """An id that is there exactly as typed comes first."""
-    bare = re.sub(r"^<(.*)>$", r"\1", typed.strip())
+    bare = unbracketed(typed)
     spellings = [typed, bare, re.sub(DEFUSED, r"\1\2", bare)]
     if base:
         spellings += row_ids(pl.Series([bare]), base).values()

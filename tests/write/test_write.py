@@ -152,9 +152,6 @@ def test_destinations_are_checked_without_a_trace(tmp_path):
             check_destination(tmp_path / name)
 
 
-def test_turtle_is_utf8_whatever_the_stream():
-    binary, text, terminal = io.BytesIO(), io.StringIO(), io.TextIOWrapper(io.BytesIO(), "ascii")
-    for stream in (binary, text, terminal):
-        dump_turtle(links(IRIS), stream)
-    assert binary.getvalue() == text.getvalue().encode() == terminal.buffer.getvalue()
-    assert "<urn:a:2> owl:sameAs <urn:b:2> ." in text.getvalue()
+def test_turtle_is_one_link_a_line():
+    dump_turtle(links(IRIS), stream := io.BytesIO())
+    assert "<urn:a:2> owl:sameAs <urn:b:2> ." in stream.getvalue().decode().splitlines()

@@ -13,7 +13,7 @@ from kglink.core.bases import default_bases, rebased
 from kglink.core.errors import PublishError
 from kglink.core.links import SOURCE_ROWS, TARGET_ROWS
 from kglink.core.settings import Settings
-from kglink.core.vocabulary import EQUIVALENT_CLASS, EXACT_MATCH, SAME_AS
+from kglink.core.vocabulary import IDENTITIES, SAME_AS
 from kglink.io.publish.graphs import StoredGraph
 from kglink.io.publish.origin import Publication
 from kglink.io.publish.provenance import record
@@ -26,7 +26,6 @@ from kglink.io.sparql.terms import term_at, without
 from kglink.io.write.rdf import row_iris
 from kglink.progress import Progress
 
-_LINKING = (SAME_AS, EQUIVALENT_CLASS, EXACT_MATCH)
 _REJECTED_SHOWN = 20
 
 
@@ -74,7 +73,7 @@ def synchronize(
     published = without(graph.lines, others)
     removed = without(published, wanted)
 
-    rejected = _rejected_among(without(others, wanted), publication, [*_LINKING, settings.predicate or SAME_AS], moves)
+    rejected = _rejected_among(without(others, wanted), publication, settings.predicate or SAME_AS, moves)
     if rejected:
         listed = "".join(f"\n  {line}" for line in rejected[:_REJECTED_SHOWN])
         progress.note(
@@ -125,12 +124,12 @@ def _chosen_bases(publication: Publication, settings: Settings) -> list[str | No
 
 
 def _rejected_among(
-    lines: pl.Series, publication: Publication, predicates: list[str], moves: Mapping[str, str]
+    lines: pl.Series, publication: Publication, predicate: str, moves: Mapping[str, str]
 ) -> tuple[str, ...]:
     if publication.rejected is None:
         return ()
     sides = ("source", publication.links.source_base), ("target", publication.links.target_base)
     source, target = ("<" + rebased(row_iris(publication.rejected[side], base), moves) + ">" for side, base in sides)
     either_way = pl.concat([source + target, target + source]).implode()
-    is_link = term_at(lines, 1).is_in([f"<{predicate}>" for predicate in predicates])
+    is_link = term_at(lines, 1).is_in([f"<{name}>" for name in (*IDENTITIES, predicate)])
     return tuple(lines.filter(is_link & (term_at(lines, 0) + term_at(lines, 2)).is_in(either_way)).sort())

@@ -5,12 +5,11 @@ from typing import BinaryIO
 import polars as pl
 
 from kglink.core.links import Links
-from kglink.core.vocabulary import EQUIVALENT_CLASS, KGLINK, RDF, SAME_AS, SKOS, XSD
+from kglink.core.vocabulary import IDENTITIES, KGLINK, RDF, XSD
 from kglink.io.write.rdf import chosen_predicates, link_triples
 
 EXTENSION = ".align.rdf"
 
-_EQUIVALENCES = [SAME_AS, EQUIVALENT_CLASS, SKOS + "exactMatch"]
 _HEAD = f"""<?xml version="1.0" encoding="utf-8"?>
 <rdf:RDF xmlns="http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
          xmlns:rdf="{RDF}">
@@ -34,7 +33,7 @@ _FOOT = "  </Alignment>\n</rdf:RDF>\n"
 
 def dump_alignment(links: Links, stream: BinaryIO) -> None:
     cells = link_triples(links).select(pl.all().str.replace_all("&", "&amp;"))  # a valid IRI has no < and no "
-    relation = pl.col("predicate").replace(dict.fromkeys(_EQUIVALENCES, "="))
+    relation = pl.col("predicate").replace(dict.fromkeys(IDENTITIES, "="))
     body = cells.select(pl.format(_CELL, "subject", "object", relation, links.table["probability"]).str.join()).item()
     is_one_to_one = all(cells[end].is_unique().all() for end in ("subject", "object"))
     head = _HEAD.format("??" if is_one_to_one else "**") + "".join(map(_CHOSEN.format, chosen_predicates(cells)))

@@ -21,6 +21,7 @@ _ASSERTING: dict[str, Callable[[Links, BinaryIO], None]] = RDF_WRITERS | {
     sssom.EXTENSION: sssom.dump_links,
     alignment.EXTENSION: alignment.dump_alignment,
 }
+_FOR_LINKS = [*_ASSERTING, *TABLE_WRITERS]
 
 
 def write_links(links: Links, paths: Sequence[Path], progress: Progress = SILENT) -> None:
@@ -37,16 +38,16 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
 
 def check_destination(path: Path, *, table_only: bool = False) -> None:
     """Fail before a long run if its result could not be written to `path`."""
-    _extension(path, TABLE_WRITERS if table_only else [*_ASSERTING, *TABLE_WRITERS])
+    _extension(path, TABLE_WRITERS if table_only else _FOR_LINKS)
     check_replaceable(path)
 
 
 def is_table(path: Path) -> bool:
-    return _extension(path, [*_ASSERTING, *TABLE_WRITERS]) in TABLE_WRITERS
+    return _extension(path, _FOR_LINKS) in TABLE_WRITERS
 
 
 def _link_writer(links: Links, path: Path) -> Writer:
-    extension = _extension(path, [*_ASSERTING, *TABLE_WRITERS])
+    extension = _extension(path, _FOR_LINKS)
     if extension in _ASSERTING:
         return partial(_ASSERTING[extension], links)
     return partial(TABLE_WRITERS[extension], links.table.select(*_LEADING_COLUMNS, pl.exclude(_LEADING_COLUMNS)))

@@ -1,8 +1,7 @@
 """Links as RDF triples."""
 
-import io
 from collections.abc import Callable
-from typing import IO, TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import quote
 
 import polars as pl
@@ -38,16 +37,8 @@ def chosen_predicates(triples: pl.DataFrame) -> list[str]:
     return sorted(set(triples["predicate"].unique()) - {SAME_AS, EQUIVALENT_CLASS})
 
 
-def dump_turtle(links: Links, stream: IO[str] | IO[bytes]) -> None:
-    """Write Turtle, one link a line, to a binary or text stream."""
-    text = _document(links, f"@prefix owl: <{OWL}> .\n\n", _ABBREVIATIONS)
-    if isinstance(stream, io.TextIOBase) and not hasattr(stream, "buffer"):
-        stream.write(text)
-        return
-    stream.flush()
-    binary: IO[bytes] = getattr(stream, "buffer", stream)  # type: ignore[arg-type]  # UTF-8 whatever the terminal uses
-    binary.write(text.encode())
-    binary.flush()
+def dump_turtle(links: Links, stream: BinaryIO) -> None:
+    stream.write(_document(links, f"@prefix owl: <{OWL}> .\n\n", _ABBREVIATIONS).encode())
 
 
 def to_rdflib(links: Links) -> "rdflib.Graph":
