@@ -59,8 +59,9 @@ class Graph(Cacheable):
 
     def edges(self, *predicates: str) -> pl.DataFrame:
         """The `subject` and `object` ids of the relations that use one of these predicates."""
-        wanted = self.predicates.is_in(predicates).arg_true()
-        return self.relations.filter(pl.col("predicate").is_in(wanted.implode())).drop("predicate")
+        wanted = [number for number, name in enumerate(self.predicates.to_list()) if name in predicates]
+        rows = self.relations.filter(pl.col("predicate").is_in(wanted)) if wanted else self.relations.clear()
+        return rows["subject", "object"]
 
     def statements(self) -> pl.DataFrame:
         """The graph decoded again, as a frame of `STATEMENTS`."""

@@ -1,6 +1,7 @@
 """Text folded to lower-case ASCII words, and the words that an IRI holds."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from html import unescape
 from urllib.parse import unquote
 
@@ -110,5 +111,11 @@ def unescaped(texts: pl.Series) -> pl.Series:
 
 def term_words(names: pl.Series) -> pl.Series:
     """The folded words of property, class or column names: `ex:birthDate` gives `birth date`."""
+    return _term_words(tuple(names)).alias(names.name)
+
+
+@lru_cache(16)  # each reader of values asks about the same few properties
+def _term_words(terms: tuple[str, ...]) -> pl.Series:
+    names = pl.Series(terms, dtype=pl.String)
     names = local_names(names).zip_with(names.str.contains(r"^\w+:\S+$"), names)
     return fold(names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
