@@ -14,9 +14,11 @@ $(READY): pyproject.toml requirements.lock
 demo: $(READY)
 	$(BIN)/kglink demo
 
-# Each worker has one core, on which more threads only wait for each other.
+# Three workers keep two cores busy, since tests wait for servers and the disk. More threads would only wait for each other.
+# The tests start many processes, which may not be allowed to keep the bytecode themselves.
 test: $(READY)
-	POLARS_MAX_THREADS=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/python -m compileall -q kglink
+	POLARS_MAX_THREADS=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check .

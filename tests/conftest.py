@@ -63,5 +63,7 @@ def run(capfd):
 
 
 def pytest_collection_modifyitems(items):
-    """The slowest files go first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: item.path.name not in ("test_page.py", "test_docs.py", "test_whole_graphs.py"))
+    """The slowest files go first and the quickest last, so that no worker is left alone at the end."""
+    slowest = "test_page.py", "test_docs.py", "test_whole_graphs.py", "test_end_to_end.py", "test_cluster.py"
+    quickest = "local", "write", "describe", "transforms"  # folders
+    items.sort(key=lambda item: (item.path.name not in slowest, item.path.parent.name in quickest))

@@ -57,12 +57,16 @@ def tables():
     return [table(("x", *ADA), ("y", *ALAN)), table(("y", *ADA), ("x", *ALAN)), table(("z", *ADA), ("x", *ALAN))]
 
 
+@pytest.fixture(scope="module")
+def result(tables):
+    return link_many(tables)
+
+
 def by_label(result):
     return dict(result.clusters.select("label", "cluster").rows())
 
 
-def test_tables_that_share_row_ids_are_told_apart_in_any_order(tables):
-    result = link_many(tables)
+def test_tables_that_share_row_ids_are_told_apart_in_any_order(tables, result):
     assert result.clusters.filter(label=ADA[0]).select("input", "member").rows() == [(1, "x"), (2, "y"), (3, "z")]
     assert len(result.to_rdflib()) == 3 * 62
     assert by_label(link_many(tables[::-1])) == by_label(result)
@@ -96,8 +100,7 @@ def test_the_command_keeps_two_of_one_input_apart_and_shows_the_chain(run, tmp_p
     assert [tuple(map(short, row)) for row in rows] == [("a:2", "c:1", "both of input 1", "a:2 = c:1 = b:1 = a:1")]
 
 
-def test_a_pair_of_two_inputs_is_explained_in_either_order(tables):
-    result = link_many(tables)
+def test_a_pair_of_two_inputs_is_explained_in_either_order(result):
     ada = sorted({*result.to_polars().filter(source_label=ADA[0]).select("source", "target").unpivot()["value"]})
     matcher = kglink.Matcher(result.state)
     found = kglink.explain_link(matcher, ada[2], ada[0])

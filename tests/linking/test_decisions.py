@@ -84,20 +84,19 @@ def test_duplicates_are_inferred_to_be_one_to_many():
     assert kglink.link(target, source).report.cardinality == "many-to-one"
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "a:1 owl:differentFrom b:1 .",
-        "b:1 owl:differentFrom a:1 .",
-        "[] a owl:AllDifferent ; owl:distinctMembers (a:1 a:1001 b:1) .",
-        "a:1 owl:sameAs <urn:x:c> . <urn:x:c> owl:differentFrom b:1 .",
-        "a:1 a p:Village . p:Village rdfs:subClassOf p:Place . p:Place owl:disjointWith p:Ship .",
-    ],
-)
-def test_what_is_stated_to_differ_is_never_linked(tmp_path, statement):
-    target = 'b:1 a p:Ship ; rdfs:label "Neustadt am Rain" .'
-    assert linked(tmp_path, ONE, target) == {("1", "1")}
-    assert linked(tmp_path, ONE + statement, target) == set()
+def test_what_is_stated_to_differ_is_never_linked(tmp_path):
+    statements = """
+    a:1 owl:differentFrom b:1 .
+    b:2 owl:differentFrom a:2 .
+    [] a owl:AllDifferent ; owl:distinctMembers (a:3 a:1001 b:3) .
+    a:4 owl:sameAs <urn:x:c> . <urn:x:c> owl:differentFrom b:4 .
+    a:5 a p:Village . p:Village rdfs:subClassOf p:Place . p:Place owl:disjointWith p:Ship .
+    """
+    names = dict(enumerate(["Neustadt am Rain", "Oberau im Tal", "Sankt Veit", "Bad Lauter", "Kirchberg Ost"], 1))
+    source, target = ("".join(f'{side}:{n} rdfs:label "{name}" .' for n, name in names.items()) for side in "ab")
+    target += "b:5 a p:Ship ."
+    assert linked(tmp_path, source, target) == {(n, n) for n in "12345"}
+    assert linked(tmp_path, source + statements, target) == set()
 
 
 def test_the_weakest_link_of_a_forbidden_chain_is_withheld(tmp_path):
@@ -108,20 +107,22 @@ def test_the_weakest_link_of_a_forbidden_chain_is_withheld(tmp_path):
     assert (special(result.to_polars()), special(result.withheld)) == ({("1", "1")}, {("2", "1")})
 
 
-@pytest.mark.parametrize(
-    ("source", "target"),
-    [
+def test_what_is_stated_to_be_the_same_is_certain(tmp_path):
+    statements = [
         ("a:1 owl:sameAs b:1 .", ""),
-        ("", "b:1 owl:sameAs a:1 ."),
-        ("a:1 owl:sameAs <urn:x:c> .", "b:1 owl:sameAs <urn:x:c> ."),
-        ("a:1 p:key 7 . p:key a owl:InverseFunctionalProperty .", "b:1 p:key 7 ."),
-        ("a:1 a p:T ; p:x 1 ; p:y 2 . p:T owl:hasKey (p:x p:y) .", "b:1 a p:T ; p:x 1 ; p:y 2 . b:2 a p:T ; p:x 1 ."),
-    ],
-)
-def test_what_is_stated_to_be_the_same_is_certain(tmp_path, source, target):
-    result = link(tmp_path, source + 'a:1 rdfs:label "Mark Twain" .', target + 'b:1 rdfs:label "Samuel Clemens" .')
-    assert special(result.to_polars().filter(probability=1.0, source=A + "1")) == {("1", "1")}
-    assert result.report.known_links == 1
+        ("", "b:2 owl:sameAs a:2 ."),
+        ("a:3 owl:sameAs <urn:x:c> .", "b:3 owl:sameAs <urn:x:c> ."),
+        ("a:4 p:key 7 . p:key a owl:InverseFunctionalProperty .", "b:4 p:key 7 ."),
+        ("a:5 a p:T ; p:x 1 ; p:y 2 . p:T owl:hasKey (p:x p:y) .", "b:5 a p:T ; p:x 1 ; p:y 2 . b:6 a p:T ; p:x 1 ."),
+    ]
+    chance = random.Random(7)
+    source, target = (
+        "".join(f'{line} {side}:{n} rdfs:label "{invented_word(chance)}" .' for n, line in enumerate(lines, 1))
+        for side, lines in zip("ab", zip(*statements, strict=True), strict=True)
+    )
+    result = link(tmp_path, source, target)
+    assert special(result.to_polars().filter(probability=1.0)) == {(n, n) for n in "12345"}
+    assert result.report.known_links == 5
 
 
 def test_an_iri_that_both_use_gets_no_link_but_gives_evidence(tmp_path):

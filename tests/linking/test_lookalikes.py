@@ -9,23 +9,25 @@ import kglink
 from tests.linking.people import A, B, invented_word, link, linked, special
 
 FOAF = "http://xmlns.com/foaf/0.1/"
+TELLING = {
+    "CD4+ T cell": "CD4- T cell",
+    "C++": "C#",
+    "type 1 diabetes mellitus": "type 2 diabetes mellitus",
+    "left renal artery": "right renal artery",
+    "Mercury (planet)": "Mercury (element)",
+    "山西": "陕西",
+    "Ann Lee": "Bob Lee",
+}
 
 
-@pytest.mark.parametrize(
-    ("ours", "theirs"),
-    [
-        ("CD4+ T cell", "CD4- T cell"),
-        ("C++", "C#"),
-        ("type 1 diabetes mellitus", "type 2 diabetes mellitus"),
-        ("left renal artery", "right renal artery"),
-        ("Mercury (planet)", "Mercury (element)"),
-        ("山西", "陕西"),
-        ("Ann Lee", "Bob Lee"),
-    ],
-)
+@pytest.mark.parametrize(("ours", "theirs"), TELLING.items())
 def test_names_that_differ_in_a_telling_way(tmp_path, ours, theirs):
     assert linked(tmp_path, f'a:1 rdfs:label "{ours}" .', f'b:1 rdfs:label "{theirs}" .') == set()
-    assert linked(tmp_path, f'a:1 rdfs:label "{ours}" .', f'b:1 rdfs:label "{ours}" .') == {("1", "1")}
+
+
+def test_those_names_are_linked_to_their_equals(tmp_path):
+    source, target = ("".join(f'{side}:{n} rdfs:label "{name}" .' for n, name in enumerate(TELLING)) for side in "ab")
+    assert linked(tmp_path, source, target) == {(str(n), str(n)) for n in range(len(TELLING))}
 
 
 def test_classes_that_never_go_together(tmp_path):

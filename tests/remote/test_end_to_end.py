@@ -42,10 +42,16 @@ def loaded(server, folder, size):
     return folder / "a.ttl", folder / "b.ttl"
 
 
+def has_a_cap(server):
+    """Only Virtuoso cuts an answer at 10,000 rows, so only it needs more than that."""
+    return server.query_url.endswith("/sparql")
+
+
 def test_the_same_links_as_from_files(server, tmp_path):
-    files = loaded(server, tmp_path, 1800)  # 10,880 triples a side
+    size = 1800 if has_a_cap(server) else 180  # six triples each
+    files = loaded(server, tmp_path, size)
     from_files = kglink.link(*files, fast=True)
-    assert len(from_files) > 1500
+    assert len(from_files) > size * 5 / 6
 
     options = {"source_graph": EX + "a", "target_graph": EX + "b", "graph": EX + "links", "fast": True}
     result = kglink.link(server.query_url, server.query_url, publish=server.update_url, **options)
@@ -86,7 +92,7 @@ def test_long_lists_in_a_narrowed_read(server):
 @pytest.mark.parametrize("graph_store", [False, True])
 def test_publishing_week_by_week(server, graph_store):
     options = {"graph": EX + "links", "graph_store_url": server.graph_store_url if graph_store else None}
-    size = 10_500 if graph_store else 1600
+    size = 10_500 if graph_store and has_a_cap(server) else 1600
     server.load(f"<{EX}x> <{EX}note> 'mine' .", EX + "links")
     for numbers, changes in (
         (range(size), (size, 0)),

@@ -40,7 +40,8 @@ def browser():
         (pytest.fail if os.environ.get("KGLINK_REQUIRE_CHROMIUM") else pytest.skip)("chromium is not on PATH")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        flags = "--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"  # it imitates a GPU
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture
