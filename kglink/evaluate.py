@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from kglink.core.links import SOURCE_ROWS, TARGET_ROWS, row_ids
-from kglink.io.read.pairs import read_pairs
+from kglink.io.read.pairs import are_relations, read_pairs
 
 _PAIR = ["source", "target"]
 
@@ -27,7 +27,7 @@ def evaluate(links: object, gold: object, *, partial: bool = False) -> Scores:
     Direction counts only where the targets are rows of a second table. A rate whose denominator is zero is 0.
     `partial` gold judges only the pairs that it lists, as right or wrong, and those with an entity of a right one.
     """
-    tables = read_pairs(links), read_pairs(gold)
+    tables = _equivalences(links), _equivalences(gold)
     is_iri = pl.col("target").str.contains(":") & ~pl.col("target").str.starts_with(TARGET_ROWS)
     is_unordered = "cluster" in tables[0].columns or tables[0].select(is_iri.all()).item()
     ends = [pl.min_horizontal(_PAIR).alias("source"), pl.max_horizontal(_PAIR).alias("target")]
@@ -48,6 +48,12 @@ def evaluate(links: object, gold: object, *, partial: bool = False) -> Scores:
         f1=2 * correct / max(1, len(found) + len(true)),
         unjudged=everything - len(found),
     )
+
+
+def _equivalences(data: object) -> pl.DataFrame:
+    """Without any broader, narrower, close and related matches that stand among other links."""
+    pairs = read_pairs(data)
+    return pairs.filter(~are_relations(pairs) | are_relations(pairs).all())
 
 
 def _with_row_ids(pairs: pl.DataFrame) -> pl.DataFrame:

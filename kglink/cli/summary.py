@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from kglink.linker.result import LinkResult
 
 _CHAINS_SHOWN, _PLACEHOLDERS_SHOWN = 3, 10
+_CHECK = " They are among the links. Check them before you publish."
 
 
 def summarize(result: "LinkResult") -> None:
@@ -29,7 +30,7 @@ def _of_links(result: "LinkResult") -> None:
     )
     if report.why_empty:
         say(report.why_empty)
-    if len(result):
+    if len(result) > (report.relations or 0):
         rounds = _count(report.rounds, "round")
         say(
             f"Matched {report.cardinality} in {rounds}: probability at least {report.threshold:.2f}{_estimate(report)}."
@@ -38,6 +39,8 @@ def _of_links(result: "LinkResult") -> None:
             say(UNRELATED)
     if report.in_other_languages:
         say(OTHER_LANGUAGES)
+    if report.relations is not None:
+        say(f"Broader and narrower matches proposed: {report.relations:,}." + _CHECK * bool(report.relations))
     counts = {
         "Known links": report.known_links,
         "IRIs that both inputs use, which need no link": report.shared_iris,

@@ -8,14 +8,23 @@ import polars as pl
 
 from kglink.core.bases import retagged, tagged
 from kglink.core.graph import Graph
+from kglink.core.prefixes import expand
 from kglink.core.settings import RdfSettings
-from kglink.core.vocabulary import EQUIVALENT_CLASS, EXACT_MATCH, KGLINK, SAME_AS, TRANSITIVE
+from kglink.core.vocabulary import (
+    EQUIVALENT_CLASS,
+    EQUIVALENT_PROPERTY,
+    EXACT_MATCH,
+    KGLINK,
+    RELATIONS,
+    SAME_AS,
+    TRANSITIVE,
+)
 
 if TYPE_CHECKING:
     from kglink.core.arrays import Floats  # it loads SciPy, which publishing does without
 
 SOURCE_ROWS, TARGET_ROWS = KGLINK + "source:", KGLINK + "target:"  # the default bases of tables, less their tags
-KINDS = ("is_class", "is_concept", "is_row")  # the flags of an entity on which its links' predicate depends
+KINDS = ("is_class", "is_concept", "is_row", "is_property")  # the flags on which a link's predicate depends
 LINK_COLUMNS = pl.Schema(
     {
         "source": pl.String,
@@ -58,7 +67,15 @@ def usual_predicate(left: pl.DataFrame, right: pl.DataFrame) -> pl.Expr:
     ours, theirs = left["is_concept"], right["is_concept"]
     are_concepts = ours & (theirs | right["is_row"]) | theirs & left["is_row"]
     fitting = {EXACT_MATCH: are_concepts, EQUIVALENT_CLASS: left["is_class"] & right["is_class"]}
+    fitting[EQUIVALENT_PROPERTY] = left["is_property"] & right["is_property"]
     return pl.coalesce(*(pl.when(fits).then(pl.lit(name)) for name, fits in fitting.items()), pl.lit(SAME_AS))
+
+
+def is_relation(chosen: str | None) -> pl.Expr:
+    """The links between things that are not the same, unless that is the predicate which was `chosen` for all."""
+    return (
+        pl.col("predicate").is_in([iri for iri in RELATIONS.values() if iri != expand(chosen or "")]).fill_null(False)
+    )
 
 
 def is_transitive(predicate: str | None) -> bool:

@@ -63,6 +63,20 @@ class Records(Cacheable):
         return self.entities["linkable"].to_numpy()
 
     @cached_property
+    def is_property(self) -> Flags:
+        """An ontology's properties. They are not `linkable`, since the classifier does not score them."""
+        return self.entities["is_property"].to_numpy()
+
+    @property
+    def can_link(self) -> Flags:
+        return self.linkable | self.is_property
+
+    @cached_property
+    def is_term(self) -> Flags:
+        """The classes and concepts that can be linked."""
+        return self.linkable & (self.entities["is_class"] | self.entities["is_concept"]).to_numpy()
+
+    @cached_property
     def size(self) -> int:
         """How many entities can be linked."""
         return int(np.count_nonzero(self.linkable))

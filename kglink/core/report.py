@@ -23,3 +23,4 @@ class Report:
     why_empty: str | None
     seem_unrelated: bool = False  # the links are so few and so unsure that they may all be lookalikes
     in_other_languages: bool = False  # the inputs' names are, and nothing was given that compares their meanings
+    relations: int | None = None  # how many broader and narrower matches were proposed, if they were asked for

@@ -132,6 +132,9 @@ class MatchSettings(_Strict):
     key: Names = Field(
         default=(), description="SOURCE_PROPERTY=TARGET_PROPERTY: equal values are a certain link. Can be repeated."
     )
+    relations: bool = Field(
+        default=False, description="Also propose broader and narrower matches for terms that have no equivalent."
+    )
     fast: bool = Field(default=False, description="Leave out the trained embeddings.")
     min_probability: float = Field(
         default=0.5, gt=0, le=1, description="Keep the links that are at least this probable."

@@ -42,6 +42,7 @@ class RunState:
     describing: dict[str, Any] = field(default_factory=dict)  # the settings for the graphs' Records and the rules
     has_repeats: bool = False  # identical source records were scored as one
     is_within: bool = False  # the two graphs are one, and a pair has the lower name first
+    relations: pl.DataFrame | None = None  # the broader and narrower matches that were proposed, as links
     # For clusters: the run of each two inputs by their positions, such as "0 2", without its graphs. Several `inputs`
     # are kept here too, under the names that the pairs use.
     parts: "dict[str, RunState]" = field(default_factory=dict)

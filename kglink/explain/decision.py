@@ -25,12 +25,21 @@ SETTLED = {
     "cluster",
     "unlike",
     "as_before",
+    "same_term",
+    "same_property",
+    "hierarchy",
     "not_linkable",
     "not_asked",
 }
 _BY_RESOLUTION = {
     "as_before": "Its score is near the threshold of {:.2f}, so it keeps the answer of the run before.",
     "unlike": "It reaches the threshold of {:.2f}, but the other members of the two clusters are too unlike.",
+    "same_term": "Its score is that of two terms with one name, whatever its form, and with no namesake. "
+    "The threshold is {:.2f}.",
+    "same_property": "Its score is that of two properties with like names, domains and ranges, or of the inverses of "
+    "such. The threshold is {:.2f}.",
+    "hierarchy": "Its score was lowered, since the names differ and the two classes are not below linked classes "
+    "that correspond. The threshold is {:.2f}.",
 }
 _OVERRULED = (
     "Reviews have changed this since the run: it rested on a decision that was undone, "
@@ -61,12 +70,20 @@ class Case:
         rivals = self._rivals()
         reviews = tuple(review for review in self._decided if self._bears_on_it(review))
         linked, reason, summary = self._by_review(reviews) or self._by_rule() or self._by_contest(rivals)
+        if not linked and reason != "reviewer":
+            summary += self._as_proposed()
         if reason == "chain":
             rivals = self._listed(self._others.filter(outcome="linked"))
         decision = clustered(Decision(linked, reason, summary, rivals, reviews))
         if self._links is not None and decision.linked != ((self._source, self._target) in self._links):
             return replace(decision, linked=not decision.linked, reason="reviewer", summary=_OVERRULED)
         return decision
+
+    def _as_proposed(self) -> str:
+        proposed = self._matcher.state.relations
+        own = [] if proposed is None else proposed.filter(source=self._source, target=self._target)["predicate"]
+        word = next((word for word, iri in RELATIONS.items() if iri in own), None)
+        return f" The run proposed the target as a {word} match, by the names or by a linked neighbour." * bool(word)
 
     def _competes(self, source: str, target: str) -> bool:
         return (self._exclusive[0] and source == self._source) or (self._exclusive[1] and target == self._target)
@@ -122,7 +139,7 @@ class Case:
             others = ", ".join(map(self._other_end, self._listed(self._others.filter(outcome="linked"))))
             beside = f"Together with the links to {others}, it" if others else "It"
             return False, "chain", f"{beside} would join things that the inputs state to be different."
-        if row["outcome"] == "linked":
+        if row["outcome"] == "linked" or row.get("reason") == "same_property":
             known = "It was given as a link: by a seed, a label, a --key, or an owl:sameAs or a key in the inputs."
             return (True, "given", known) if row["given"] else None
         if why := why_unlinkable(matcher, "source", self._source) or why_unlinkable(matcher, "target", self._target):
@@ -177,6 +194,8 @@ def _disjoint_classes(matcher: Matcher, source: str, target: str) -> tuple[str, 
 
 def why_unlinkable(matcher: Matcher, side: Side, node: str) -> str | None:
     own, other = (matcher.source, matcher.target) if side == "source" else (matcher.target, matcher.source)
+    if own.records.is_property[own.id(node)]:
+        return f"The {side}'s {node} is a property. It is linked only to one with a like name, domain and range."
     if not own.is_linkable(node):
         return f"The {side}'s {node} only gives evidence: it is vocabulary, or outside the class or query to link."
     if matcher.state.is_within or any(graph.is_table for graph in matcher.state.graphs) or node not in other:

@@ -20,6 +20,9 @@ Reason = Literal[
     "cluster",  # linked through other members
     "unlike",  # the other members of two clusters outvote the pair
     "as_before",  # the score has not moved clearly across the threshold since the run before
+    "same_term",  # two classes or concepts have one name, in two forms
+    "same_property",  # two properties have like names, domains and ranges
+    "hierarchy",  # the superclasses of two classes speak against the pair
     "not_linkable",
     "not_asked",
     "never_candidate",

@@ -55,7 +55,7 @@ def find_clusters(
 
 def check_cluster_job(inputs: int, settings: Settings, guidance: Guidance) -> None:
     """Refuse what cannot work, before any input is read."""
-    unused = TWO_INPUTS_ONLY if inputs == 1 else {"source_vectors", "target_vectors", "require", "key"}
+    unused = TWO_INPUTS_ONLY if inputs == 1 else {"source_vectors", "target_vectors", "require", "key", "relations"}
     given = [name for name in sorted(unused) if getattr(settings, name) != Settings.model_fields[name].default]
     given += [name for name in ("pairs", "properties", "transforms") if getattr(guidance, name) is not None]
     if given:

@@ -15,6 +15,7 @@ from kglink.core.records import Records
 from kglink.core.rules import check_rules
 from kglink.core.settings import DESCRIBING, EXCLUSIVE, RULING, Cardinality, Settings
 from kglink.core.state import Correspondences, Premises, RunState
+from kglink.core.vocabulary import RELATIONS
 from kglink.index.index import Index
 from kglink.linker.excerpt import excerpt, is_authority
 from kglink.linker.fit import Rounds
@@ -27,6 +28,8 @@ from kglink.linker.task import Task
 from kglink.progress import SILENT, Progress
 from kglink.resolve.constraints import find_constraints
 from kglink.resolve.resolution import Earlier, Problem, resolve
+from kglink.resolve.terms import with_terms
+from kglink.resolve.terms.relations import proposed_relations
 from kglink.scoring.classifier import Classifier, shipped
 
 MAX_CHANGED = 0.25  # of either side's entities. With more, a run owes nothing to the one before
@@ -59,6 +62,7 @@ def link_graphs(
             problem, run = _in_rounds(
                 graphs, records, constraints, settings, guidance, classifier or shipped(), progress
             )
+            problem = with_terms(problem, graphs, records)
         else:
             problem, run = _as_eager(records, constraints, settings, guidance, progress)
     resolution, (cardinality, rounds, correspondences, premises) = resolve(problem, settings), run
@@ -86,11 +90,17 @@ def link_graphs(
         state, has_repeats=bool(np.any(problem.original != np.arange(len(source)))), is_within=source is target
     )
     state = replace(state, describing=settings.model_dump(include=DESCRIBING | RULING))
-    links = Links.between(*graphs, named(resolution.having("linked")), settings)
+    linked, report = named(resolution.having("linked")), report_of(records, problem, resolution, rounds, settings)
+    if settings.relations:
+        proposed = proposed_relations(records, resolution.having("linked"), constraints)
+        related = named(Scored(Pairs.of(proposed["source"], proposed["target"]), proposed["probability"].to_numpy()))
+        related = related.with_columns(predicate=proposed["relation"].replace(RELATIONS))
+        state, report = replace(state, relations=related), replace(report, relations=len(related))
+        linked = pl.concat([linked, related]).sort("source", "target")
     doubtful = resolution.scored[
         resolution.table["outcome"].is_in(["withheld", "unchained"]).fill_null(False).to_numpy()
     ]
-    return LinkResult(links, named(doubtful), report_of(records, problem, resolution, rounds, settings), state, asked)
+    return LinkResult(Links.between(*graphs, linked, settings), named(doubtful), report, state, asked)
 
 
 _Run = tuple[Cardinality, int, Correspondences | None, Premises | None]

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from kglink.core.errors import SettingsError
 from kglink.core.guidance import Guidance
-from kglink.core.prefixes import check_iris, with_full_iris
+from kglink.core.prefixes import check_iris, expand, with_full_iris
 from kglink.core.settings import Settings
+from kglink.core.vocabulary import RELATIONS
 from kglink.embeddings.choices import slot
 from kglink.io.publish.origin import Origin
 from kglink.io.read import read_graph, read_pairs
@@ -84,6 +85,10 @@ def check_job(settings: Settings, guidance: Guidance) -> None:
         raise SettingsError("Give --embedder one graph network and one other model at most, and only one for --eager.")
     if settings.fast and (is_eager or settings.embedder or settings.text_model):
         raise SettingsError("--fast runs no neural model. Leave it out, or --embedder, --text-model and --eager.")
+    if settings.relations and guidance.pairs is not None:
+        raise SettingsError("--relations proposes pairs of its own, and --pairs allows no others. Leave one out.")
+    if settings.relations and expand(settings.predicate or "") in (RELATIONS["broader"], RELATIONS["narrower"]):
+        raise SettingsError("With --relations, that --predicate could not be told from the proposals. Leave one out.")
     if bool(settings.source_vectors) != bool(settings.target_vectors):
         raise SettingsError("Give both --source-vectors and --target-vectors, made by the same model.")
     unused = (settings.text_model, settings.source_vectors, guidance.pairs, guidance.properties, guidance.transforms)

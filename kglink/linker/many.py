@@ -41,13 +41,14 @@ def link_each_pair(
         single -= {number + 1 for number, holds in zip((other, one), exclusive, strict=True) if not holds}
         parts[f"{one} {other}"] = replace(result.state, graphs=None)  # type: ignore[arg-type]
 
+    members = pool.graph.nodes.gather(pool.members["entity"]).implode()  # an ontology's properties are none
+
     def pooled(wanted: pl.Expr) -> Scored:
         """Where inputs share IRIs, several runs score the same pair, and their order must not matter."""
         found = []
         for part in parts.values():
-            rows = part.pairs.filter(wanted).with_columns(
-                positions(end, pool.graph.nodes) for end in ("source", "target")
-            )
+            rows = part.pairs.filter(wanted, pl.col("source").is_in(members))
+            rows = rows.with_columns(positions(end, pool.graph.nodes) for end in ("source", "target"))
             ends = rows.select("source", "target").cast(pl.Int64).to_numpy().T
             found.append(scored_pairs(ends[0], ends[1], rows["probability"].to_numpy()))
         return strongest(found)

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from kglink.core.links import LINK_COLUMNS
+from kglink.core.links import LINK_COLUMNS, is_relation
 from kglink.core.settings import EXCLUSIVE, Cardinality
 from kglink.core.vocabulary import RELATIONS
 from kglink.linker.result import LinkResult
@@ -60,7 +60,8 @@ class Binding:
             apart = pl.concat([apart, self._apart_in_clusters(found, withdrawn)])
         if "implied" in found.columns:  # in a cluster, these give way before the links that imply them
             found = found.sort("implied", maintain_order=True)
-        found = found.select(*LINK_COLUMNS).join(withdrawn, on=PAIR, how="anti", maintain_order="left")
+        found = found.select(*LINK_COLUMNS).filter(~is_relation(predicate))
+        found = found.join(withdrawn, on=PAIR, how="anti", maintain_order="left")
         confirmed = self.decided.filter(verdict="same").join(found, on=PAIR, how="semi")
         same = pl.concat([self.same, confirmed]).unique("id").sort("id", descending=True)
         same = same.with_columns(predicate=pl.lit(predicate) if predicate else "predicate").update(found, on=PAIR)
@@ -69,11 +70,19 @@ class Binding:
         links = pl.concat([same.with_columns(probability=1.0).select(*LINK_COLUMNS), found])
         return self._unchained(links, apart).sort(PAIR)
 
-    def with_relations(self, links: pl.DataFrame) -> pl.DataFrame:
-        """What is written and published: the `links`, and those that people made with other predicates."""
+    def proposed(self, found: pl.DataFrame, taught: pl.DataFrame, predicate: str | None) -> pl.DataFrame:
+        """The relations that a run `found` by itself. A decision on the pair ends one, as does an equivalent."""
+        related = found.select(*LINK_COLUMNS).filter(is_relation(predicate))
+        for settled in (taught, self.decided.filter(pl.col("verdict") != "unsure")):
+            related = related.join(settled, PAIR, "anti", maintain_order="left")
+        return related.join(self.same, "source", "anti", maintain_order="left")
+
+    def with_relations(self, links: pl.DataFrame, proposed: pl.DataFrame) -> pl.DataFrame:
+        """What is written and published: the `links`, and the relations that people stated or a run `proposed`."""
         related = self._linkable(self.decided.filter(IS_RELATION))
         related = related.with_columns(probability=1.0, predicate=pl.col("verdict").replace(RELATIONS))
-        return pl.concat([links, related.select(*LINK_COLUMNS)]).sort(PAIR) if len(related) else links
+        related = pl.concat([related.select(*LINK_COLUMNS), proposed])
+        return pl.concat([links, related]).sort(PAIR) if len(related) else links
 
     def result(self, found: LinkResult, taught: pl.DataFrame, predicate: str | None) -> LinkResult:
         """The same for all that a run gives its caller."""
@@ -82,10 +91,9 @@ class Binding:
             matches = links.select(*PAIR, match=pl.lit(1, pl.Int8))
             asked = asked.drop("match").join(matches, PAIR, "left", maintain_order="left")
             asked = asked.with_columns(pl.col("match").fill_null(0))
+        links = self.with_relations(links, self.proposed(found.links.table, taught, predicate))
         withheld = self.still_open(found.withheld)
-        return replace(
-            found, links=replace(found.links, table=self.with_relations(links)), withheld=withheld, pairs=asked
-        )
+        return replace(found, links=replace(found.links, table=links), withheld=withheld, pairs=asked)
 
     def answers(self, pairs: pl.DataFrame) -> pl.Series:
         """Whether each pair is the same, by a decision on it or by what follows from others. Null where none says."""

@@ -16,8 +16,9 @@ _COLUMNS = ("node", "label", "linkable", *KINDS)
 
 
 def list_sides(graphs: Sequence[Graph], records: Sequence[Records]) -> Entities:
-    sides = (_with_retired(side.entities.select(_COLUMNS), graph) for side, graph in zip(records, graphs, strict=True))
-    return Entities(tuple(sides), tuple(graph.is_table for graph in graphs), _stated(graphs))
+    listed = (side.entities.with_columns(linkable=side.can_link).select(_COLUMNS) for side in records)
+    sides = tuple(map(_with_retired, listed, graphs))
+    return Entities(sides, tuple(graph.is_table for graph in graphs), _stated(graphs))
 
 
 def list_pool(pool: Pool) -> Entities:

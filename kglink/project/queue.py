@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kglink.core.vocabulary import RELATIONS
 from kglink.project.binding import Binding
 from kglink.project.decisions import PAIR, by_pair
 from kglink.project.entities import Entities
@@ -33,6 +34,15 @@ def ordered(
     rows = rows.sort(pl.col("reason").is_null(), -risk, nulls_last=True, maintain_order=True)
     usual = pl.when("linked").then(pl.lit("least sure link")).otherwise(pl.lit("possible link"))
     return rows.with_columns(pl.col("reason").fill_null(usual)).select(COLUMNS)
+
+
+def with_proposed(rows: pl.DataFrame, proposed: pl.DataFrame, binding: Binding) -> pl.DataFrame:
+    """The proposed relations come last. A pair that may also be an equivalence keeps its place."""
+    reason = pl.col("predicate").replace({iri: f"proposed as {word}" for word, iri in RELATIONS.items()})
+    proposed = proposed.join(binding.decided, PAIR, "anti").sort("probability", *PAIR)
+    proposed = proposed.with_columns(linked=False, reason=reason).select(COLUMNS)
+    rows = rows.update(proposed.select(*PAIR, "reason"), PAIR)
+    return pl.concat([rows, proposed.join(rows, PAIR, "anti", maintain_order="left")])
 
 
 def _linkable(pairs: pl.DataFrame, entities: Entities) -> pl.DataFrame:

@@ -66,6 +66,9 @@ class Loaded:
     def bound(self, binding: Binding) -> pl.DataFrame:
         return binding.links(self.links, self.taught, self.run.settings["predicate"])
 
+    def proposed(self, binding: Binding) -> pl.DataFrame:
+        return binding.proposed(self.links, self.taught, self.run.settings["predicate"])
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -84,7 +87,9 @@ class View:
 
     @cached_property
     def queue(self) -> pl.DataFrame:
-        return queue.ordered(self.latest.candidates, self.links, self.latest.drift, self.latest.taught, self.binding)
+        latest, binding = self.latest, self.binding
+        pairs = queue.ordered(latest.candidates, self.links, latest.drift, latest.taught, binding)
+        return queue.with_proposed(pairs, latest.proposed(binding), binding)
 
     @cached_property
     def clusters(self) -> pl.DataFrame:
@@ -93,7 +98,7 @@ class View:
         return pl.DataFrame({"node": nodes, "cluster": Chains(self.links, self.links.clear()).group(nodes)})
 
     def links_of(self, run: Run, predicate: str | None = None) -> pl.DataFrame:
-        """With the relations that people have stated. A `predicate` is for all the other links."""
+        """With the relations that people have stated or the run proposed. A `predicate` is for all the other links."""
         if run.folder == self.latest.run.folder:
             binding, links, loaded = self.binding, self.links, self.latest
         else:
@@ -105,7 +110,8 @@ class View:
         if "implied" in loaded.links.columns and not is_transitive(predicate):
             implied = loaded.links.filter("implied").join(binding.same, PAIR, "anti")
             links = links.join(implied, PAIR, "anti", maintain_order="left")
-        return binding.with_relations(links.with_columns(predicate=pl.lit(predicate)) if predicate else links)
+        links = links.with_columns(predicate=pl.lit(predicate)) if predicate else links
+        return binding.with_relations(links, loaded.proposed(binding))
 
     def candidates_of(self, nodes: pl.Series) -> pl.DataFrame:
         """`source`, `target` and `probability` of each pair that these source entities are in, the likeliest first."""

@@ -13,12 +13,11 @@ from kglink.core.vocabulary import (
     DIFFERENT_FROM,
     EQUIVALENT_CLASS,
     EQUIVALENT_PROPERTY,
-    EXACT_MATCH,
     OWL,
     RDF,
     RDFS,
-    SAME_AS,
     SKOS,
+    TRANSITIVE,
     TYPE,
 )
 from kglink.prepare.describe import nodes
@@ -33,13 +32,13 @@ def _named(graph: Graph, edges: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({end: graph.nodes.gather(edges[end]) for end in edges.columns})
 
 
-def _stated(graphs: Graphs, *predicates: str) -> pl.DataFrame:
+def statements(graphs: Graphs, *predicates: str) -> pl.DataFrame:
     """The `subject` and `object` IRIs of the graphs' statements with these predicates."""
     found = pl.concat(_named(graph, graph.edges(*predicates)) for graph in graphs)
     return found.filter(~pl.any_horizontal(pl.all().str.starts_with("_:"))).unique().sort(pl.all())
 
 
-def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
+def list_members(graphs: Graphs, *predicates: str) -> pl.DataFrame:
     """`subject`, `list` (a number) and `object` for each member of the RDF lists that these predicates point to."""
     found, before = [pl.DataFrame(schema={"subject": pl.String, "object": pl.String, "list": pl.Int64})], 0
     for graph in (graph for graph in graphs if graph.predicates.is_in(predicates).any()):
@@ -57,12 +56,12 @@ def _listed(graphs: Graphs, *predicates: str) -> pl.DataFrame:
 
 def stated_same(graphs: Graphs) -> pl.DataFrame:
     """The `subject` and `object` IRIs that any of the graphs says are the same."""
-    return _stated(graphs, SAME_AS, EQUIVALENT_CLASS, EXACT_MATCH)
+    return statements(graphs, *TRANSITIVE)
 
 
 def stated_apart(graphs: Graphs) -> pl.DataFrame:
     """`source` and `target` names, either way round, of which one is stated to be broader, narrower or only related."""
-    stated = _stated(graphs, *(f"{SKOS}{relation}Match" for relation in ("broad", "narrow", "related")))
+    stated = statements(graphs, *(f"{SKOS}{relation}Match" for relation in ("broad", "narrow", "related")))
     return pl.concat(stated.select(source=a, target=b) for a, b in (("subject", "object"), ("object", "subject")))
 
 
@@ -92,11 +91,11 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
     """
     single = (graph.nodes.filter(nodes.members(graph, [OWL + "InverseFunctionalProperty"])) for graph in graphs)
     keys: list[tuple[str | None, list[str]]] = [(None, [name]) for names in single for name in names]
-    keys += _listed(graphs, OWL + "hasKey").group_by("subject", "list").agg("object").drop("list").rows()
+    keys += list_members(graphs, OWL + "hasKey").group_by("subject", "list").agg("object").drop("list").rows()
     found = [pl.DataFrame(schema={"source": pl.String, "target": pl.String})]
     if not keys:
         return found[0]
-    types, twins = _stated(graphs, TYPE), _stated(graphs, EQUIVALENT_PROPERTY)
+    types, twins = statements(graphs, TYPE), statements(graphs, EQUIVALENT_PROPERTY)
     used = [*(name for _, names in keys for name in names), *twins["subject"], *twins["object"]]
     facts = [graph.statements().filter(pl.col("predicate").is_in(used)) for graph in graphs]
     facts = [
@@ -105,14 +104,14 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
     ]
     for owner, properties in keys:
         sides = []
-        for side, statements in zip(("source", "target"), facts, strict=False):
-            rows = statements.select("subject").unique()
+        for side, known in zip(("source", "target"), facts, strict=False):
+            rows = known.select("subject").unique()
             if owner:
                 classes = _subclasses(graphs, pl.DataFrame({"class": [owner]}))
                 rows = rows.join(types.join(classes, left_on="object", right_on="class"), on="subject", how="semi")
             for name in properties:
                 spellings = [name, *twins.filter(subject=name)["object"], *twins.filter(object=name)["subject"]]
-                values = statements.filter(pl.col("predicate").is_in(spellings)).select(
+                values = known.filter(pl.col("predicate").is_in(spellings)).select(
                     "subject", pl.col("object").alias(name)
                 )
                 rows = rows.join(values.unique(), on="subject")
@@ -127,15 +126,17 @@ def _keyed_links(graphs: Graphs) -> pl.DataFrame:
 
 def _subclasses(graphs: Graphs, classes: pl.DataFrame) -> pl.DataFrame:
     """`classes`, with each row repeated for every subclass of its `class`."""
-    equal = _stated(graphs, EQUIVALENT_CLASS)
-    below = pl.concat([_stated(graphs, RDFS + "subClassOf"), equal, equal.select(subject="object", object="subject")])
+    equal = statements(graphs, EQUIVALENT_CLASS)
+    below = pl.concat(
+        [statements(graphs, RDFS + "subClassOf"), equal, equal.select(subject="object", object="subject")]
+    )
     return with_narrower(classes, "class", below)
 
 
 def _listed_by(graphs: Graphs, pair: str, *lists: str) -> pl.DataFrame:
     """The `name`s in each `rule`, whether that is stated of a pair or of a list."""
-    pairs = _stated(graphs, pair).with_columns(rule=-1 - pl.int_range(pl.len()))
-    listed = _listed(graphs, *lists).select(rule="list", name="object")
+    pairs = statements(graphs, pair).with_columns(rule=-1 - pl.int_range(pl.len()))
+    listed = list_members(graphs, *lists).select(rule="list", name="object")
     return pl.concat([pairs.select("rule", name="subject"), pairs.select("rule", name="object"), listed])
 
 
@@ -163,7 +164,7 @@ def barriers(graphs: Graphs, source: pl.Series, target: pl.Series) -> Barriers:
             classes.select(pl.col("class").alias("group"), pl.col("rule") * 2 + 1, "side"),
         ]
     ).unique()
-    types = _stated(graphs, TYPE).select(name="subject", group="object")
+    types = statements(graphs, TYPE).select(name="subject", group="object")
     named = pl.concat([different.select("name", "group"), same, types]).unique()
     groups = rules["group"].unique().sort()
     members = pl.concat(

@@ -73,7 +73,7 @@ def find_constraints(
         stated = _ids(stated_links(graphs, *nodes), nodes)
         # An IRI that an input only cites is an entity of the other input.
         is_cited = [
-            np.isin(end, common) & ~records.is_described[end]
+            np.isin(end, common) & ~records.is_described[end] & ~records.is_property[end]
             for end, common, records in zip(
                 stated.to_numpy().T, (shared.source, shared.target), (source, target), strict=True
             )
@@ -81,9 +81,7 @@ def find_constraints(
         apart = _ids(stated_apart(graphs), nodes).with_columns(label=False)
         given["statement"] = pl.concat([stated.filter(~is_cited[0] & ~is_cited[1]).with_columns(label=True), apart])
     if guidance.decisions is not None:
-        can_link = (
-            pl.lit(side.entities["linkable"]).gather(end) for side, end in ((source, "source"), (target, "target"))
-        )
+        can_link = pl.lit(source.can_link).gather("source"), pl.lit(target.can_link).gather("target")
         given["decision"] = _ids(guidance.decisions, nodes).filter(pl.all_horizontal(can_link) | ~pl.col("label"))
     table, asked = ranked(given, nodes, is_within=is_within), _pairs(located(guidance.pairs, "pairs"))
     rules = read_rules(settings, graphs, (source.entities, target.entities), progress)

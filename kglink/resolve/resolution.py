@@ -1,6 +1,6 @@
 """From probabilities and constraints to each pair's outcome, with its reason."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,7 @@ class Problem:
     original: Ids  # for each source entity, the first of those that are identical to it
     is_within: bool = False
     earlier: Earlier | None = None
+    revised: dict[str, Pairs] = field(default_factory=dict)  # by reason: the pairs whose score is not the classifier's
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,7 @@ def resolve(problem: Problem, settings: MatchSettings) -> Resolution:
         "given": is_given,
         "rule": breaking(constraints.rules, pairs),
         "different": settled < 0,
+        **{reason: pairs.within(own) & (is_linked == reaches) for reason, own in problem.revised.items()},
         "threshold": is_linked & reaches,
         "as_before": is_linked | reaches & leads & ~passes,
         "rival": is_taken | ~is_best,

@@ -118,4 +118,9 @@ def term_words(names: pl.Series) -> pl.Series:
 def _term_words(terms: tuple[str, ...]) -> pl.Series:
     names = pl.Series(terms, dtype=pl.String)
     names = local_names(names).zip_with(names.str.contains(r"^\w+:\S+$"), names)
-    return fold(names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
+    return fold(split_words(names))
+
+
+def split_words(names: pl.Series) -> pl.Series:
+    """With a space wherever a capital follows a small letter."""
+    return names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from kglink.core.errors import InputError, PublishError, ServerError, SettingsError
-from kglink.core.links import Links, is_transitive
+from kglink.core.links import Links, is_relation, is_transitive
 from kglink.core.prefixes import WHOLE_IRI, check_iris, expand, with_full_iris
 from kglink.core.settings import Settings
 from kglink.core.vocabulary import KGLINK
@@ -15,6 +15,7 @@ from kglink.io.publish.origin import Publication
 from kglink.io.publish.sync import Outcome, synchronize
 from kglink.io.read import read_pairs
 from kglink.io.read.formats import RDF_FORMATS, format_of
+from kglink.io.read.pairs import are_relations
 from kglink.io.read.rdf import is_rdflib
 from kglink.io.sparql.connect import connect
 from kglink.io.sparql.faults import NotUnderstood
@@ -58,7 +59,9 @@ def publish(links: object, store: object, settings: Settings, progress: Progress
         settings, origin, rejected = with_full_iris(settings, ()), None, None
         found = links if isinstance(links, Links) else _read_links(links, settings)
     if settings.predicate:
-        found = replace(found, table=found.table.with_columns(predicate=pl.lit(settings.predicate)))
+        keeps_own = is_relation(origin.settings.predicate) if origin else are_relations(found.table)
+        predicate = pl.when(keeps_own).then("predicate").otherwise(pl.lit(settings.predicate))
+        found = replace(found, table=found.table.with_columns(predicate=predicate))
     return send(Publication(found, origin, rejected), store, settings, progress)
 
 

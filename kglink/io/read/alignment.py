@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 import polars as pl
 
 from kglink.core.errors import InputError
-from kglink.core.vocabulary import DIFFERENT_FROM, KGLINK, RDF
+from kglink.core.vocabulary import DIFFERENT_FROM, EXACT_MATCH, KGLINK, RDF
 from kglink.io.read.files import File
 from kglink.io.read.sssom import EQUIVALENCES
 from kglink.io.read.verdicts import Wanted, selected
@@ -46,7 +46,7 @@ def read_alignment(file: File, wanted: Wanted, progress: Progress) -> pl.DataFra
 
 def _cells(file: File) -> Iterator[tuple[str | None, str | None, str, str, str | None]]:
     parser: Any = XMLPullParser(["start", "end"])  # its type allows events that were not asked for
-    base, chosen = "", None
+    base, chosen, equivalence = "", set(), None
     try:
         for chunk in checked_xml(file):
             parser.feed(chunk)
@@ -54,12 +54,16 @@ def _cells(file: File) -> Iterator[tuple[str | None, str | None, str, str, str |
                 if event == "start":
                     base = element.get(_BASE, base)
                 elif element.tag == _CHOSEN and _value(element) != DIFFERENT_FROM:
-                    chosen = _value(element)
+                    chosen.add(_value(element))
+                    equivalence = EXACT_MATCH if EXACT_MATCH in chosen else None
                 elif "entity1" in (parts := {re.split("[}#]", part.tag)[-1]: part for part in element}):
                     relation, measure = (_value(parts.get(name)) for name in ("relation", "measure"))
                     ends = (_value(parts.get(name)) for name in ("entity1", "entity2"))
                     source, target = (urljoin(base, end) if end and ":" not in end else end for end in ends)
-                    yield source, target, relation if relation and relation != chosen else "=", measure or "1", chosen
+                    if relation in chosen:
+                        yield source, target, "=", measure or "1", relation
+                    else:
+                        yield source, target, relation or "=", measure or "1", equivalence
                     element.clear()
     except ParseError as error:
         raise InputError(f"{file.name} is not a valid alignment: {error}. Export it again.") from None

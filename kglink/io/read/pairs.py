@@ -8,7 +8,7 @@ import polars as pl
 
 from kglink.core.errors import InputError
 from kglink.core.graph import BLANK_PREFIX
-from kglink.core.links import Links
+from kglink.core.links import Links, is_relation
 from kglink.core.settings import ReadOptions
 from kglink.core.vocabulary import DIFFERENT_FROM, RELATIONS
 from kglink.io.read.alignment import is_alignment, read_alignment
@@ -39,21 +39,20 @@ def read_pairs(data: object, wanted: Wanted = "matches", progress: Progress = SI
 def read_seeds(data: object, progress: Progress = SILENT) -> pl.DataFrame:
     """As `read_pairs`, less the links that do not say that two things are the same."""
     pairs = read_pairs(data, progress=progress)
-    return pairs.filter(~_is_relation(pairs))
+    return pairs.filter(~are_relations(pairs))
 
 
 def read_labels(data: object, progress: Progress = SILENT) -> pl.DataFrame:
     """`source`, `target` and `label` of the pairs that an input marks as a match or as none."""
     pairs = _read(data, "judged", progress)
-    return pairs.select("source", "target", pl.col("label") & ~_is_relation(pairs)).unique(maintain_order=True)
+    return pairs.select("source", "target", pl.col("label") & ~are_relations(pairs)).unique(maintain_order=True)
 
 
-def _is_relation(pairs: pl.DataFrame) -> pl.Expr:
+def are_relations(pairs: pl.DataFrame) -> pl.Expr:
     """Where all the links are close matches, that is the predicate which the user chose for links."""
     if "predicate" not in pairs.columns:
         return pl.lit(False)
-    predicate = pl.col("predicate")
-    return (predicate.is_in(list(RELATIONS.values())) & ~(predicate == RELATIONS["close"]).all()).fill_null(False)
+    return is_relation(RELATIONS["close"] if (pairs["predicate"] == RELATIONS["close"]).all() else None)
 
 
 def _read(data: object, wanted: Wanted, progress: Progress) -> pl.DataFrame:

@@ -24,7 +24,7 @@ def mappings(name: str, rows: pl.DataFrame, metadata: str, wanted: Wanted, progr
     stated = _metadata(name, metadata)
     prefixes = _declared(stated.get("curie_map")) | PREFIXES
     comment = stated.get("comment")  # `kglink.io.write.sssom` states a chosen predicate there
-    chosen = re.findall(r"link predicate: <([^>]+)>", comment) if isinstance(comment, str) else []
+    chosen = re.findall(r"<([^>]+)>", comment.partition("link predicate: ")[2]) if isinstance(comment, str) else []
     linking = [*EQUIVALENCES, *(set(chosen) - {DIFFERENT_FROM})]
     rows = rows.with_columns(predicate=expanded(rows["predicate"], prefixes))
     predicate, is_denied = pl.col("predicate"), pl.col("modifier").is_not_null()

@@ -10,13 +10,14 @@ import pyoxigraph as ox
 from kglink.core.errors import OutputError
 from kglink.core.links import Links
 from kglink.core.prefixes import expand
-from kglink.core.vocabulary import EQUIVALENT_CLASS, KGLINK, OWL, SAME_AS
+from kglink.core.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, KGLINK, OWL, SAME_AS
 
 if TYPE_CHECKING:
     import rdflib
 
 _WEB_IRI = r'^https?://[^\s<>"{}|\\^`]+$'
-_ABBREVIATIONS = {f"<{SAME_AS}>": "owl:sameAs", f"<{EQUIVALENT_CLASS}>": "owl:equivalentClass"}
+_OF_OWL = {SAME_AS, EQUIVALENT_CLASS, EQUIVALENT_PROPERTY}
+_ABBREVIATIONS = {f"<{iri}>": iri.replace(OWL, "owl:") for iri in _OF_OWL}
 
 
 def link_triples(links: Links) -> pl.DataFrame:
@@ -34,7 +35,7 @@ def link_triples(links: Links) -> pl.DataFrame:
 
 def chosen_predicates(triples: pl.DataFrame) -> list[str]:
     """The user's own. Each format names them in its head, since nothing else tells a reader that they mark links."""
-    return sorted(set(triples["predicate"].unique()) - {SAME_AS, EQUIVALENT_CLASS})
+    return sorted(set(triples["predicate"].unique()) - _OF_OWL)
 
 
 def dump_turtle(links: Links, stream: BinaryIO) -> None:

@@ -55,7 +55,7 @@ class Entities:
         return label
 
     def is_linkable(self, node: str) -> bool:
-        return bool(self.records.linkable[self.id(node)])
+        return bool(self.records.can_link[self.id(node)])
 
     def types(self, node: str) -> list[str]:
         return self.nodes.gather(self.records.types["type"].gather(self._types[self.id(node)])).to_list()

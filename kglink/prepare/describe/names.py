@@ -3,9 +3,12 @@
 import numpy as np
 import polars as pl
 
+from kglink.core.arrays import Flags
 from kglink.core.frames import changes
+from kglink.core.graph import Graph
 from kglink.core.text.names import QUALIFIER, numbered, spelt, turned
 from kglink.core.text.normalize import LATIN, local_names, script, where
+from kglink.core.vocabulary import terms_with_role
 from kglink.prepare.describe.languages import by_use
 from kglink.prepare.describe.name_roles import (
     ACRONYM,
@@ -19,6 +22,7 @@ from kglink.prepare.describe.name_roles import (
     RELATED,
     SUFFIX,
 )
+from kglink.prepare.describe.nodes import values
 from kglink.prepare.describe.paths import is_among
 
 MAX_NAME_LENGTH = 250
@@ -95,6 +99,17 @@ def labels(names: pl.DataFrame) -> pl.DataFrame:
     rank = pl.col("language").replace_strict(order, range(len(order)), default=len(order))
     ranked = names.select("entity", "label", other=pl.col("role") != MAIN, rank=rank)
     return ranked.sort("entity", "other", "rank", "label").filter(changes("entity")).select("entity", "label")
+
+
+def property_labels(graph: Graph, is_property: Flags, language: str | None) -> pl.DataFrame:
+    """`entity` and `label`: in `language`, in English or in none, else the end of the IRI."""
+    ids, spoken = pl.Series(is_property).arg_true(), pl.col("language")
+    stated = values(graph, *terms_with_role("Name")).filter(is_among("subject", is_property))
+    stated = graph.literals[stated["literal"]].with_columns(entity=stated["subject"])
+    ranked = stated.filter(spoken.str.contains(f"^(?:{(language or 'en').partition('-')[0].lower()}|en)(?:-|$)|^$"))
+    ranked = ranked.sort(spoken == "", spoken.str.starts_with("en"), "text").select("entity", label="text")
+    in_iris = pl.DataFrame({"entity": ids, "label": local_names(graph.nodes.gather(ids))})
+    return pl.concat([ranked, in_iris]).unique("entity", keep="first")
 
 
 def read_iris(iris: pl.Series) -> pl.DataFrame:

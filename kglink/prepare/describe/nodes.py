@@ -14,6 +14,7 @@ from kglink.prepare.describe.paths import is_among
 
 _SUBCLASS = RDFS + "subClassOf"
 _CONCEPT = SKOS + "Concept"
+_PROPERTIES = [OWL + "ObjectProperty", OWL + "DatatypeProperty", RDF + "Property"]
 _WIKI_PAGE = r"^https://[\w.-]+\.wik\w+\.org/wiki/"
 _DUMP_NOTES = r"^http://schema.org/softwareVersion$|^http://wikiba.se/ontology#"
 _CLASSES_LISTED = 12
@@ -120,6 +121,14 @@ def classes(graph: Graph) -> Flags:
     """The nodes that the graph declares to be classes."""
     hierarchy = graph.edges(_SUBCLASS)
     return members(graph, [OWL + "Class", RDFS + "Class"]) | flags(graph, hierarchy["subject"], hierarchy["object"])
+
+
+def ontology_properties(graph: Graph, linkable: Flags) -> Flags:
+    """The properties that an ontology declares. A graph of mostly other things is data, and they are its schema."""
+    declared = members(graph, _PROPERTIES) & ~anonymous(graph) & ~vocabulary(graph) & ~deprecated(graph)
+    declared &= ~members(graph, [OWL + "AnnotationProperty"])
+    terms = np.count_nonzero(classes(graph) & linkable) if declared.any() else 0
+    return declared & (terms + np.count_nonzero(declared) > np.count_nonzero(linkable) - terms)
 
 
 def concepts(graph: Graph) -> Flags:

@@ -12,6 +12,7 @@ from kglink.core.frames import distinct_ids, renumbered
 from kglink.core.graph import Graph, positions
 from kglink.core.records import Records, distinct_values
 from kglink.core.settings import ReadOptions
+from kglink.core.text.normalize import split_words, where
 from kglink.core.text.values import IS_DATED, parse_literals
 from kglink.core.vocabulary import IDENTITY_PREDICATES, STRING, terms_with_role
 from kglink.prepare.describe import choices, nodes
@@ -19,7 +20,7 @@ from kglink.prepare.describe.cidoc import with_plain_crm
 from kglink.prepare.describe.identifiers import schemes
 from kglink.prepare.describe.languages import labelled_in
 from kglink.prepare.describe.name_roles import name_roles, with_chosen_names
-from kglink.prepare.describe.names import comparable_names, labels, read_iris
+from kglink.prepare.describe.names import comparable_names, labels, property_labels, read_iris
 from kglink.prepare.describe.paths import attached_values, is_among, owned_facts, with_values
 from kglink.prepare.describe.placeholders import are_among, are_fillers, are_repeats, recurring
 from kglink.prepare.describe.places import Places
@@ -57,7 +58,7 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     linkable = kinds.linkable & (kinds.is_subject | nodes.flags(graph, relations["object"]))
     if ignored := choices.ignored_properties(graph, properties, options.ignore, f"--{options.side}-ignore"):
         values, relations = (part.filter(~pl.col("property").is_in(ignored)) for part in (values, relations))
-    is_entity, in_iris = kinds.is_entity, kinds.in_iris
+    is_entity, in_iris = kinds.is_entity | kinds.is_property, kinds.in_iris
     values, relations = renumbered(values, is_entity, "entity"), renumbered(relations, is_entity, "subject", "object")
     properties = pl.concat([properties, pl.Series(list(LIFE_DATES.values()))])
     values = values.hstack(parsed.drop("unreadable")[values["literal"]])
@@ -82,6 +83,7 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     lent, properties = attached_values(values, relations, properties, is_named)
     values = pl.concat([values, lent])
     properties, (values, relations, roles, _) = _in_order(properties, values, relations, roles, stated)
+    of_properties = renumbered(property_labels(graph, kinds.is_property, options.language), is_entity, "entity")
     entities = (
         pl.DataFrame(
             {
@@ -90,11 +92,12 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
                 "is_class": nodes.classes(graph)[is_entity],
                 "is_concept": nodes.concepts(graph)[is_entity],
                 "is_row": np.full(len(in_iris), graph.is_table),
+                "is_property": kinds.is_property[is_entity],
                 "iri_name": in_iris,
             }
         )
         .with_row_index("entity")
-        .join(labels(names), on="entity", how="left", maintain_order="left")
+        .join(pl.concat([labels(names), of_properties]), on="entity", how="left", maintain_order="left")
         .hstack(Places(properties).of(values, len(in_iris)))
     )
     is_type = pl.lit(properties.is_in(terms_with_role("Type"))).gather("property")
@@ -120,6 +123,7 @@ class _Kinds(NamedTuple):
     is_helper: Flags
     is_subject: Flags
     linkable: Flags
+    is_property: Flags  # of an ontology. It is listed as an entity, but the classifier never sees it
     in_iris: pl.Series
 
 
@@ -137,14 +141,17 @@ def _sorted_nodes(graph: Graph, options: _Chosen) -> tuple[Graph, _Kinds]:
     is_entity = ~is_helper & ~is_bookkeeping & ~nodes.aliases(graph)
     if graph.is_table:
         in_iris = pl.repeat(None, len(graph.nodes), dtype=pl.String, eager=True)
-        return graph, _Kinds(is_entity, is_helper, is_entity, wanted & is_entity, in_iris.filter(is_entity))
+        return graph, _Kinds(is_entity, is_helper, is_entity, wanted & is_entity, is_helper, in_iris.filter(is_entity))
     iris = read_iris(graph.nodes)
     is_address = nodes.addresses(graph, iris) & is_entity
     linkable = wanted & is_entity & ~nodes.vocabulary(graph) & ~is_address & ~nodes.deprecated(graph)
-    in_iris = iris["name"].scatter(is_address.nonzero()[0], None).filter(is_entity)
+    is_property = nodes.ontology_properties(graph, linkable) & wanted
+    in_iris = iris["name"].scatter((is_address | is_property).nonzero()[0], None).filter(is_entity | is_property)
+    if (is_class := nodes.classes(graph)[is_entity | is_property]).any():
+        in_iris = where(in_iris, pl.Series(is_class), split_words)
     is_subject = nodes.flags(graph, graph.relations["subject"], graph.attributes["subject"])
     return _with_iris_as_values(graph, is_address, is_helper), _Kinds(
-        is_entity, is_helper, is_subject, linkable, in_iris
+        is_entity, is_helper, is_subject, linkable, is_property, in_iris
     )
 
 

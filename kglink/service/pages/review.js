@@ -80,7 +80,11 @@ function drawQueue() {
         h("span", { class: "clipped" }, nameOf(row, "source")),
         h("span", { class: "clipped quiet" }, nameOf(row, "target")),
         list === "queue" &&
-          h("span", { class: `chance ${row.linked ? "good" : ""}`, title: row.reason }, percent(row.probability)),
+          h(
+            "span",
+            { class: `chance ${row.linked ? "good" : ""}`, title: row.reason },
+            row.reason?.match(/^proposed as (\w+)/)?.[1] ?? percent(row.probability),
+          ),
       ],
       () => moveTo(own),
       { "aria-current": isSame(row, pair) && "true", tabindex: -1 },
