@@ -74,7 +74,7 @@ class Records(Cacheable):
     @cached_property
     def is_term(self) -> Flags:
         """The classes and concepts that can be linked."""
-        return self.linkable & (self.entities["is_class"] | self.entities["is_concept"]).to_numpy()
+        return (self.entities["linkable"] & (self.entities["is_class"] | self.entities["is_concept"])).to_numpy()
 
     @cached_property
     def size(self) -> int:

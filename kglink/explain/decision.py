@@ -80,8 +80,9 @@ class Case:
         return decision
 
     def _as_proposed(self) -> str:
-        proposed = self._matcher.state.relations
-        own = [] if proposed is None else proposed.filter(source=self._source, target=self._target)["predicate"]
+        if (proposed := self._matcher.state.relations) is None:
+            return ""
+        own = proposed.filter(source=self._source, target=self._target)["predicate"]
         word = next((word for word, iri in RELATIONS.items() if iri in own), None)
         return f" The run proposed the target as a {word} match, by the names or by a linked neighbour." * bool(word)
 

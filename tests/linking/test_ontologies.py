@@ -7,6 +7,7 @@ import pytest
 import kglink
 from kglink.core.errors import SettingsError
 from kglink.core.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY, EXACT_MATCH, PREFIXES, RELATIONS, SKOS
+from kglink.evaluate import evaluate
 from kglink.io.read.pairs import read_pairs, read_seeds
 from kglink.project import Project
 
@@ -102,7 +103,7 @@ def test_proposed_relations_keep_their_predicates_in_files_and_in_a_store(thesau
         result.write(file)
         assert short(read_pairs(file)) == short(result.links.table)
         assert sorted(short(read_seeds(file))) == same
-    assert kglink.evaluate(result, read_seeds(result)).precision == 1
+    assert evaluate(result, read_seeds(result)).precision == 1
 
     for links in (result, tmp_path / "links.ttl"):
         kglink.publish_links(links, store := ox.Store(), graph="urn:links", predicate="skos:closeMatch")

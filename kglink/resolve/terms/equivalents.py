@@ -63,8 +63,8 @@ def _is_plain(records: Records) -> Flags:
     """Authorities make concepts of people and places too. Those have namesakes, and dates or coordinates."""
     of_the_record = pl.lit(term_words(records.properties).str.contains(_OF_THE_RECORD)).gather("property")
     dated = records.values.filter(pl.col("year").is_not_null(), ~of_the_record)["entity"].to_numpy()
-    is_plain: Flags = records.is_term & records.entities["latitude"].is_null().to_numpy()
-    return is_plain & (np.bincount(dated, minlength=len(records)) == 0)
+    is_undated = np.bincount(dated, minlength=len(records)) == 0
+    return np.asarray(records.is_term & is_undated & records.entities["latitude"].is_null().to_numpy())
 
 
 def _meeting(ours: pl.DataFrame, theirs: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
@@ -93,7 +93,8 @@ def _without_subject(ours: pl.DataFrame, theirs: pl.DataFrame) -> tuple[pl.DataF
     for names in (ours, theirs):
         starts = starts.filter(pl.col("start").is_in(names.filter(~is_long).select(first).to_series().implode()))
     subject = starts["start"].mode().min()
-    if not subject or min(names["words"].list.contains(subject).mean() for names in (ours, theirs)) < SUBJECT_SHARE:
+    is_common = _WORDS.list.contains(pl.lit(subject)).mean() >= SUBJECT_SHARE
+    if not (subject and ours.select(is_common).item() and theirs.select(is_common).item()):
         return ours.clear(), theirs.clear()
     is_subject = (first == subject) & is_long
     shortened = pl.when(is_subject).then(_WORDS.list.slice(1)).otherwise(_WORDS)

@@ -7,7 +7,7 @@ from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.text.normalize import fold, local_names, split_words
 from kglink.core.vocabulary import OWL, RDF, RDFS, XSD
 from kglink.prepare.describe import nodes
-from kglink.prepare.schema.ontology import with_synonyms_unified
+from kglink.prepare.schema.headers import in_plain_words
 from kglink.resolve.axioms import list_members, statements
 from kglink.resolve.terms.vocabulary import ENDS, Vocabularies, Vocabulary, as_pairs, clear_winners, flagged
 
@@ -80,7 +80,7 @@ def _described(side: Vocabulary, graph: Graph) -> pl.DataFrame:
     kinds = (graph.nodes.filter(nodes.members(graph, [OWL + kind])) for kind in ("ObjectProperty", "DatatypeProperty"))
     objects, values = (pl.col("node").is_in(names.implode()).cast(pl.Int8) for names in kinds)
     plain = fold(split_words(own["label"])).str.replace_all(_FILLERS, "")
-    words = _stems(pl.Series(with_synonyms_unified(plain.to_list()), dtype=pl.String))
+    words = _stems(plain)
     own = own.with_columns(kind=objects - values, verbatim=plain.str.replace_all(" ", ""), words=words)
     unions = list_members([graph], OWL + "unionOf").select(object="subject", member="object")
     for part in ("domain", "range"):
@@ -99,6 +99,7 @@ def _described(side: Vocabulary, graph: Graph) -> pl.DataFrame:
 
 
 def _stems(texts: pl.Series) -> pl.Series:
+    texts = texts.replace({text: " ".join(in_plain_words(text.split())) for text in texts.unique()})
     words = texts.str.replace_all(_ENDINGS, "$1").str.extract_all(r"\w+")
     return words.list.filter(~pl.element().is_in(_PREPOSITIONS))
 

@@ -30,10 +30,11 @@ def proposed_relations(records: tuple[Records, Records], links: Scored, constrai
         inherited = inherited.select(source="term", target="target", probability=INHERITED * pl.col("probability"))
         pairs = pl.concat([inherited, by_name[relation].select(*ENDS, probability=pl.lit(BY_NAME, pl.Float32))])
         pairs = pairs.group_by(ENDS).max().join(both.linked, "source", "anti")
-        pairs = both.allowed(pairs.filter(flagged("source", ours.is_open), flagged("target", theirs.is_open)))
+        pairs = pairs.filter(flagged("source", ours.is_open), flagged("target", theirs.is_open))
         found.append(_nearest(pairs, theirs, relation).with_columns(relation=pl.lit(relation)))
     is_vague = (pl.col("probability") == BY_NAME) & (pl.len().over("source") > MAX_NARROWER)
-    return pl.concat([found[0], found[1].filter(~is_vague)]).filter(pl.len().over(ENDS) == 1).sort(ENDS)
+    proposed = pl.concat([found[0], found[1].filter(~is_vague)]).filter(pl.len().over(ENDS) == 1)
+    return both.allowed(proposed).sort(ENDS)  # last, so that nothing takes a rejected proposal's place
 
 
 def _names(side: Vocabulary) -> pl.DataFrame:
