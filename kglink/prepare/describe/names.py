@@ -101,15 +101,17 @@ def labels(names: pl.DataFrame) -> pl.DataFrame:
     return ranked.sort("entity", "other", "rank", "label").filter(changes("entity")).select("entity", "label")
 
 
-def property_labels(graph: Graph, is_property: Flags, language: str | None) -> pl.DataFrame:
-    """`entity` and `label`: in `language`, in English or in none, else the end of the IRI."""
-    ids, spoken = pl.Series(is_property).arg_true(), pl.col("language")
-    stated = values(graph, *terms_with_role("Name")).filter(is_among("subject", is_property))
-    stated = graph.literals[stated["literal"]].with_columns(entity=stated["subject"])
-    ranked = stated.filter(spoken.str.contains(f"^(?:{(language or 'en').partition('-')[0].lower()}|en)(?:-|$)|^$"))
-    ranked = ranked.sort(spoken == "", spoken.str.starts_with("en"), "text").select("entity", label="text")
+def property_labels(graph: Graph, is_property: Flags) -> pl.DataFrame:
+    """`entity` and `label`: in English or in no language, else the end of the IRI, unless that is a code."""
+    ids = pl.Series(is_property).arg_true()
     in_iris = pl.DataFrame({"entity": ids, "label": local_names(graph.nodes.gather(ids))})
-    return pl.concat([ranked, in_iris]).unique("entity", keep="first")
+    if in_iris.is_empty():
+        return in_iris
+    stated = values(graph, *terms_with_role("Name")).filter(is_among("subject", is_property))
+    rank = pl.when(pl.col("language").str.contains("^(?:en|en-.*|)$")).then(0).otherwise(2)
+    named = graph.literals[stated["literal"]].select(entity=stated["subject"], label="text", rank=rank)
+    in_iris = in_iris.with_columns(rank=pl.when(pl.col("label").str.contains(r"\d")).then(3).otherwise(1))
+    return pl.concat([named, in_iris]).sort("rank", "label").unique("entity", keep="first").drop("rank")
 
 
 def read_iris(iris: pl.Series) -> pl.DataFrame:

@@ -83,7 +83,7 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     lent, properties = attached_values(values, relations, properties, is_named)
     values = pl.concat([values, lent])
     properties, (values, relations, roles, _) = _in_order(properties, values, relations, roles, stated)
-    of_properties = renumbered(property_labels(graph, kinds.is_property, options.language), is_entity, "entity")
+    of_properties = renumbered(property_labels(graph, kinds.is_property), is_entity, "entity")
     entities = (
         pl.DataFrame(
             {
