@@ -13,7 +13,7 @@ from kglink.core.bases import default_bases, rebased
 from kglink.core.errors import PublishError
 from kglink.core.links import SOURCE_ROWS, TARGET_ROWS
 from kglink.core.settings import Settings
-from kglink.core.vocabulary import IDENTITIES, SAME_AS
+from kglink.core.vocabulary import SAME_AS, TRANSITIVE
 from kglink.io.publish.graphs import StoredGraph
 from kglink.io.publish.origin import Publication
 from kglink.io.publish.provenance import record
@@ -131,5 +131,5 @@ def _rejected_among(
     sides = ("source", publication.links.source_base), ("target", publication.links.target_base)
     source, target = ("<" + rebased(row_iris(publication.rejected[side], base), moves) + ">" for side, base in sides)
     either_way = pl.concat([source + target, target + source]).implode()
-    is_link = term_at(lines, 1).is_in([f"<{name}>" for name in (*IDENTITIES, predicate)])
+    is_link = term_at(lines, 1).is_in([f"<{name}>" for name in (*TRANSITIVE, predicate)])
     return tuple(lines.filter(is_link & (term_at(lines, 0) + term_at(lines, 2)).is_in(either_way)).sort())

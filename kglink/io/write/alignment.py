@@ -5,7 +5,7 @@ from typing import BinaryIO
 import polars as pl
 
 from kglink.core.links import Links
-from kglink.core.vocabulary import IDENTITIES, KGLINK, RDF, XSD
+from kglink.core.vocabulary import KGLINK, RDF, TRANSITIVE, XSD
 from kglink.io.write.rdf import chosen_predicates, link_triples
 
 EXTENSION = ".align.rdf"
@@ -33,7 +33,7 @@ _FOOT = "  </Alignment>\n</rdf:RDF>\n"
 
 def dump_alignment(links: Links, stream: BinaryIO) -> None:
     cells = link_triples(links).select(pl.all().str.replace_all("&", "&amp;"))  # a valid IRI has no < and no "
-    relation = pl.col("predicate").replace(dict.fromkeys(IDENTITIES, "="))
+    relation = pl.col("predicate").replace(dict.fromkeys(TRANSITIVE, "="))
     body = cells.select(pl.format(_CELL, "subject", "object", relation, links.table["probability"]).str.join()).item()
     is_one_to_one = all(cells[end].is_unique().all() for end in ("subject", "object"))
     head = _HEAD.format("??" if is_one_to_one else "**") + "".join(map(_CHOSEN.format, chosen_predicates(cells)))
