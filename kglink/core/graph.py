@@ -7,11 +7,13 @@ import polars as pl
 
 from kglink.core.cache import Cacheable
 from kglink.core.frames import changes, coded, distinct_ids
+from kglink.core.vocabulary import STRING
 
 BLANK_PREFIX = "_:"
 
 # What every reader produces. `datatype` is null where the object is a node; `language` is lower case, or empty.
 STATEMENTS = pl.Schema(dict.fromkeys(("subject", "predicate", "object", "datatype", "language"), pl.String))
+_CELLS = pl.Schema({"subject": pl.UInt32, "object": pl.String, "predicate": pl.UInt32})
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,23 @@ class Graph(Cacheable):
             relations=distinct_ids(relations),
             attributes=distinct_ids(ordered.select("subject", "predicate", literal=is_new.cum_sum() - 1)),
             is_table=rows is not None,
+        )
+
+    @classmethod
+    def from_columns(cls, name: str, rows: pl.Series, columns: dict[str, pl.DataFrame]) -> Self:
+        """Code a table. `rows` are its ids in order, and each column has `subject`, a position there, and `object`."""
+        names = sorted(column for column, cells in columns.items() if len(cells))
+        parts = (columns[column].with_columns(predicate=pl.lit(n, pl.UInt32)) for n, column in enumerate(names))
+        cells = pl.concat([_CELLS.to_frame(), *parts])
+        texts, literal = coded(cells["object"])
+        return cls(
+            name=name,
+            nodes=rows.rename("node"),
+            predicates=pl.Series("predicate", names, pl.String),
+            literals=texts.to_frame("text").with_columns(datatype=pl.lit(STRING), language=pl.lit("")),
+            relations=pl.Schema(dict.fromkeys(("subject", "predicate", "object"), pl.UInt32)).to_frame(),
+            attributes=distinct_ids(cells.select("subject", "predicate", literal=literal)),
+            is_table=True,
         )
 
     def __len__(self) -> int:

@@ -1,8 +1,9 @@
 """A graph as the matcher sees it: entities with values, names and neighbours, and no helper nodes."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,8 @@ from kglink.core.cache import Cacheable, cached
 from kglink.core.frames import changes, renumbered
 from kglink.core.text.identifiers import as_isbn_13
 from kglink.core.vocabulary import terms_with_role
+
+BATCH = 100_000  # values
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,25 @@ class Records(Cacheable):
             relations=kept(self.relations, "subject", "object"),
             types=kept(self.types, "entity", "type"),
         )
+
+    def in_batches(self, work: Callable[["Records"], pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """The rows that `work` gives for each `entity`, for a run of entities at a time, which bounds its memory.
+
+        It sees their values, names and types, but no relations.
+        """
+        if len(self.values) <= BATCH:
+            yield work(self)
+            return
+        size = max(len(self) * BATCH // len(self.values), 1)
+
+        def own(frame: pl.DataFrame, start: int) -> pl.DataFrame:
+            first, last = np.searchsorted(frame["entity"].to_numpy(), np.array([start, start + size], np.uint32))
+            return frame[first:last].with_columns(pl.col("entity") - start)
+
+        for start in range(0, len(self), size):
+            frames: dict[str, Any] = {name: own(getattr(self, name), start) for name in ("values", "names", "types")}
+            batch = replace(self, entities=self.entities.slice(start, size), relations=self.relations.clear(), **frames)
+            yield work(batch).with_columns(pl.col("entity") + start)
 
     @cached_property
     def linkable(self) -> Flags:

@@ -42,7 +42,7 @@ def _key_properties(records: Records, candidates: pl.DataFrame) -> pl.DataFrame:
 class _Keyed:
     def __init__(self, records: Records, graph: "_Keyed | None" = None) -> None:
         """Which properties hold keys is taken from `graph` if that is given."""
-        self._records, candidates = records, _candidates(records)
+        self._records, candidates = records, pl.concat(records.in_batches(_candidates))
         self.properties: pl.DataFrame = graph.properties if graph else _key_properties(records, candidates)
         keys = candidates.join(self.properties, on="property", how="semi").select("entity", "key").unique()
         keys = keys.sort("entity", -pl.col("key").str.len_bytes().cast(pl.Int32), "key")
@@ -96,34 +96,44 @@ class Keys(Comparison[_Keyed]):
 class _Coded:
     def __init__(self, records: Records, graph: "_Coded | None" = None) -> None:
         """How common a code is, is counted in `graph` if that is given."""
-        texts, codes = _texts_and_codes(records)
+        self._records, codes = records, pl.concat(records.in_batches(_codes))
         hashes, code = codes["code"].hash().to_numpy(), pl.col("code")
         self.uses: tuple[Ids, Ids] = graph.uses if graph else np.unique(hashes, return_counts=True)
         uses = pl.Series(looked_up(self.uses[0], self.uses[1], hashes, 1.0))
         rarest = codes.sort(uses, code.str.len_bytes(), code, descending=[False, True, False])
         rarest, nothing = rarest.unique("entity", keep="first"), pl.repeat("", len(records), eager=True)
-        self.code = nothing.clone().scatter(rarest["entity"], rarest["code"])
-        self.text, self.has_code = nothing.scatter(texts["entity"], texts["text"]), (self.code != "").to_numpy()
+        self.code = nothing.scatter(rarest["entity"], rarest["code"])
+        self.has_code = (self.code != "").to_numpy()
+
+    @cached_property
+    def text(self) -> pl.Series:
+        """Each entity's texts run together, the shortest first."""
+        joined = pl.concat(self._records.in_batches(_run_together))
+        return pl.repeat("", len(self._records), eager=True).scatter(joined["entity"], joined["text"])
 
 
-def _texts_and_codes(records: Records) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Each entity's texts run together, shortest first, and whatever in them may be a model or catalogue number."""
+def _texts(records: Records, pattern: str) -> pl.DataFrame:
+    texts = pl.concat([records.names.select("entity", "text"), records.values.select("entity", "text")])
+    return texts.filter(pl.col("text").str.contains(pattern)).unique()
+
+
+def _run_together(records: Records) -> pl.DataFrame:
+    text = pl.col("text")
+    texts = _texts(records, "[a-z]").sort("entity", text.str.len_bytes(), text)
+    return texts.group_by("entity").agg(text.str.join("").str.replace_all(" ", "").str.slice(0, MAX_CODE_TEXT))
+
+
+def _codes(records: Records) -> pl.DataFrame:
+    """Whatever in each entity's texts may be a model or catalogue number."""
     text, code = pl.col("text"), pl.col("code")
-    texts = (
-        pl.concat([records.names.select("entity", "text"), records.values.select("entity", "text")])
-        .filter(text.str.contains("[a-z]"))
-        .unique()
-        .sort("entity", text.str.len_bytes(), text)
-    )
-    codes = (
-        texts.filter(text.str.len_bytes() <= MAX_CODE_TEXT)
+    return (
+        _texts(records, r"[a-z]\d|\d[a-z]")
+        .filter(text.str.len_bytes() <= MAX_CODE_TEXT)
         .select("entity", code=text.str.extract_all(r"\b(?:[a-z]+\d|\d+[a-z]+\d)[a-z\d]*|\b\d{4,}[a-z][a-z\d]*"))
         .explode("code")
         .filter(code.str.len_bytes().is_between(4, 24))
         .unique()
     )
-    joined = texts.group_by("entity").agg(text.str.join("").str.replace_all(" ", "").str.slice(0, MAX_CODE_TEXT))
-    return joined, codes
 
 
 class Codes(Comparison[_Coded]):
@@ -139,7 +149,8 @@ class Codes(Comparison[_Coded]):
         found = np.full((2, len(pairs)), np.nan, np.float32)
         sides = ((placed, pairs.source), (self.inputs.target.part(_Coded), pairs.target))
         for row, ((ours, entity), (theirs, other)) in enumerate((sides, sides[::-1])):
-            has = np.flatnonzero(ours.has_code[entity])
+            if not len(has := np.flatnonzero(ours.has_code[entity])):
+                continue
             codes, texts = ours.code.gather(entity[has]), theirs.text.gather(other[has])
             found[row, has] = similarities.containment(codes.to_numpy(), texts.to_numpy())
         best, worst = np.nan_to_num(np.fmax(*found)), np.nan_to_num(np.fmin(*found))

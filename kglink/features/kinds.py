@@ -92,6 +92,10 @@ def _rules(ours: Sparse, theirs: Sparse) -> Sparse:
 
 
 def _traits(records: Records) -> TermTable:
+    return TermTable(records.in_batches(_each_trait), len(records))
+
+
+def _each_trait(records: Records) -> pl.DataFrame:
     """Each entity's properties, categories, classes, and the sizes of its numbers."""
     values, number = records.values, pl.col("number")
     size = pl.when(IS_DATED).then(pl.coalesce("year", number) // 20).otherwise(number.abs().log1p() // 0.7)
@@ -100,7 +104,7 @@ def _traits(records: Records) -> TermTable:
         values.select("entity", term=pl.struct("property", pl.coalesce(size.cast(pl.String), "text")).hash()),
         records.types.select("entity", term=pl.col("type").hash(1)),
     ]
-    return TermTable(pl.concat(traits), len(records))
+    return pl.concat(traits)
 
 
 class Selection(Comparison[Floats]):

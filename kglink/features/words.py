@@ -51,16 +51,24 @@ class NameWords:
         """How often a word alone sets two entities apart, and how often one entity has a name with and without it."""
         keys = np.concatenate([rests, self.bag])
         entities = np.concatenate([owners, records.names["entity"].to_numpy()])
-        alike = pl.DataFrame(
-            {"key": keys, "entity": entities, "bag": np.append(rests + self.vocabulary[self.word], self.bag)}
-        )
-        differs = pl.col("bag").min() != pl.col("bag").max()
-        found = alike.select(any=differs.over("key"), own=differs.over("key", "entity")).head(len(rests))
-        is_own, is_any = found["own"].to_numpy() & (rests != 0), found["any"].to_numpy() & (rests != 0)
+        bags = np.append(rests + self.vocabulary[self.word], self.bag)
+        is_any = _differ(keys, bags)
+        is_own = is_any.copy()
+        is_own[is_any] = _differ(keys[is_any] + pl.Series(entities[is_any]).hash().to_numpy(), bags[is_any])
+        is_own, is_any = (flags[: len(rests)] & (rests != 0) for flags in (is_own, is_any))
         splits, drops = (
             np.bincount(self.word[rows], minlength=len(self.vocabulary)) for rows in (is_any & ~is_own, is_own)
         )
         return splits.astype(np.float32), drops.astype(np.float32)
+
+
+def _differ(keys: Ids, values: Ids) -> Flags:
+    """For each row, whether another with the same key has another value."""
+    order, found = np.argsort(keys), np.zeros(len(keys), bool)
+    is_new, values = np.diff(keys[order], prepend=np.uint64(0)) != 0, values[order]
+    group = np.cumsum(is_new)
+    found[order] = np.bincount(group[1:][(values[1:] != values[:-1]) & ~is_new[1:]], minlength=len(keys) + 1)[group] > 0
+    return found
 
 
 @dataclass(frozen=True, eq=False)

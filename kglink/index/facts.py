@@ -7,6 +7,8 @@ import polars as pl
 from scipy.sparse import csr_matrix
 
 from kglink.core.arrays import Flags, Floats, Ids, Sparse, found_at, looked_up
+from kglink.core.frames import distinct_ids
+from kglink.core.graph import positions
 from kglink.core.groups import Groups
 from kglink.core.records import Records
 from kglink.core.text import terms
@@ -21,17 +23,14 @@ class Holdings:
     def __init__(self, facts: pl.DataFrame, records: Records, roles_per_property: int, most: float = np.inf) -> None:
         """`facts` has `thing`, `role` and `entity`. A thing with more than `most` facts is too common to count."""
         self.roles_per_property, self.width = roles_per_property, max(len(records.properties), 1) * roles_per_property
-        thing, role, entity = (column.to_numpy() for column in facts.select("thing", "role", "entity").sort(pl.all()))
-        new_thing = _changes(thing)
-        new_key = new_thing | _changes(role)
-        new_fact = new_key | _changes(entity)
-        self.things = thing[new_thing]
-        self.is_telling = np.diff(np.flatnonzero(new_thing), append=len(thing)) <= most
-        self.thing, self.role = np.cumsum(new_thing[new_key]) - 1, role[new_key].astype(np.int64)
-        starts = np.append(np.flatnonzero(new_key[new_fact]), np.count_nonzero(new_fact))
-        self.holders = csr_matrix(
-            (np.ones(starts[-1], np.float32), entity[new_fact], starts), (len(self.role), len(records))
-        )
+        things = facts["thing"].unique().sort()
+        facts = facts.select(positions("thing", things), "role", "entity")
+        self.things, self.is_telling = things.to_numpy(), np.bincount(facts["thing"], minlength=len(things)) <= most
+        thing, role, entity = (column.to_numpy() for column in distinct_ids(facts))
+        new_key = _changes(thing) | _changes(role)
+        self.thing, self.role = thing[new_key].astype(np.int64), role[new_key].astype(np.int64)
+        starts = np.append(np.flatnonzero(new_key), len(entity))
+        self.holders = csr_matrix((np.ones(len(entity), np.float32), entity, starts), (len(self.role), len(records)))
         self.uses: Floats = np.diff(starts).astype(np.float32)
         # Each thing's keys, the most used first where it has too many.
         self.groups, self.ranked = Groups(self.thing, len(self.things), MAX_ROLES), np.arange(len(self.role))
@@ -63,14 +62,22 @@ def _changes(ordered: Ids) -> Flags:
 
 
 def held_values(records: Records) -> Holdings:
+    return Holdings(pl.concat(records.in_batches(_values)), records, terms.GRAINS)
+
+
+def _values(records: Records) -> pl.DataFrame:
     role = pl.col("property") * terms.GRAINS + pl.col("grain")
-    return Holdings(terms.value_keys(records.values).select("entity", role=role, thing="term"), records, terms.GRAINS)
+    return terms.value_keys(records.values).select("entity", role=role, thing="term")
 
 
 def held_words(records: Records) -> Holdings:
+    return Holdings(pl.concat(records.in_batches(_words)), records, 1, MAX_WORD_USES)
+
+
+def _words(records: Records) -> pl.DataFrame:
     texts = records.values.filter(pl.col("year").is_null())
     found = pl.concat([terms.words(texts.filter(pl.col("number").is_null())), terms.codes(texts)])
-    return Holdings(found.select("entity", role="property", thing="term"), records, 1, MAX_WORD_USES)
+    return found.select("entity", role="property", thing="term")
 
 
 def held_neighbours(records: Records) -> Holdings:

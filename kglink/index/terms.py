@@ -1,6 +1,6 @@
 """The inverted index of an input's words, codes and values, and the space in which two inputs' terms are compared."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Self
 
@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from kglink.core.arrays import Floats, Ids, Sparse, column_counts, found_at, incidence, looked_up, offsets, unit_rows
+from kglink.core.arrays import Floats, Ids, Sparse, column_counts, found_at, looked_up, offsets, unit_rows
+from kglink.core.frames import distinct_ids
 from kglink.core.graph import positions
 from kglink.core.records import Records
 from kglink.core.text import terms
@@ -19,11 +20,11 @@ SKETCH_WIDTH = 128
 
 
 def _texts(records: Records) -> pl.DataFrame:
-    return pl.concat([records.values.select("entity", "text"), records.names.select("entity", "text")]).unique()
+    return pl.concat([records.values.select("entity", "text"), records.names.select("entity", "text")])
 
 
 def _prose(records: Records) -> pl.DataFrame:
-    return _texts(records).filter(pl.col("text").str.contains("[a-z ]"))
+    return _texts(records).filter(pl.col("text").str.contains("[a-z ]")).unique()
 
 
 def _values(records: Records) -> pl.DataFrame:
@@ -48,18 +49,25 @@ TEXT_VIEWS: dict[str, Callable[[Records], pl.DataFrame]] = {
 class TermTable:
     """Which entity has which term. The columns are the terms' codes, in order."""
 
-    def __init__(self, rows: pl.DataFrame, entities: int) -> None:
-        """`rows` has `entity` and `term`."""
-        vocabulary = rows["term"].unique().sort()
-        columns = rows.select(positions("term", vocabulary)).to_series()
-        counted = incidence(rows["entity"], columns, (entities, len(vocabulary)))
-        self.matrix = csr_matrix((np.ones(counted.nnz, np.int8), counted.indices, counted.indptr), counted.shape)
-        self.vocabulary: Ids = vocabulary.to_numpy()
-        self.counts, self.holders = column_counts(counted), int(np.count_nonzero(np.diff(counted.indptr)))
+    def __init__(self, rows: pl.DataFrame | Iterable[pl.DataFrame], entities: int) -> None:
+        """`rows` has `entity` and `term`. It may come in parts, as `in_batches` gives it."""
+        parts, sizes = [], np.zeros(entities, np.int64)
+        for part in [rows] if isinstance(rows, pl.DataFrame) else rows:
+            terms = part["term"].unique().sort()
+            entity, place = distinct_ids(part.select("entity", positions("term", terms)))
+            parts.append((terms.to_numpy(), place.to_numpy()))
+            sizes += np.bincount(entity.to_numpy(), minlength=entities)
+        self.vocabulary: Ids = pl.concat(pl.Series(terms) for terms, _ in parts).unique().sort().to_numpy()
+        columns = np.concatenate(
+            [np.searchsorted(self.vocabulary, terms).astype(np.int32)[own] for terms, own in parts]
+        )
+        shape = entities, len(self.vocabulary)
+        self.matrix = csr_matrix((np.ones(len(columns), np.int8), columns, offsets(sizes)), shape)
+        self.counts, self.holders = column_counts(self.matrix), int(np.count_nonzero(sizes))
 
     @classmethod
     def of(cls, records: Records, view: str) -> Self:
-        return cls(TEXT_VIEWS[view](records), len(records))
+        return cls(records.in_batches(TEXT_VIEWS[view]), len(records))
 
     def count(self, vocabulary: Ids) -> Floats:
         """How many entities have each of these terms."""

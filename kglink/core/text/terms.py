@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from kglink.core.frames import coded
 from kglink.core.text.normalize import in_order
 from kglink.core.text.values import LIKE_A_YEAR, spell_date
 
@@ -31,21 +32,23 @@ def words(rows: pl.DataFrame) -> pl.DataFrame:
 def codes(rows: pl.DataFrame) -> pl.DataFrame:
     """What looks like an identifier: words with digits, also joined with their neighbours, and long runs of digits."""
     rows = rows.filter(pl.col("text").str.contains(r"\d"))
-    return _exploded(rows, rows.select(_CODES).to_series())
+    texts, places = coded(rows["text"])  # dates and numbers recur
+    return _exploded(rows, texts.to_frame("text").select(_CODES).to_series().gather(places))
 
 
 def grams(rows: pl.DataFrame, size: int, *, spaces: bool) -> pl.DataFrame:
-    """`entity` and `term` for each run of `size` characters. Folded text is ASCII, so a byte is a character."""
+    """`entity` and `term` for each run of `size` characters, 4 at most. Folded text is ASCII, a byte for each."""
     text = pl.col("text").str.slice(0, GRAM_TEXT_LENGTH)
     texts = rows.select(" " + (text if spaces else text.str.replace_all(" ", "", literal=True)) + " ").to_series()
     characters = np.frombuffer((texts.str.join("\0").item() + "\0" * size).encode("ascii"), np.uint8)
     starts = len(characters) - size
-    terms, whole = np.zeros(starts, np.uint64), np.ones(starts, bool)
+    terms, whole = np.zeros(starts, np.uint32), np.ones(starts, bool)
     for offset in range(size):
-        terms = terms << np.uint64(8) | characters[offset : offset + starts]
+        terms <<= 8
+        terms |= characters[offset : offset + starts]
         whole &= characters[offset : offset + starts] > 0
     owners = np.repeat(rows["entity"].to_numpy(), texts.str.len_bytes().to_numpy() + 1)[:starts]
-    return pl.DataFrame({"entity": owners[whole], "term": terms[whole]})
+    return pl.DataFrame({"entity": owners[whole], "term": terms[whole].astype(np.uint64)})
 
 
 def name_keys(names: pl.DataFrame) -> pl.DataFrame:

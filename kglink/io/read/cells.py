@@ -1,7 +1,7 @@
 """The cells of a table as text, from any format, before anything is known about their meaning."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -36,10 +36,13 @@ class Cells:
     @classmethod
     def of(cls, name: str, header: list[str] | None, frame: pl.DataFrame, numbers: pl.Series | None = None) -> Self:
         """Trim the cells, and drop the empty rows."""
-        frame = frame.with_columns(cs.string().str.strip_chars(_PADDING).replace("", None))
+        frame = _changed(
+            frame, f"^[{_PADDING}]|[{_PADDING}]$|^$", lambda cell: cell.str.strip_chars(_PADDING).replace("", None)
+        )
         is_filled = frame.select(pl.any_horizontal(False, pl.all().is_not_null())).to_series()
         filled = is_filled.arg_true()
-        return cls(name, header, frame[filled].get_columns(), filled + 1 if numbers is None else numbers[filled])
+        frame = frame if len(filled) == len(frame) else frame[filled]
+        return cls(name, header, frame.rechunk().get_columns(), filled + 1 if numbers is None else numbers[filled])
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -76,6 +79,12 @@ class Cells:
             raise InputError(f"{self.name} {problem}. Save it as 'CSV UTF-8', or as .xlsx.")
 
 
+def _changed(frame: pl.DataFrame, pattern: str, change: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
+    """Only the columns in which some cell fits the `pattern` are copied."""
+    fitting = frame.select(cs.string().str.contains(pattern).any())
+    return frame.with_columns(change(cs.by_name([column.name for column in fitting if column.item()])))
+
+
 def read_cells(file: File, progress: Progress, sheet: str | None = None) -> Iterator[Cells]:
     """The named `sheet` of a workbook or else each visible one, or the only table of another format."""
     yield from reader(file.format)(file, progress, sheet)
@@ -99,7 +108,9 @@ def parquet_cells(file: File, *_: object) -> Iterator[Cells]:
 def text_cells(file: File, progress: Progress, *_: object) -> Iterator[Cells]:
     text = read_delimited(file.name, file.stream.read(), file.format, progress)
     rows, numbers = text.grid
-    cells = Cells.of(file.name, None, rows.with_columns(pl.all().str.replace(_TEXT_FORMULA, "$1")), numbers)
+    cells = Cells.of(
+        file.name, None, _changed(rows, _TEXT_FORMULA, lambda cell: cell.str.replace(_TEXT_FORMULA, "$1")), numbers
+    )
     yield replace(cells, guessed_encoding=text.guessed_encoding, comments=text.comments)
 
 

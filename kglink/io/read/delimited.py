@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_LINES = 50
 _LEAST_LINES, _SAMPLE_LENGTH = 8, 5000  # the sniffer takes a second for 50 long lines
 _BATCH = 5_000
+_WORTH_CHECKING, _WIDEST_CHECKED = 100_000, 200  # characters, and columns
 
 _COMMENTS = re.compile(
     r'(?:(?:"?#.*|[\t,; ]*)\n)*(?=.*\bpredicate_id\b)'  # SSSOM's, which a spreadsheet pads and may put in quotes
@@ -53,7 +55,7 @@ def read_delimited(name: str, data: bytes, format: str, progress: Progress) -> D
     separator = _separator(text, format)
     if separator == "\t":
         text = _STARTS_WITH_A_QUOTATION.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
-    rows, numbers = grid = _rows(name, text, separator)
+    rows, numbers = grid = _regular_rows(text, separator) or _rows(name, text, separator)
     if separator == "\t" and len(rows) < text.count("\n"):
         for row in rows.select(pl.any_horizontal(pl.all().str.contains(r"\n[^\t\n]+\t")).arg_true()).to_series()[:1]:
             advice = "Check its quotes."
@@ -77,11 +79,30 @@ def _separator(text: str, format: str) -> str:
     lines = text[:100_000].lstrip("\n").splitlines()[:_SAMPLE_LINES]
     if format == "tsv" and (not lines or any("\t" in line for line in lines)):
         return "\t"
+    if len(used := [sign for sign in _SEPARATORS if lines and sign in lines[0]]) == 1 and len(lines) > 2:
+        with suppress(csv.Error):  # the sniffer takes a second to start
+            if len({len(row) for row in csv.reader(lines, delimiter=used[0])} | {lines[0].count(used[0]) + 1}) == 1:
+                return used[0]
     import clevercsv
 
     lines = lines[: max(_LEAST_LINES, text[:_SAMPLE_LENGTH].count("\n"))]
     dialect = clevercsv.Sniffer().detect("\n".join(lines).replace("\0", "") + "\n", _SEPARATORS)
     return (dialect and dialect.delimiter) or ("\t" if format == "tsv" else ",")
+
+
+def _regular_rows(text: str, separator: str) -> Grid | None:
+    """By polars' reader, which is ten times as fast, if all rows have one length and only whole cells have quotes."""
+    width = text[: text.find("\n")].count(separator) + 1
+    if len(text) < _WORTH_CHECKING or not 1 < width <= _WIDEST_CHECKED or text.startswith("\ufeff"):
+        return None
+    cell = rf'(?:"(?:[^"]|"")*"|[^"\n{separator}]*)'
+    row = f"{cell}(?:[{separator}]{cell}){{{width - 1}}}"
+    if not pl.Series([text]).str.contains(rf"^(?:{row}\n)*{row}\n*$").item():
+        return None
+    rows = pl.read_csv(text.encode(), has_header=False, separator=separator, infer_schema=False)
+    if max(rows.select(pl.all().str.len_bytes().max().fill_null(0)).row(0)) > LITERAL_BYTES:
+        return None
+    return Grid(rows, pl.int_range(1, len(rows) + 1, dtype=pl.UInt32, eager=True))
 
 
 def _rows(name: str, text: str, separator: str) -> Grid:

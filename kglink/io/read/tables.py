@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import polars as pl
 
 from kglink.core.errors import InputError
-from kglink.core.graph import STATEMENTS, Graph
+from kglink.core.frames import coded, renumbered
+from kglink.core.graph import Graph
 from kglink.core.settings import ReadOptions
-from kglink.core.vocabulary import STRING
 from kglink.io.read.cells import Cells
 from kglink.io.read.conditions import rows_meeting
 from kglink.io.read.values import plain_values
@@ -76,19 +77,26 @@ def table_graph(name: str, tables: Sequence[Cells], options: ReadOptions, progre
             advice += f" If these are the results of a query, add --{options.side}-format sparql."
         raise InputError(f"The id '{twice}' is used twice: in {places[0]} and in {places[1]}. {advice}")
     columns: dict[str, list[pl.DataFrame]] = {}
-    for table in tables:
+    nodes, subjects = coded(pl.concat(table.columns[0] for table in tables))
+    for table, start in zip(tables, accumulate(map(len, tables), initial=0), strict=False):
         for column, cells in zip((table.header or [])[1:], table.columns[1:], strict=True):
-            values = pl.DataFrame({"subject": table.columns[0], "object": cells})
+            values = pl.DataFrame({"subject": subjects.slice(start, len(table)), "object": cells})
             columns.setdefault(column, []).append(values.explode("object") if cells.dtype == pl.List else values)
-    id_column, id_values = (tables[0].header or [])[0], pl.DataFrame({"subject": ids, "object": ids})
+    id_column, id_values = (tables[0].header or [])[0], nodes.to_frame("object").with_row_index("subject")
     if _ids_describe(id_column, ids, is_alone=not columns):
         columns[id_column] = [id_values]
-    by_column = {column: _statements(name, column, pl.concat(parts), progress) for column, parts in columns.items()}
-    statements = pl.concat([STATEMENTS.to_frame(), *by_column.values()])
+    by_column = {column: _values(name, column, pl.concat(parts), progress) for column, parts in columns.items()}
     if options.where:
-        ids = rows_meeting(options.where, f"--{options.side}-where", name, {id_column: id_values} | by_column, ids)
-        statements = statements.filter(pl.col("subject").is_in(ids.implode()))
-    return Graph.from_statements(name, statements.rechunk(), rows=ids)
+        flag, every = f"--{options.side}-where", id_values["subject"]
+        is_kept = every.is_in(
+            rows_meeting(options.where, flag, name, {id_column: id_values} | by_column, every).implode()
+        )
+        by_column = {
+            column: renumbered(values.filter(is_kept.gather(values["subject"])), is_kept.to_numpy(), "subject")
+            for column, values in by_column.items()
+        }
+        nodes = nodes.filter(is_kept)
+    return Graph.from_columns(name, nodes, by_column)
 
 
 def _ids_describe(column: str, ids: pl.Series, *, is_alone: bool) -> bool:
@@ -97,14 +105,14 @@ def _ids_describe(column: str, ids: pl.Series, *, is_alone: bool) -> bool:
     return (are_words or is_alone) if column.casefold() != "id" else (are_words and is_alone)
 
 
-def _statements(name: str, column: str, values: pl.DataFrame, progress: Progress) -> pl.DataFrame:
+def _values(name: str, column: str, values: pl.DataFrame, progress: Progress) -> pl.DataFrame:
     values = values.filter(pl.col("object") != "")
     text = plain_values(
         column,
         values["object"],
         lambda doubt: progress.note(f"{name}, column '{column}': {doubt}."),
     )
-    return values.select("subject", predicate=pl.lit(column), object=text, datatype=pl.lit(STRING), language=pl.lit(""))
+    return values.with_columns(object=text)
 
 
 def _with_header(sheet: Cells, wanted: str) -> Cells | None:
@@ -132,8 +140,9 @@ def _below_titles(sheet: Cells) -> Cells:
 
 def _without_repeats(table: Cells) -> Cells:
     """Files that were joined end to end hold their header again."""
-    differs = [column.fill_null("") != name for column, name in zip(table.columns, table.header or [], strict=True)]
-    return table.take(pl.select(pl.any_horizontal(differs)).to_series().arg_true())
+    differs = [column.ne_missing(name or None) for column, name in zip(table.columns, table.header or [], strict=True)]
+    is_data = pl.select(pl.any_horizontal(differs)).to_series()
+    return table if is_data.all() else table.take(is_data.arg_true())
 
 
 def _filled(row: list[str]) -> int:

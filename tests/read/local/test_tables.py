@@ -10,8 +10,10 @@ import xlwt
 from kglink.core.errors import InputError
 from kglink.core.settings import ReadOptions, Settings
 from kglink.core.vocabulary import STRING
-from kglink.io.read import read_graph
+from kglink.io.read import delimited, read_graph
+from kglink.io.read.cells import Cells
 from kglink.io.read.local import read_local
+from kglink.progress import Progress
 
 CLEAN = 'id,name,born,height\n007,"Böhm, Karl",1894-08-28,1234.5\nNA,NA,1901-02-03,\n'
 VALUES = {
@@ -347,3 +349,21 @@ def test_counts_of_days_are_named_since_their_epoch_is_unknown(read, notes):
 
 def test_control_characters_stay_in_their_cell(read, save):
     assert [row[2] for row in read(save("a.csv", "id,name\n1,a\0b\n"))] == ["a\0b"]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+@pytest.mark.parametrize("odd", ["", ' "spaced{0}quote"', 'bare"quote', "one{0}too many"], ids=repr)
+def test_a_large_regular_table_is_read_as_a_small_one_is(separator, odd, monkeypatch):
+    cells = ["", '""', " padded ", '"a{0}b"', '"two\nlines"', '"say ""so"""', '"=""007"""', "NA", "é"]
+    rows = [["id", "a", "b", "c"], *([str(n), cell, "x", cell] for n, cell in enumerate(cells)), [""] * 4]
+    text = "\n".join(separator.join(row) for row in [*rows, ["last", odd, "y", ""]]).format(separator) + "\n\n"
+
+    def read():
+        grid = delimited.read_delimited("t", text.encode(), "tsv" if separator == "\t" else "csv", Progress()).grid
+        found = Cells.of("t", None, *grid)
+        return [column.to_list() for column in (found.row_numbers, *found.columns)]
+
+    small = read()
+    monkeypatch.setattr(delimited, "_WORTH_CHECKING", 0)
+    assert read() == small
+    assert (delimited._regular_rows(text, separator) is None) == bool(odd)
