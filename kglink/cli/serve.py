@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kglink.cli.display import say
-from kglink.cli.projects import ProjectFolder
+from kglink.cli.projects import OptionalProject
 from kglink.service.options import MEGABYTE, OPENREFINE, TOKEN_VARIABLE, Options
 
 if TYPE_CHECKING:
@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 
 _HOST = f"The address to listen on. Any but the loopback needs a token in the variable {TOKEN_VARIABLE}."
 _ALLOW = "A URL, file or folder that jobs may read, with all that is under it. Can be repeated."
+_INDEX = "In place of a project: only answer OpenRefine, from this folder of `kglink index`."
 _ORIGIN = "Let this site's pages call /reconcile. Can be repeated."
 _PUBLISH = "SPARQL Update URL or store folder. Default: the project's last, or else a store inside the project."
 
 
 def run(
-    project: ProjectFolder,
+    project: OptionalProject = None,
+    index: Annotated[Path | None, typer.Option(metavar="FOLDER", help=_INDEX)] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[str, typer.Option(help=_HOST)] = Options.host,
     public_url: Annotated[str | None, typer.Option(help="The URL that users open, if it has a host name.")] = None,
@@ -34,6 +36,10 @@ def run(
     max_upload: Annotated[int, typer.Option(min=1, help="The largest upload, in MB.")] = Options.max_upload // MEGABYTE,
 ) -> None:
     """Link, review and publish in a browser or over HTTP. A new or empty folder becomes a project."""
+    if (project is None) == (index is None):
+        raise typer.BadParameter("Give either --project DIR or --index FOLDER.")
+    if index and (allow or credentials or publish or graph or query_url):
+        raise typer.BadParameter("With --index nothing is linked or published. Those options need --project.")
     publishing = {"publish": publish, "graph": graph, "query_url": query_url}
     options = Options(
         host=host,
@@ -45,9 +51,12 @@ def run(
         publishing={name: value for name, value in publishing.items() if value},
         max_upload=max_upload * MEGABYTE,
     )
-    from kglink.service.server import serve
+    from kglink.service.server import serve, serve_index
 
-    serve(project, options, port, _announce)
+    if project:
+        serve(project, options, port, _announce)
+    elif index:
+        serve_index(index, options, port, lambda url: say(f"Reconciliation service: {url}{options.reconcile_path}"))
 
 
 def _announce(url: str, service: "Service") -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
@@ -22,13 +21,13 @@ class Cacheable:
     cache: Cache | None = None
 
     def with_cache(self, cache: Cache | None) -> Self:
-        twin = copy(self)
-        vars(twin)["cache"] = cache
-        return twin
+        return self.shown_as(cache=cache)
 
     def shown_as(self, **fields: Any) -> Self:
         """With other names or labels. Nothing in the cache depends on those, so it stays."""
-        return replace(self, **fields).with_cache(self.cache)  # type: ignore[type-var]
+        twin = copy(self)
+        vars(twin).update(fields)
+        return twin
 
 
 def recall(build: Callable[..., Part], owner: Cacheable, *arguments: object) -> Part:

@@ -126,6 +126,12 @@ class Records(Cacheable):
 
     @cached_property
     @cached
+    def property_uses(self) -> pl.DataFrame:
+        """Each `property` that has values, and their `count`, the most used first."""
+        return self.values["property"].value_counts().sort("count", "property", descending=[True, False])
+
+    @cached_property
+    @cached
     def identifiers(self) -> pl.DataFrame:
         """`entity`, `scheme` and `term`, which is the same for every spelling of an identifier.
 

@@ -33,8 +33,7 @@ class StatedFacts(FactOverlap):
     @cached_property
     def _whole(self) -> "tuple[Facts, tuple[Sparse, Sparse]]":
         source, target = (side.part(STATED[self.name]) for side in (self.inputs.source, self.inputs.target))
-        facts = Facts.of_equal_things(source, target)
-        return facts, (source.roles(source.is_telling), target.roles(target.is_telling))
+        return Facts.of_equal_things(source, target), (source.telling_roles, target.telling_roles)
 
     def fit(self, labels: PseudoLabels) -> None:
         self.agreement = Agreement(*self._whole, labels.sure, self.inputs.alignment)

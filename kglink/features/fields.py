@@ -142,8 +142,8 @@ class Fields(Comparison[Index]):
             .sort("matches", *_PAIR, descending=True)
         )
         aligned = self.inputs.alignment.pairs.filter(
-            pl.col("property").is_in(source.values["property"].unique().implode()),
-            pl.col("property_target").is_in(target.values["property"].unique().implode()),
+            pl.col("property").is_in(source.property_uses["property"].implode()),
+            pl.col("property_target").is_in(target.property_uses["property"].implode()),
         )
         chosen = pl.concat([agreed.select(_PAIR), aligned.select(_PAIR)]).unique(maintain_order=True).head(MAX_FIELDS)
         self._fields = {

@@ -43,6 +43,10 @@ class Holdings:
         roles = csr_matrix((times[self.thing].astype(np.float32), self.role, np.arange(keys + 1)), (keys, self.width))
         return (roles.T.tocsr() @ self.holders).T.tocsr()
 
+    @cached_property
+    def telling_roles(self) -> Sparse:
+        return self.roles(self.is_telling)
+
     def count_as_in(self, graph: "Holdings", things: Ids) -> None:
         """Take the number of uses from `graph`, which calls our things `things`."""
         place, is_known = found_at(graph.things, things)

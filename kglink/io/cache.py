@@ -41,17 +41,17 @@ class FolderCache:
         return cls(root, root / CACHE / release())
 
     def recall(self, build: Callable[..., Part], owner: Any, *arguments: object) -> Part:
-        step, known = build.__qualname__.strip("_"), _shared(owner)
+        step = build.__qualname__.strip("_")
         own = self.folder / f"{step}-{digests.of_values(build.__module__, *map(_key, arguments))[:16]}"
         file = own.with_name(own.name + _SUFFIX)
         try:
-            part: Any = mapped.load(file, known)
+            part: Any = mapped.load(file, lambda name: getattr(owner, name) if name else owner)
         except (*shelf.UNREADABLE, AttributeError, ImportError):
             part = build(owner, *arguments)
             with suppress(OSError, OutputError, TypeError):
                 for folder in reversed([f for f in file.parents if self.root in f.parents]):
                     folder.mkdir(exist_ok=True)
-                replace_files({file: partial(mapped.dump, part, known)})
+                replace_files({file: partial(mapped.dump, part, _shared(owner))})
         if isinstance(part, Cacheable) and part is not owner:
             self._keep_latest(step, own)
             part = part.with_cache(FolderCache(self.root, own))
@@ -89,7 +89,7 @@ def _shared(owner: object) -> dict[str, object]:
     """A part need not store again what its owner holds."""
     if not isinstance(owner, Cacheable):
         return {}
-    held = {field.name: getattr(owner, field.name) for field in fields(owner)}  # type: ignore[arg-type]
+    held = {field.name: vars(owner).get(field.name) for field in fields(owner)}  # type: ignore[arg-type]
     return {"": owner} | {name: value for name, value in held.items() if isinstance(value, pl.DataFrame | pl.Series)}
 
 

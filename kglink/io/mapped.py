@@ -5,9 +5,9 @@ Arrays are mapped into memory, so only what is used is read. Loading calls no co
 
 import json
 import mmap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -46,7 +46,9 @@ def dump(value: object, known: Mapping[str, object], stream: BinaryIO) -> None:
             case pl.Series() if (value.dtype.is_integer() or value.dtype.is_float()) and not value.has_nulls():
                 return {"series": packed(value.to_numpy()), "name": value.name}
             case pl.Series():
-                arrow = value.rechunk().to_frame().write_ipc(None, record_batch_size=max(len(value), 1))
+                arrow = (
+                    value.rechunk().to_frame().write_ipc(None, compression="lz4", record_batch_size=max(len(value), 1))
+                )
                 return {"arrow": place(arrow.getbuffer())}
             case dict():
                 return {"dict": packed(list(value.items()))}
@@ -54,30 +56,31 @@ def dump(value: object, known: Mapping[str, object], stream: BinaryIO) -> None:
             return {"collection": kind.__name__, "items": [packed(item) for item in value]}
         if not kind.__module__.startswith("kglink."):
             raise TypeError(f"A {kind.__name__} is not data.")
-        return {"module": kind.__module__, "class": kind.__name__, "state": packed(_state(value))}
+        state = {name: packed(part) for name, part in _state(value).items()}
+        return {"module": kind.__module__, "class": kind.__name__, "state": state}
 
     contents = json.dumps(packed(value)).encode()
     stream.write(place(contents)[0].to_bytes(_FOOTER))
 
 
-def _state(value: Any) -> object:
+def _state(value: Any) -> dict[str, Any]:
     """What an object would work out on first use is worked out now, unless it has a cache of its own."""
     if isinstance(value, tuple):
-        return list(value)
+        return dict(zip(value._fields, value, strict=True))  # type: ignore[attr-defined]
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     lazy = (name for name, member in vars(type(value)).items() if isinstance(member, cached_property))
-    return {name: getattr(value, name) for name in lazy} | vars(value)
+    return {name: getattr(value, name) for name in lazy} | dict(vars(value))
 
 
-def load(path: Path, known: Mapping[str, object]) -> Any:
+def load(path: Path, known: Callable[[str], object]) -> Any:
     with path.open("rb") as stream:
         data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)
 
     def unpacked(packed: Any) -> Any:
         match packed:
             case {"known": name}:
-                return known[name]
+                return known(name)
             case {"scalar": array}:
                 return unpacked(array)[0]
             case {"array": [start, size], "dtype": dtype, "shape": shape}:
@@ -95,18 +98,22 @@ def load(path: Path, known: Mapping[str, object]) -> Any:
             case {"collection": kind, "items": items}:
                 return _COLLECTIONS[kind](map(unpacked, items))
             case {"module": module, "class": name, "state": state}:
-                return _instance(module, name, unpacked(state))
+                return _instance(module, name, {field: partial(unpacked, part) for field, part in state.items()})
         return packed
 
     return unpacked(json.loads(data[int.from_bytes(data[-_FOOTER:]) : -_FOOTER]))
 
 
-def _instance(module: str, name: str, state: Any) -> object:
+def _instance(module: str, name: str, state: dict[str, Callable[[], Any]]) -> object:
     kind = getattr(import_module(module), name) if module.startswith("kglink.") else None
     if not isinstance(kind, type) or kind.__module__ != module:
         raise TypeError(f"{module}.{name} is no class of kglink.")
     if issubclass(kind, tuple):
-        return tuple.__new__(kind, state)
-    instance: object = object.__new__(kind)
-    vars(instance).update(state)
-    return instance
+        return tuple.__new__(kind, [read() for read in state.values()])
+    # Columns of text cannot be mapped, so each attribute is read on first use, and once for all copies.
+    lazy = {field: _on_first_use(cache(read)) for field, read in state.items()}
+    return object.__new__(type(name, (kind,), {**lazy, "__module__": module}))
+
+
+def _on_first_use(read: Callable[[], Any]) -> object:
+    return cached_property(lambda _: read())

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from kglink.core.graph import Graph
 from kglink.core.records import Records
 from kglink.core.settings import INDEXING, ReadOptions, Settings
 from kglink.io import digests, shelf
-from kglink.io.cache import FolderCache, open_graph
+from kglink.io.cache import CACHE, FolderCache, open_graph
 from kglink.io.privacy import close_folder
 from kglink.io.read import read_graph
 from kglink.io.read.stored import FIXED, DamagedIndex, Manifest
@@ -88,6 +89,8 @@ def make_index(
         is_same = before is not None and (new.digest, graph.prefixes) == (old.digest, before.prefixes)
         new.version = old.version if is_same else secrets.token_hex(8)
         try:
+            if is_same and is_index(data):
+                shutil.rmtree(folder / new.version / CACHE, ignore_errors=True)
             if not is_same:
                 progress.step("Keeping the graph")
                 shelf.save(folder / new.version, {"graph": graph})

@@ -24,7 +24,7 @@ from kglink.linker.preparation import NOTHING_TO_ALIGN, described, find_correspo
 from kglink.linker.rerun import changed_entities
 from kglink.linker.result import LinkResult
 from kglink.linker.summary import report_of
-from kglink.linker.task import Task
+from kglink.linker.task import Task, open_ended
 from kglink.progress import SILENT, Progress
 from kglink.resolve.constraints import find_constraints
 from kglink.resolve.resolution import Earlier, Problem, resolve
@@ -116,13 +116,20 @@ def _in_rounds(
     progress: Progress,
 ) -> tuple[Problem, _Run]:
     is_within, previous, earlier = records[0] is records[1], guidance.previous, None
-    found, target = NOTHING_TO_ALIGN, Index(records[1])
+    found, target = NOTHING_TO_ALIGN, Index(open_ended(records[1]))
     if not is_within:
         is_large = is_authority(records[1], records[0])
         compared = graphs[0], excerpt(graphs[1], target, records[0]) if is_large else graphs[1]
         found = find_correspondences(compared, guidance, progress, settings, one_way=is_large)
     progress.step("Indexing")
-    task = Task.of(*records, found, constraints, settings.cardinality, indexed=target)
+    task = Task.of(
+        records[0],
+        records[0] if is_within else target.records,
+        found,
+        constraints,
+        settings.cardinality,
+        indexed=target,
+    )
     rounds = Rounds(Model(task, classifier), progress)
     if previous and previous.premises:
         edited = [changed_entities(previous.graphs[n], graphs[n], records[n].entities["node"]) for n in (0, 1)]

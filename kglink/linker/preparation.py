@@ -117,9 +117,8 @@ def _target_rules(found: Correspondences) -> pl.DataFrame:
 
 
 def prepared(source: Records, target: Records, found: Correspondences) -> tuple[Records, Records, Alignment]:
-    if source is target:  # each property corresponds to itself, and the most used come first
-        uses = source.values["property"].value_counts().sort("count", "property", descending=[True, False])
-        return source, target, Alignment(uses.select("property", property_target="property", probability=1.0))
+    if source is target:
+        return source, target, own_alignment(source)
     by_id = (
         found.properties.join(_last_steps(source), left_on="source", right_on="name")
         .join(_last_steps(target), left_on="target", right_on="name", suffix="_target")
@@ -131,6 +130,11 @@ def prepared(source: Records, target: Records, found: Correspondences) -> tuple[
         for records, rules in ((source, found.transformations), (target, _target_rules(found)))
     )
     return source, target, Alignment(by_id, found.is_complete)
+
+
+def own_alignment(records: Records) -> Alignment:
+    """Each property corresponds to itself, and the most used come first."""
+    return Alignment(records.property_uses.select("property", property_target="property", probability=1.0))
 
 
 def _last_steps(records: Records) -> pl.DataFrame:

@@ -48,8 +48,8 @@ class Task:
         Unless `may_repeat` says otherwise, the source can have repeats if the cardinality does not rule them out.
         An index that is `indexed` already serves if the target stays as it is.
         """
-        is_within, source = source is target, _open_ended(source)
-        source, target, alignment = prepared(source, source if is_within else target, correspondences)
+        is_within, source = source is target, open_ended(source)
+        source, target, alignment = prepared(source, source if is_within else open_ended(target), correspondences)
         if may_repeat is None:
             may_repeat = is_within or cardinality is None or not EXCLUSIVE[cardinality][1]
         original = _originals(source, constraints.rules) if may_repeat else np.arange(len(source))
@@ -106,9 +106,16 @@ class Task:
         return Scored(Pairs.from_keys(keys), np.append(scored.probability[~is_own], copied.probability)[keys.argsort()])
 
 
+def open_ended(records: Records) -> Records:
+    """With a last property that has no name, which in a query stands for any that the source lacks.
+
+    A target gets one too, so that a stored input has the same cache on either side.
+    """
+    return records if records.properties.last() == "" else _with_nameless_property(records)
+
+
 @cached
-def _open_ended(records: Records) -> Records:
-    """With a last property that has no name. In a query, it stands for any that the source lacks."""
+def _with_nameless_property(records: Records) -> Records:
     return replace(records, properties=pl.concat([records.properties, pl.Series([""])]))
 
 

@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Lifespan
 
 from kglink.core.errors import KglinkError, OutputError
 from kglink.project import ProjectError
@@ -19,7 +19,9 @@ from kglink.service.api import audits, decisions, entities, jobs, review, runs
 from kglink.service.context import Service
 from kglink.service.errors import NotFound, Refusal
 from kglink.service.guard import Guard, refused
+from kglink.service.options import Options
 from kglink.service.reconcile import routes as reconcile
+from kglink.service.reconcile.offers import IndexOffer, Offer, RunOffer
 
 _PAGES = {page.name: page for page in Path(__file__).with_name("pages").iterdir()}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -35,27 +37,41 @@ def create_app(service: Service) -> ASGIApp:
         with service.latest.watching():
             yield
 
+    app = _app(RunOffer(service), service.options, "Link, review and publish one project.", lifespan)
+    app.state.service, app.state.hidden = service, service.uploads.hidden
+    for module in (jobs, review, decisions, entities, audits, runs):
+        app.include_router(module.router, prefix="/api")
+    app.include_router(reconcile.router, prefix="/reconcile")
+    app.get("/", include_in_schema=False)(lambda: _page("index.html"))
+    return Guard(app, service.options)
+
+
+def create_index_app(offer: IndexOffer, options: Options) -> ASGIApp:
+    app = _app(offer, options, "Reconcile against one stored index.")
+    app.include_router(reconcile.router, prefix="/reconcile")
+    app.get("/api/health")(runs.health)
+    app.get("/", include_in_schema=False)(lambda: _page("docs.html"))
+    return Guard(app, options)
+
+
+def _app(offer: Offer, options: Options, summary: str, lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
     app = FastAPI(
         title="kglink",
         version=version("kglink"),
-        summary="Link, review and publish one project. An error is a JSON object with a message under `detail`.",
+        summary=f"{summary} An error is a JSON object with a message under `detail`.",
         docs_url=None,  # FastAPI's own pages load from other sites
         redoc_url=None,
         redirect_slashes=False,
         lifespan=lifespan,
         responses={status: {"model": Problem, "description": "Refused"} for status in ("4XX", 503)},
         # Only so that OpenAPI names the token. The guard checks it.
-        dependencies=[Depends(HTTPBearer(auto_error=False))] if service.options.token else [],
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if options.token else [],
         exception_handlers=dict.fromkeys((KglinkError, RequestValidationError, ClientDisconnect), _answer),
     )
-    app.state.service = service
-    for module in (jobs, review, decisions, entities, audits, runs):
-        app.include_router(module.router, prefix="/api")
-    app.include_router(reconcile.router, prefix="/reconcile")
-    app.get("/", include_in_schema=False)(lambda: _page("index.html"))
+    app.state.offer, app.state.options, app.state.hidden = offer, options, str
     app.get("/docs", include_in_schema=False)(lambda: _page("docs.html"))
     app.get("/pages/{name}", include_in_schema=False)(_page)
-    return Guard(app, service.options)
+    return app
 
 
 def _page(name: str) -> FileResponse:
@@ -65,7 +81,7 @@ def _page(name: str) -> FileResponse:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    message = request.app.state.service.uploads.hidden(str(error))
+    message = request.app.state.hidden(str(error))
     match error:
         case Refusal():
             return refused(error.status, message)

@@ -8,32 +8,44 @@ from pathlib import Path
 
 import filelock
 import uvicorn
+from starlette.types import ASGIApp
 
 from kglink.core.errors import SettingsError
 from kglink.project import Project, ProjectError
-from kglink.service.app import create_app
+from kglink.service.app import create_app, create_index_app
 from kglink.service.context import Service
 from kglink.service.options import Options
+from kglink.service.reconcile.offers import IndexOffer
 
 
 def serve(folder: Path, options: Options, port: int, announce: Callable[[str, Service], None]) -> None:
     """Until the process is told to stop. `announce` gets the service's URL once connections are taken."""
     with _listening(options.host, port) as listener, _reserved(project := Project(folder, create=True)):
         service = Service(project, options)
-        address, port = listener.getsockname()[:2]
-        host = f"[{address}]" if ":" in address else address
-        # No access log, since a URL may hold the key to /reconcile.
-        config = uvicorn.Config(
-            create_app(service),
-            log_level="warning",
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=5,
-        )
-        announce((options.public_url or f"http://{host}:{port}").rstrip("/"), service)
-        uvicorn.Server(config).run([listener])
+        _run(create_app(service), listener, options, lambda url: announce(url, service))
+
+
+def serve_index(folder: Path, options: Options, port: int, announce: Callable[[str], None]) -> None:
+    """Only reconciliation, with no project. Any number of these can share an index."""
+    with _listening(options.host, port) as listener:
+        _run(create_index_app(IndexOffer(folder), options), listener, options, announce)
+
+
+def _run(app: ASGIApp, listener: socket.socket, options: Options, announce: Callable[[str], None]) -> None:
+    address, port = listener.getsockname()[:2]
+    host = f"[{address}]" if ":" in address else address
+    # No access log, since a URL may hold the key to /reconcile.
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
+    announce((options.public_url or f"http://{host}:{port}").rstrip("/"))
+    uvicorn.Server(config).run([listener])
 
 
 def _listening(host: str, port: int) -> socket.socket:

@@ -12,13 +12,13 @@ import httpx
 
 
 @contextmanager
-def serving(project, *flags, environment=None):
+def serving(folder, *flags, environment=None, kind="--project"):
     """A client of the service, with its `process`. The end of the block kills the service."""
-    command = [Path(sys.executable).with_name("kglink"), "serve", "--project", project, "--port", "0", *flags]
+    command = [Path(sys.executable).with_name("kglink"), "serve", kind, folder, "--port", "0", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | (environment or {})) as process:
         try:
             greeting = process.stderr.readline()
-            url = re.search(r"Open (http\S+)/ ", greeting)
+            url = re.search(r"(?:Open|service:) (http://[^/\s]+)/", greeting)
             assert url, greeting + process.stderr.read()
             with httpx.Client(base_url=url[1], timeout=120, trust_env=False) as client:
                 client.process = process

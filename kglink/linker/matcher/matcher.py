@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,12 @@ from kglink.core.guidance import Guidance
 from kglink.core.pairs import Pairs
 from kglink.core.records import Drafts
 from kglink.core.rules import BROKEN, breaking
-from kglink.core.settings import Settings, Side
+from kglink.core.settings import ReadOptions, Settings, Side
 from kglink.core.state import RunState
 from kglink.index.blocking import QueryBlocking
 from kglink.index.index import Index
+from kglink.io.read import read_graph
+from kglink.linker.authority import without_run
 from kglink.linker.matcher.contest import Contests
 from kglink.linker.matcher.counterparts import Counterparts
 from kglink.linker.matcher.drafting import Drafting
@@ -30,6 +32,7 @@ from kglink.linker.matcher.ruling import rules_for
 from kglink.linker.model import Model, by_id
 from kglink.linker.preparation import described, described_alone, rewriter
 from kglink.linker.task import Task
+from kglink.progress import LOGGED, Progress
 from kglink.resolve.constraints import find_constraints
 from kglink.resolve.partition import ranks
 from kglink.scoring.classifier import shipped
@@ -51,14 +54,14 @@ class Matcher:
     A run that made clusters has a matcher for each two of its inputs, which `part` gives.
     """
 
-    def __init__(self, state: RunState) -> None:
+    def __init__(self, state: RunState, task: Task | None = None) -> None:
         self.state, self.part = state, cache(self._part)
         if state.parts:
             return
         if state.correspondences is None or state.premises is None:
             advice = "Link again with --fresh." if state.cardinality == "many-to-many" else "Link without --eager."
             raise SettingsError(f"This run kept no model with which to score other records. {advice}")
-        task = self._task = _task_of(state)
+        task = self._task = task or _task_of(state)
         self.source, self.target = Entities(task.source, "source"), Entities(task.target, "target")
         model = self._model = Model(task, shipped())
         model.cardinality, is_first = state.cardinality, task.original == np.arange(len(task.original))
@@ -84,6 +87,11 @@ class Matcher:
             for side in (self.source, self.target)
         }
         self._contest, self._blocking = lru_cache(64)(self._contests.around), lru_cache(8)(self._new_blocking)
+
+    @classmethod
+    def of_target(cls, data: object, progress: Progress = LOGGED) -> Self:
+        """For `search` in any input, best a stored index, with no run. Records are in the target's own terms."""
+        return cls(*without_run(read_graph(data, ReadOptions(side="target"), progress)))
 
     def _part(self, one: int, other: int) -> "Matcher":
         part = self.state.part(one, other)

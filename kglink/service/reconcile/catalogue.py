@@ -6,8 +6,9 @@ from typing import Any
 
 import polars as pl
 
+from kglink.core.cache import cached
 from kglink.core.graph import BLANK_PREFIX
-from kglink.core.records import PATH_STEP
+from kglink.core.records import PATH_STEP, Records
 from kglink.core.vocabulary import OWL, RDFS
 from kglink.linker.matcher import Matcher
 from kglink.prepare.schema.closures import with_narrower
@@ -29,8 +30,8 @@ class Catalogue:
         records, graph = self._entities.records, self._graph
         self.ids = Ids.of(records.entities, is_table=graph.is_table)
         self._paths = self._values_of_helpers()
-        self._typed = records.types.filter(pl.lit(records.entities["linkable"]).gather("entity"))
-        self._cards, self.names = self._new_cards(), Names(records, graph)
+        self._typed, self.names = _typed(records), Names(records, graph)
+        self._cards = records.entities.select("node", "label").hstack(_summaries(records)).rechunk()
         self._classes = self._new_classes()
         sizes = self._classes.group_by("class").agg(pl.col("members").sum())
         commonest = sizes.sort("members", "class", descending=[True, False])["class"]
@@ -121,15 +122,21 @@ class Catalogue:
         )
         return heads.hstack(records.literals[values["literal"]].select("datatype", "language", object="text"))
 
-    def _new_cards(self) -> pl.DataFrame:
-        """By the entity's position: `node`, `label`, `description` and `types`."""
-        records = self._entities.records
-        values = records.values.join(records.name_roles, on="property", how="anti", maintain_order="left")
-        values = values.unique(["entity", "property"], keep="first", maintain_order=True)
-        texts = values.select("entity", text=pl.lit(records.literals["text"]).gather("literal").str.head(_PART_LENGTH))
-        descriptions = texts.group_by("entity").agg(description=pl.col("text").head(_DESCRIBED_BY).str.join("; "))
-        types = self._typed.select("entity", types=pl.lit(self._entities.nodes).gather("type"))
-        cards = records.entities.select("node", "label").with_row_index("entity")
-        for part in (descriptions, types.group_by("entity").agg("types")):
-            cards = cards.join(part, on="entity", how="left", maintain_order="left")
-        return cards.drop("entity").rechunk()
+
+def _typed(records: Records) -> pl.DataFrame:
+    return records.types.filter(pl.lit(records.entities["linkable"]).gather("entity"))
+
+
+@cached
+def _summaries(records: Records) -> pl.DataFrame:
+    """By the entity's position: `description` and `types`."""
+    values = records.values.select("entity", "property", "literal")
+    values = values.join(records.name_roles, on="property", how="anti", maintain_order="left")
+    values = values.unique(["entity", "property"], keep="first", maintain_order=True)
+    texts = values.select("entity", text=pl.lit(records.literals["text"]).gather("literal").str.head(_PART_LENGTH))
+    descriptions = texts.group_by("entity").agg(description=pl.col("text").head(_DESCRIBED_BY).str.join("; "))
+    types = _typed(records).select("entity", types=pl.lit(records.entities["node"]).gather("type"))
+    cards = records.entities.select("node").with_row_index("entity")
+    for part in (descriptions, types.group_by("entity").agg("types")):
+        cards = cards.join(part, on="entity", how="left", maintain_order="left")
+    return cards.drop("entity", "node").rechunk()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kglink.core.cache import cached
 from kglink.core.graph import Graph
 from kglink.core.records import Records
 from kglink.core.text.normalize import MAX_TEXT_LENGTH, fold
@@ -16,13 +17,7 @@ class Names:
 
     def __init__(self, records: Records, graph: Graph) -> None:
         naming = records.properties.gather(records.name_roles.filter(pl.col("role") <= ALIAS)["property"])
-        stated = graph.attributes.filter(pl.lit(graph.predicates.is_in(naming.implode())).gather("predicate")).select(
-            node=pl.lit(graph.nodes).gather("subject"), label=pl.lit(graph.literals["text"]).gather("literal")
-        )
-        linkable = records.entities.filter("linkable").select("node", "label")
-        names = pl.concat([linkable, stated.join(linkable, on="node", how="semi")]).drop_nulls().unique()
-        names = names.select("node", text=_comparable(names["label"])).filter(pl.col("text") != "")
-        self._nodes, self._texts = names.unique().sort("text", "node").rechunk()
+        self._nodes, self._texts = _names(graph, naming, records.entities.filter("linkable").select("node", "label"))
 
     def named(self, texts: Sequence[str]) -> dict[str, list[str]]:
         """For each text, the entities with that name."""
@@ -39,6 +34,16 @@ class Names:
             later = self._nodes.filter(self._texts.str.contains(" " + start, literal=True))
             nodes = pl.concat([nodes, later.unique(maintain_order=True).head(count)])
         return nodes.to_list()
+
+
+@cached
+def _names(graph: Graph, naming: pl.Series, linkable: pl.DataFrame) -> pl.DataFrame:
+    stated = graph.attributes.filter(pl.lit(graph.predicates.is_in(naming.implode())).gather("predicate")).select(
+        node=pl.lit(graph.nodes).gather("subject"), label=pl.lit(graph.literals["text"]).gather("literal")
+    )
+    names = pl.concat([linkable, stated.join(linkable, on="node", how="semi")]).drop_nulls().unique()
+    names = names.select("node", text=_comparable(names["label"])).filter(pl.col("text") != "")
+    return names.unique().sort("text", "node").rechunk()
 
 
 def turned(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Answers a batch of queries with the run's matcher."""
+"""Answers a batch of queries with a matcher."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -37,7 +37,10 @@ class _Search:
 
 
 def answer(
-    batch: dict[str, Query | InputError], matcher: Matcher, catalogue: Catalogue, reviews: Reviews, binding: Binding
+    batch: dict[str, Query | InputError],
+    matcher: Matcher,
+    catalogue: Catalogue,
+    decided: tuple[Reviews, Binding] | None = None,
 ) -> dict[str, Any]:
     queries = {key: query for key, query in batch.items() if isinstance(query, Query)}
     texts = [_text(query.query) for query in queries.values()]
@@ -53,9 +56,11 @@ def answer(
             groups[search.types or frozenset(), limit].append(search)
     for (types, limit), group in groups.items():
         _fill(group, types, limit, matcher, catalogue)
-    for key, search in searches.items():
-        offered = [candidate.node for candidate in search.found]
-        _bind(search, reviews.answers(binding, _text(queries[key].query), search.values, offered), catalogue)
+    if decided:
+        reviews, binding = decided
+        for key, search in searches.items():
+            offered = [candidate.node for candidate in search.found]
+            _bind(search, reviews.answers(binding, _text(queries[key].query), search.values, offered), catalogue)
     cards = catalogue.cards([found.node for search in searches.values() for found in search.found])
     return {
         key: {"result": [cards[found.node] | _verdict(found) for found in searches[key].found]}

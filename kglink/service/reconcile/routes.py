@@ -3,118 +3,113 @@
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 from kglink.core.errors import InputError
-from kglink.service.context import Service, TheService
-from kglink.service.errors import Conflict, NotFound, Refusal
+from kglink.service.errors import NotFound
 from kglink.service.options import origin_of
 from kglink.service.reconcile import facts
 from kglink.service.reconcile.catalogue import ANY_TYPE
-from kglink.service.reconcile.ids import Ids
 from kglink.service.reconcile.messages import MAX_BATCH, read_batch, read_extension
-from kglink.service.reconcile.queries import answer
+from kglink.service.reconcile.offers import Offer
 
 router = APIRouter(tags=["Reconciliation"])
 
 SUGGESTIONS = 10
 _DEFAULT_TYPES = 20
-_MANIFEST_PATIENCE = 3  # seconds; OpenRefine gives up after 5
 _LIMIT = {"name": "limit", "label": "Most values", "type": "number", "default": 0, "help_text": "0 keeps all."}
 
 Count = Annotated[int, Query(ge=0, lt=2**31)]
 Field = Annotated[str | None, Form()]
 
 
+async def _offer(request: Request) -> Offer:
+    offer: Offer = request.app.state.offer
+    return offer
+
+
+TheOffer = Annotated[Offer, Depends(_offer)]
+
+
 @router.get("")
-def describe(request: Request, service: TheService, queries: str | None = None, extend: str | None = None) -> Response:
+def describe(request: Request, offer: TheOffer, queries: str | None = None, extend: str | None = None) -> Response:
     """The manifest. With `queries` or `extend`, the same as POST."""
     if queries is None and extend is None:
-        return JSONResponse(_manifest(service, request.state.reconcile_url, is_trusted=request.state.is_trusted))
-    return reconcile(service, queries, extend)
+        return JSONResponse(_manifest(offer, request.state.reconcile_url, is_trusted=request.state.is_trusted))
+    return reconcile(offer, queries, extend)
 
 
 @router.post("")
-def reconcile(service: TheService, queries: Field = None, extend: Field = None) -> Response:
+def reconcile(offer: TheOffer, queries: Field = None, extend: Field = None) -> Response:
     """Candidates for a batch of `queries`, or the values that `extend` asks for. Either form field holds JSON."""
     if queries is not None:
-        batch, loaded = read_batch(queries), service.latest.get()
-        return JSONResponse(
-            answer(batch, loaded.matcher, loaded.catalogue, loaded.reviews, service.project.view().binding)
-        )
+        return JSONResponse(offer.answers(read_batch(queries)))
     if extend is not None:
-        return JSONResponse(facts.extend(read_extension(extend), service.latest.get().catalogue))
+        return JSONResponse(facts.extend(read_extension(extend), offer.catalogue()))
     raise InputError("Send a form with the field 'queries' or 'extend'. The body itself is not JSON.")
 
 
 @router.get("/suggest/entity")
-def suggest_entity(service: TheService, prefix: str = "", cursor: Count = 0) -> dict[str, Any]:
+def suggest_entity(offer: TheOffer, prefix: str = "", cursor: Count = 0) -> dict[str, Any]:
     """Entities by their id, or by the start of a word of their name."""
-    catalogue = service.latest.get().catalogue
+    catalogue = offer.catalogue()
     nodes = catalogue.starting_with(prefix.strip(), cursor + SUGGESTIONS + 1)[cursor:]
     cards = catalogue.cards(nodes).values()
     return _suggested([{"notable": card.pop("type"), **card} for card in cards], cursor)
 
 
 @router.get("/suggest/type")
-def suggest_type(service: TheService, prefix: str = "", cursor: Count = 0) -> dict[str, Any]:
+def suggest_type(offer: TheOffer, prefix: str = "", cursor: Count = 0) -> dict[str, Any]:
     """The target's classes, the commonest first."""
-    types = service.latest.get().catalogue.types | {ANY_TYPE["id"]: ANY_TYPE["name"]}
+    types = offer.catalogue().types | {ANY_TYPE["id"]: ANY_TYPE["name"]}
     return _suggested(_matching(types, prefix)[cursor:], cursor)
 
 
 @router.get("/suggest/property")
-def suggest_property(service: TheService, prefix: str = "", cursor: Count = 0) -> dict[str, Any]:
+def suggest_property(offer: TheOffer, prefix: str = "", cursor: Count = 0) -> dict[str, Any]:
     """The target's properties or columns."""
-    return _suggested(_matching(service.latest.get().catalogue.properties, prefix)[cursor:], cursor)
+    return _suggested(_matching(offer.catalogue().properties, prefix)[cursor:], cursor)
 
 
 @router.get("/properties")
-def propose_properties(service: TheService, type: str = "", limit: Count = 0) -> dict[str, Any]:
+def propose_properties(offer: TheOffer, type: str = "", limit: Count = 0) -> dict[str, Any]:
     """The properties that entities of a type have, the commonest first."""
-    catalogue = service.latest.get().catalogue
+    catalogue = offer.catalogue()
     names = catalogue.properties_of(type)[: limit or None]
     properties = [{"id": name, "name": catalogue.properties[name]} for name in names]
     return {"type": type, "properties": properties} | ({"limit": limit} if limit else {})
 
 
 @router.get("/preview", response_class=HTMLResponse)
-def preview(service: TheService, id: str) -> Response:
+def preview(request: Request, offer: TheOffer, id: str) -> Response:
     """A small page about an entity, for a frame."""
-    catalogue = service.latest.get().catalogue
+    catalogue = offer.catalogue()
     node = catalogue.ids.node(id)
     if (card := catalogue.cards([node]).get(node)) is None:
         raise NotFound("The target has no entity with this id.")
-    framers = " ".join(["'self'", *map(origin_of, service.options.origins)])
+    framers = " ".join(["'self'", *map(origin_of, request.app.state.options.origins)])
     policy = f"{facts.PREVIEW_POLICY}; frame-ancestors {framers}"
     return HTMLResponse(facts.preview(node, card, catalogue), headers={"Content-Security-Policy": policy})
 
 
 @router.get("/view", response_class=HTMLResponse)
-def view(service: TheService, id: str) -> Response:
+def view(request: Request, offer: TheOffer, id: str) -> Response:
     """Leads to an entity's IRI where that is a web address, and otherwise shows the preview."""
-    page, node = preview(service, id), service.latest.get().catalogue.ids.node(id)
+    page, node = preview(request, offer, id), offer.catalogue().ids.node(id)
     return RedirectResponse(node, 303) if node.startswith(("http://", "https://")) else page
 
 
-def _manifest(service: Service, url: str, *, is_trusted: bool) -> dict[str, Any]:
-    """It needs no token and no loaded matcher. Without either, it names no types."""
-    if not service.project.runs():
-        raise Conflict("There is no run yet. Link two inputs first.")
-    try:
-        loaded = service.latest.get(_MANIFEST_PATIENCE * is_trusted)
-        run, ids, types = loaded.run, loaded.catalogue.ids, loaded.catalogue.types if is_trusted else {}
-    except Refusal:
-        run, entities = (latest := service.project.view().latest).run, latest.entities
-        ids, types = Ids.of(entities.sides[1], is_table=entities.are_rows[1]), {}
+def _manifest(offer: Offer, url: str, *, is_trusted: bool) -> dict[str, Any]:
+    """It needs no token, and then names no types."""
+    name, identifier_space, types = offer.heading(waits=is_trusted)
     manifest = {
         "versions": ["0.2"],
-        "name": f"kglink: {service.project.folder.name}" if is_trusted else "kglink",
+        "name": f"kglink: {name}" if is_trusted else "kglink",
         "serviceVersion": version("kglink"),
-        "identifierSpace": run.bases[1] or ids.prefix,
+        "identifierSpace": identifier_space,
         "schemaSpace": ANY_TYPE["id"],
-        "defaultTypes": [*_matching(types, "")[:_DEFAULT_TYPES], ANY_TYPE],
+        "defaultTypes": [*_matching(types if is_trusted else {}, "")[:_DEFAULT_TYPES], ANY_TYPE],
         "batchSize": MAX_BATCH,
         "view": {"url": url + "/view?id={{id}}"},
         "preview": {"url": url + "/preview?id={{id}}", "width": 420, "height": 200},
