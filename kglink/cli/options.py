@@ -48,8 +48,9 @@ def _flags(names: set[str]) -> Iterator[inspect.Parameter]:
                 field = FieldInfo(
                     annotation=field.annotation, description=str(field.description).replace("source", "input")
                 )
+            flag = name.replace("_", "-")
             option = typer.Option(
-                "--" + name.replace("_", "-"),
+                f"--{flag}/--no-{flag}" if field.annotation == bool | None else f"--{flag}",
                 help=f"{field.description} Default: {field.default}." if field.default else field.description,
                 rich_help_panel=_title(name),
             )

@@ -41,6 +41,8 @@ def _of_links(result: "LinkResult") -> None:
         say(OTHER_LANGUAGES)
     if report.relations is not None:
         say(f"Broader and narrower matches proposed: {report.relations:,}." + _CHECK * bool(report.relations))
+    if report.lookup:
+        say(report.lookup)
     counts = {
         "Known links": report.known_links,
         "IRIs that both inputs use, which need no link": report.shared_iris,

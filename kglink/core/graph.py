@@ -29,6 +29,9 @@ class Graph(Cacheable):
     prefixes: dict[str, str] = field(default_factory=dict)  # that an RDF input declares: name, without its colon -> IRI
     tag: str = ""  # of a table: in the default base of its rows, it tells them from another table's
     choices: dict[str, Any] = field(default_factory=dict)  # of an index: the `ReadOptions` by which it is described
+    # After a look-up: each `node` of the focus and how many entities of the store it `stands_for`, and what was missed.
+    excerpt: pl.DataFrame | None = None
+    caveat: str | None = None
 
     @classmethod
     def from_statements(cls, name: str, statements: pl.DataFrame, *, rows: pl.Series | None = None) -> Self:

@@ -36,6 +36,7 @@ class Records(Cacheable):
     name_candidates: dict[str, float] = field(default_factory=dict)
     placeholders: tuple[str, ...] = ()
     unreadable_values: int = 0
+    stands_for: pl.Series | None = None  # where only an excerpt was read: how many entities each counts for
 
     def __len__(self) -> int:
         return len(self.entities)
@@ -44,6 +45,11 @@ class Records(Cacheable):
     def graph_size(self) -> int:
         """How many entities there are to be a neighbour or a type."""
         return len(self)
+
+    @property
+    def unread(self) -> int:
+        """How many more entities the whole input has."""
+        return 0 if self.stands_for is None else round(self.stands_for.sum()) - len(self)
 
     def only(self, keep: Flags) -> "Records":
         """These entities, numbered anew, and the facts among them."""
@@ -55,6 +61,7 @@ class Records(Cacheable):
         return replace(
             self,
             entities=self.entities.filter(keep),
+            stands_for=None if self.stands_for is None else self.stands_for.filter(keep),
             values=kept(self.values, "entity"),
             names=kept(self.names, "entity"),
             relations=kept(self.relations, "subject", "object"),

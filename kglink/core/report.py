@@ -24,3 +24,9 @@ class Report:
     seem_unrelated: bool = False  # the links are so few and so unsure that they may all be lookalikes
     in_other_languages: bool = False  # the inputs' names are, and nothing was given that compares their meanings
     relations: int | None = None  # how many broader and narrower matches were proposed, if they were asked for
+    lookup: str | None = None  # if the target was looked up: what was read of it, and what that can miss
+
+    @property
+    def remark(self) -> str | None:
+        """What to know before the links are used."""
+        return " ".join(filter(None, (self.why_empty or UNRELATED * self.seem_unrelated, self.lookup))) or None

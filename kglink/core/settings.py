@@ -135,6 +135,9 @@ class MatchSettings(_Strict):
     relations: bool = Field(
         default=False, description="Also propose broader and narrower matches for terms that have no equivalent."
     )
+    lookup: bool | None = Field(
+        default=None, description="Read only the source's candidates from the target endpoint. Chosen by size if unset."
+    )
     fast: bool = Field(default=False, description="Leave out the trained embeddings.")
     min_probability: float = Field(
         default=0.5, gt=0, le=1, description="Keep the links that are at least this probable."

@@ -90,7 +90,7 @@ class Agreement:
 
     def __init__(self, facts: Facts, roles: tuple[Sparse, Sparse], links: Pairs, alignment: Alignment) -> None:
         self._pairs, self._alignment, self._per_property = facts.role_pairs, alignment, facts.source.roles_per_property
-        self.entities = max(roles[0].shape[0], roles[1].shape[0])
+        self.entities = max(facts.source.entities, facts.target.entities)
         ours = _among(facts.source, links.source)
         theirs = _among(facts.target, links.target)
         counts = [np.diff(side.indptr)[keys] for side, keys in zip((ours, theirs), facts.keys, strict=True)]

@@ -67,6 +67,9 @@ class _Column:
         self.groups = Groups(rows["entity"], len(records), MAX_VALUES)
         self.codes, first, self.value, counts = np.unique(rows["text"].hash().to_numpy(), True, True, True)
         self.counts, self._kind, self._distinct = counts.astype(np.float32), kind, rows[first]
+        if records.stands_for is not None:
+            self.counts = np.bincount(self.value, records.stands_for.gather(rows["entity"])).astype(np.float32)
+        self.total = len(self.value) if records.stands_for is None else self.counts.sum()
 
     def distinct(self, values: Ids) -> Floats:
         columns = {"date": ["year", "month", "day"], "number": "number"}.get(self._kind, "text")
@@ -112,7 +115,7 @@ class Field:
         score = best_of(pair, self._alike(source, values), len(pairs), missing=-1)
         is_equal, surprise = source.codes[values.source] == target.codes[values.target], self._by_level[level_of(score)]
         uses = looked_up(self._larger.codes, self._larger.counts, target.codes[values.target[is_equal]], 1.0)
-        surprise[pair[is_equal]] = np.log((len(self._larger.value) + 1) / uses)
+        surprise[pair[is_equal]] = np.log((self._larger.total + 1) / uses)
         return {"score": score, "surprise": surprise}
 
     def _alike(self, source: _Column, values: Pairs) -> Floats:

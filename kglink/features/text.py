@@ -71,7 +71,7 @@ class _Phrases:
         later = np.cumsum(sizes)[name] - 1 - np.arange(len(name))
         codes = np.zeros(len(sizes), np.uint64)
         np.add.at(codes, name, words * _STEP ** later.astype(np.uint64))
-        self.table = TermTable(records.names.select("entity", term=codes), len(records))
+        self.table = TermTable(records.names.select("entity", term=codes), len(records), records.stands_for)
         self.lengths = np.zeros(len(self.table.vocabulary), np.float32)
         self.lengths[np.searchsorted(self.table.vocabulary, codes)] = records.names["text"].str.len_bytes()
 

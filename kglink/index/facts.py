@@ -32,6 +32,10 @@ class Holdings:
         starts = np.append(np.flatnonzero(new_key), len(entity))
         self.holders = csr_matrix((np.ones(len(entity), np.float32), entity, starts), (len(self.role), len(records)))
         self.uses: Floats = np.diff(starts).astype(np.float32)
+        self.entities = len(records) + records.unread
+        if records.stands_for is not None:
+            self.uses = (self.holders @ records.stands_for.to_numpy()).astype(np.float32)
+            self.is_telling &= np.bincount(self.thing, self.uses) <= most
         # Each thing's keys, the most used first where it has too many.
         self.groups, self.ranked = Groups(self.thing, len(self.things), MAX_ROLES), np.arange(len(self.role))
         crowded = np.flatnonzero((self.groups.counts == MAX_ROLES)[self.thing])

@@ -49,8 +49,10 @@ TEXT_VIEWS: dict[str, Callable[[Records], pl.DataFrame]] = {
 class TermTable:
     """Which entity has which term. The columns are the terms' codes, in order."""
 
-    def __init__(self, rows: pl.DataFrame | Iterable[pl.DataFrame], entities: int) -> None:
-        """`rows` has `entity` and `term`. It may come in parts, as `in_batches` gives it."""
+    def __init__(
+        self, rows: pl.DataFrame | Iterable[pl.DataFrame], entities: int, stands_for: pl.Series | None = None
+    ) -> None:
+        """`rows` has `entity` and `term`, and may come in parts from `in_batches`. `stands_for` is as in Records."""
         parts, sizes = [], np.zeros(entities, np.int64)
         for part in [rows] if isinstance(rows, pl.DataFrame) else rows:
             terms = part["term"].unique().sort()
@@ -64,10 +66,13 @@ class TermTable:
         shape = entities, len(self.vocabulary)
         self.matrix = csr_matrix((np.ones(len(columns), np.int8), columns, offsets(sizes)), shape)
         self.counts, self.holders = column_counts(self.matrix), int(np.count_nonzero(sizes))
+        if stands_for is not None:
+            self.counts = (stands_for.to_numpy() @ self.matrix).astype(np.float32)
+            self.holders = round(stands_for.filter(sizes > 0).sum())
 
     @classmethod
     def of(cls, records: Records, view: str) -> Self:
-        return cls(records.in_batches(TEXT_VIEWS[view]), len(records))
+        return cls(records.in_batches(TEXT_VIEWS[view]), len(records), records.stands_for)
 
     def count(self, vocabulary: Ids) -> Floats:
         """How many entities have each of these terms."""

@@ -30,7 +30,8 @@ def of_frames(*frames: pl.DataFrame) -> str:
 @cached
 def of_graph(graph: Graph) -> str:
     names = [part.to_frame("name") for part in (graph.nodes, graph.predicates, graph.focus) if part is not None]
-    content = of_frames(*names, graph.literals, graph.relations, graph.attributes)
+    excerpt = [] if graph.excerpt is None else [graph.excerpt]
+    content = of_frames(*names, graph.literals, graph.relations, graph.attributes, *excerpt)
     return of_values(graph.is_table, content, *sorted(graph.choices.items()))
 
 

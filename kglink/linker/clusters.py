@@ -58,7 +58,7 @@ def check_cluster_job(inputs: int, settings: Settings, guidance: Guidance) -> No
     unused = TWO_INPUTS_ONLY if inputs == 1 else {"source_vectors", "target_vectors", "require", "key", "relations"}
     given = [name for name in sorted(unused) if getattr(settings, name) != Settings.model_fields[name].default]
     given += [name for name in ("pairs", "properties", "transforms") if getattr(guidance, name) is not None]
-    if given:
+    if given := given + ["lookup"] * bool(settings.lookup):
         raise SettingsError(f"--{given[0].replace('_', '-')} is for linking two inputs. Leave it out.")
     check_job(settings, guidance)
 

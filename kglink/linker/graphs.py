@@ -100,6 +100,7 @@ def link_graphs(
     doubtful = resolution.scored[
         resolution.table["outcome"].is_in(["withheld", "unchained"]).fill_null(False).to_numpy()
     ]
+    report = replace(report, lookup=target_graph.caveat)
     return LinkResult(Links.between(*graphs, linked, settings), named(doubtful), report, state, asked)
 
 

@@ -16,6 +16,7 @@ from kglink.io.publish.origin import Origin
 from kglink.io.read import read_graph, read_pairs
 from kglink.io.read.pairs import read_labels, read_seeds
 from kglink.linker.graphs import link_graphs
+from kglink.linker.lookup import named_in, read_target
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
 from kglink.resolve.keys import properties_of
@@ -102,7 +103,7 @@ def find_links(
     started = datetime.now(UTC)
     check_job(settings, guidance)
     source_graph = read_graph(source, settings.reading("source"), progress)
-    target_graph = read_graph(target, settings.reading("target"), progress)
+    target_graph = read_target(target, source_graph, settings, named_in(guidance), progress)
     settings = with_full_iris(settings, [source_graph, target_graph])
     result = link_graphs(source_graph, target_graph, settings, guidance, progress)
     return replace(result, origin=Origin(source_graph, target_graph, settings, started))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -13,7 +14,6 @@ from kglink.core.graph import Graph
 from kglink.core.settings import EngineSettings, ReadOptions, ServerSettings
 from kglink.io import digests
 from kglink.io.cache import CACHE, FolderCache, open_graph
-from kglink.io.read import read_graph
 from kglink.io.shelf import UNREADABLE
 from kglink.io.write.atomic import replace_files
 from kglink.progress import Progress
@@ -45,13 +45,19 @@ class Input:
 
 
 def read_input(
-    project: Path, data: object, options: ReadOptions, kept: list[Input], in_place: list[Input], progress: Progress
+    project: Path,
+    data: object,
+    read: Callable[[], Graph],
+    options: ReadOptions,
+    kept: list[Input],
+    in_place: list[Input],
+    progress: Progress,
 ) -> tuple[Input, Graph]:
     """Files with the same bytes as one of the `kept` inputs are not parsed again.
 
     A table has the tag of the first one that was `in_place` of it, so that its rows keep their IRIs.
     """
-    found, graph = _read(project, data, options, kept, progress)
+    found, graph = _read(project, data, read, options, kept, progress)
     if found.is_table:
         found = replace(found, tag=next((old.tag for old in in_place if old.is_table), tag_for(found.digest)))
     folder = project / FOLDER / found.digest
@@ -68,7 +74,7 @@ def read_input(
 
 
 def _read(
-    project: Path, data: object, options: ReadOptions, kept: list[Input], progress: Progress
+    project: Path, data: object, read: Callable[[], Graph], options: ReadOptions, kept: list[Input], progress: Progress
 ) -> tuple[Input, Graph]:
     files = _files_digest(data, options)
     for old in kept:
@@ -76,7 +82,7 @@ def _read(
             with suppress(ProjectError):
                 found = replace(old, name=str(data))
                 return found, found.graph(project)
-    graph = read_graph(data, options, progress)
+    graph = read()
     if files != _files_digest(data, options):  # they changed meanwhile
         files = None
     found = Input(graph.name, digests.of_graph(graph), files, graph.is_table)

@@ -1,10 +1,12 @@
 """Linking and publishing in a project. Jobs of one kind take turns; decisions never wait for them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +20,9 @@ from kglink.core.prefixes import expand, with_full_iris
 from kglink.core.settings import PublishSettings, RdfSettings, ServerSettings, Settings
 from kglink.io.privacy import close_files, close_folder
 from kglink.io.publish.origin import Origin, Publication
+from kglink.io.read import read_graph
 from kglink.io.sparql.kinds import is_url
+from kglink.linker.lookup import named_in, read_target
 from kglink.linker.result import LinkResult
 from kglink.progress import LOGGED, Progress
 from kglink.project.audits import recalibrated
@@ -67,7 +71,7 @@ def link(
         try:
             tidy(project.folder, runs)
             close_folder(project.folder, recipe["inputs"], not runs, progress, ProjectError)
-            sides, graphs = zip(*_read(project.folder, recipe["inputs"], settings, runs, progress), strict=True)
+            sides, graphs = zip(*_read(project, recipe["inputs"], settings, guidance, progress), strict=True)
             settings = with_full_iris(settings.model_copy(update={"graph": given.get("graph")}), graphs)
             recipe = recipe.with_iris(settings)
             history, last = project.decisions(history=True), runs[-1] if runs else None
@@ -143,12 +147,27 @@ def publications_to(project: "Project", store: str | None, graph: str | None) ->
 
 
 def _read(
-    project: Path, inputs: Iterable[object], settings: Settings, runs: list[Run], progress: Progress
-) -> Iterator[tuple[Input, Graph]]:
+    project: "Project", inputs: Sequence[object], settings: Settings, guidance: "Guidance", progress: Progress
+) -> list[tuple[Input, Graph]]:
+    runs, found = project.runs(), list[tuple[Input, Graph]]()
     kept = [side for run in with_state(runs) for side in run.inputs]
     for n, data in enumerate(inputs):
         in_place = [side for run in runs for side in run.inputs[n : n + 1]]
-        yield read_input(project, data, settings.reading_at(n), kept, in_place, progress)
+        read = partial(read_graph, data, settings.reading_at(n), progress)
+        if n == 1 and len(inputs) == 2:
+            known = chain(named_in(guidance), _linked_or_decided(project))
+            whole = in_place[-1].name if runs and not runs[-1].report.lookup else None
+            read = partial(read_target, data, found[0][1], settings, known, progress, read_whole_before=whole)
+        found.append(read_input(project.folder, data, read, settings.reading_at(n), kept, in_place, progress))
+    return found
+
+
+def _linked_or_decided(project: "Project") -> Iterator[pl.Series]:
+    """A look-up reads these by their IRIs, so that it takes no link away by missing its target."""
+    yield from project.decisions().select(PAIR)
+    for last in project.runs()[-1:]:
+        with suppress(ProjectError):
+            yield from last.table(project.folder, "links").select(PAIR)
 
 
 def _as_published(project: "Project", run: Run) -> dict[str, str | None]:

@@ -10,7 +10,6 @@ import polars as pl
 
 from kglink.core.errors import OutputError
 from kglink.core.graph import Graph
-from kglink.core.report import UNRELATED
 from kglink.io.sparql.kinds import is_url
 from kglink.io.write.atomic import check_replaceable, replace_text
 from kglink.linker.result import LinkResult
@@ -74,7 +73,7 @@ def _figures(result: LinkResult) -> str:
         "cardinality": report.cardinality,
     }
     items = "".join(f"<div><dt>{name}</dt><dd>{_text(value)}</dd></div>" for name, value in figures.items())
-    remark = report.why_empty or UNRELATED * report.seem_unrelated
+    remark = report.remark
     return f"<dl>{items}</dl>" + (f"<p>{escape(remark)}</p>" if remark else "")
 
 

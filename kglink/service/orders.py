@@ -26,7 +26,7 @@ SIDES = ("source", "target")
 # None of these names a file or a host. `source_where` can, in a SERVICE clause.
 OPEN_SETTINGS = (
     *("fast", "min_probability", "precision", "cardinality", "embedder", "predicate", "skip_bad_lines", "language"),
-    *("require", "key", "relations"),
+    *("require", "key", "relations", "lookup"),
     *(
         f"{side}_{name}"
         for side in SIDES

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count, takewhile
@@ -44,6 +45,7 @@ class Server:
     update_url: str
     graph_store_url: str
     auth: httpx.Auth | None = None
+    sql: Callable[[str], None] | None = None  # Virtuoso's, as its administrator
 
     def _post(self, url, **request):
         response = _CLIENT.post(url, auth=self.auth, **request)
@@ -117,16 +119,17 @@ def virtuoso(folder):
     program = Path(shutil.which("virtuoso-t"))
     client = shutil.which("isql-vt", path=program.parent) or program.with_name("isql")
     url = f"http://127.0.0.1:{port}"
+
+    def sql(text):
+        subprocess.run([client, f"127.0.0.1:{sql_port}", "dba", "dba", f"exec={text}"], check=True, capture_output=True)
+
     with _running([program, "+foreground", "+configfile", "virtuoso.ini"], f"{url}/sparql", folder):
-        grant = (
+        sql(
             f"DB.DBA.USER_CREATE('{USER}', '{PASSWORD}'); GRANT SPARQL_UPDATE TO \"{USER}\"; "
             f"DB.DBA.RDF_DEFAULT_USER_PERMS_SET('{USER}', 3);"
         )
-        subprocess.run(
-            [client, f"127.0.0.1:{sql_port}", "dba", "dba", f"exec={grant}"], check=True, capture_output=True
-        )
         auth = httpx.DigestAuth(USER, PASSWORD)
-        yield Server(f"{url}/sparql", f"{url}/sparql-auth", f"{url}/sparql-graph-crud-auth", auth)
+        yield Server(f"{url}/sparql", f"{url}/sparql-auth", f"{url}/sparql-graph-crud-auth", auth, sql)
 
 
 def _free_port():

@@ -5,11 +5,12 @@ overlaps the last by a row, so that rows which shifted meanwhile show as a wrong
 row more than there should be.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
@@ -20,7 +21,10 @@ from kglink.io.sparql.checkpoint import Checkpoint
 from kglink.io.sparql.faults import Incomplete
 from kglink.io.sparql.selection import HASHES, LISTED, Selection
 from kglink.io.sparql.store import Page, Store
-from kglink.io.sparql.terms import iris_among, term_at
+from kglink.io.sparql.terms import iris_among, split, term_at
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
 ATTEMPTS = 3  # at reading something that changes
 _SMALLEST_PAGE = 2  # the row of overlap, and a new one
@@ -65,9 +69,29 @@ class Pager:
         return iris_among(term_at(self.read(listing), 0))
 
     def read_each(self, selections: Sequence[tuple[Selection, int | None]]) -> Iterator[pl.Series]:
-        """`read` in parallel. This pool's threads, unlike an executor's, do not hold up an interrupted program."""
+        return self.each(lambda job: self.read(*job), selections)
+
+    def each(self, work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
+        """In parallel. This pool's threads, unlike an executor's, do not hold up an interrupted program."""
         with ThreadPool(self._parallel) as pool:
-            yield from pool.imap(lambda job: self.read(*job), selections)
+            yield from pool.imap(work, jobs)
+
+    def in_parts(
+        self, select: Callable[[list[str]], Selection], keys: list[str], limit: int
+    ) -> Iterator[tuple[list[str], int | None]]:
+        """The `keys`, halved until each part selects fewer than `limit` triples, and the parts' counts.
+
+        A single key with more has the count `limit`, and one that the store cannot count in time has None.
+        """
+        try:
+            rows = self.count(select(keys).first(limit))
+        except Incomplete:
+            rows = None
+        if len(keys) == 1 or (rows is not None and rows < limit):
+            yield keys, rows
+        else:
+            for half in (keys[: len(keys) // 2], keys[len(keys) // 2 :]):
+                yield from self.in_parts(select, half, limit)
 
     def read(self, selection: Selection, rows: int | None = None) -> pl.Series:
         """All of a selection, as N-Triples lines. `rows` is its count, if that is known.
@@ -78,6 +102,12 @@ class Pager:
             with suppress(Changed):
                 return self._read(selection, rows)
         return self._read(selection, rows)
+
+    def read_counted(self, selection: Selection, rows: int | None) -> pl.Series:
+        """`read`, where the count was just taken and nothing else rests on it."""
+        with suppress(Changed):
+            return split(b"") if rows == 0 else self.read(selection, rows)
+        return self.read(selection)
 
     def _read(self, selection: Selection, rows: int | None) -> pl.Series:
         version = None

@@ -31,6 +31,10 @@ class Selection:
         """One triple for each value of `variable`, which is its subject."""
         return replace(self, template=f"{variable} {LISTED} {LISTED}", repeats=True)
 
+    def first(self, limit: int) -> Self:
+        """At most so many of its triples. The store can stop there."""
+        return replace(self, pattern=f"{{ {self._select()} LIMIT {limit} }}", repeats=False)
+
     def rows(self) -> str:
         """A pattern with one solution for each triple."""
         return self._select() if self.repeats else self.pattern

@@ -1,6 +1,8 @@
 """The only ways by which a name gets into a query, and the N-Triples lines in which triples come back."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import polars as pl
 import pyoxigraph as ox
@@ -16,6 +18,18 @@ def iri(name: str, what: str = "A name") -> str:
         return str(ox.NamedNode(name))
     except ValueError as error:
         raise InputError(f"{what} must be a full IRI, and {name!r} is not: {error}.") from None
+
+
+def literal(text: str, language: str = "", datatype: str | None = None) -> str:
+    """`text` in quotes. Some stores undo escapes before they parse, so a backslash or control character is a space."""
+    quoted = str(ox.Literal(re.sub(r"[\\\x00-\x1f\x7f]", " ", text), language=language or None))
+    return f"{quoted}^^{iri(datatype)}" if datatype else quoted
+
+
+def is_iri(name: str) -> bool:
+    with suppress(InputError):
+        return bool(iri(name))
+    return False
 
 
 def values(variable: str, names: Iterable[str]) -> str:

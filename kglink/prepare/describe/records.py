@@ -74,7 +74,7 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     if options.name:
         chosen = choices.name_properties(graph, properties, stated["property"], options.name, f"--{options.side}-name")
         roles, name_candidates = with_chosen_names(roles, chosen, in_cells=graph.is_table), {}
-    if not keep_recurring:
+    if not keep_recurring and graph.excerpt is None:  # a look-up gathers namesakes, which are no placeholders
         is_filler |= are_among(texts, recurring(told).join(roles.filter("in_cells"), on="property", how="anti"))
     placeholders = values["raw"].filter(is_filler).unique().sort()
     values, literals, names = Reader(properties, roles)(values.filter(~is_filler), graph.literals, in_iris)
@@ -113,6 +113,7 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
         name_candidates=name_candidates,
         placeholders=tuple(placeholders),
         unreadable_values=int(parsed["unreadable"].sum()),
+        stands_for=None if graph.excerpt is None else entities["node"].replace_strict(*graph.excerpt, default=1.0),
     )
 
 

@@ -9,7 +9,6 @@ import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from kglink.core.report import UNRELATED
 from kglink.io.write import write_links, write_table
 from kglink.project import Run
 from kglink.project.deciding import to_fill_in
@@ -146,6 +145,6 @@ def download(name: Download, service: TheService, run: int | None = None) -> Res
 
 def _described(service: Service, run: Run) -> dict[str, Any]:
     inputs = [{"name": service.orders.shown(side.name), "is_table": side.is_table} for side in run.inputs]
-    remark = run.report.why_empty or (UNRELATED if run.report.seem_unrelated else None)
+    remark = run.report.remark
     own = {"number": run.number, "finished": run.finished, "links": run.links, "inputs": inputs, "remark": remark}
     return own | asdict(run.report)

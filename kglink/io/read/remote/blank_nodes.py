@@ -11,10 +11,10 @@ from kglink.io.read.remote.whole import read_whole
 from kglink.io.sparql.faults import Incomplete
 from kglink.io.sparql.paging import Pager, Unaccounted
 from kglink.io.sparql.selection import Selection
-from kglink.io.sparql.terms import values
+from kglink.io.sparql.terms import iris_among, term_at, values
 from kglink.progress import Progress
 
-_PREDICATES_PROBED = 50
+_PROBED = 50
 _IS_BLANK = "isBlank(?s) || isBlank(?o)"
 
 
@@ -50,15 +50,29 @@ def relabelled(pager: Pager, advice: str) -> ServerError:
     return ServerError(f"{pager.store.name} relabels blank nodes in each answer, so pages cannot be joined. {advice}")
 
 
-def _labels_last(pager: Pager, scopes: list[Scope]) -> bool:
-    """Ask for two blank nodes together and one by one. Labels that are made up for each answer will not agree."""
+def labels_last_around(pager: Pager, scopes: list[Scope], lines: pl.Series) -> bool:
+    """By the blank nodes beside the IRIs of these `lines`, so that the store need not search for any."""
+    subjects, objects = term_at(lines, 0), term_at(lines, 2)
+    owners = iris_among(subjects.filter(objects.str.starts_with("_:"))).head(_PROBED)
+    owned = iris_among(objects.filter(subjects.str.starts_with("_:"))).head(_PROBED)
     if len(pager.blank_node_predicates) < 2 or not pager.store.is_remote:
         return True
-    predicates = pl.concat(pager.blank_node_predicates).unique().sort().head(_PREDICATES_PROBED)
-    pattern = f"{values('?p', predicates)} {{ ?s ?p ?blank }} UNION {{ ?blank ?p ?o }} FILTER(isBlank(?blank))"
+    pattern = f"{values('?s', owners)} ?s ?p ?blank" if len(owners) else f"{values('?o', owned)} ?blank ?p ?o"
+    return _agree(pager, scopes, pattern)
+
+
+def _labels_last(pager: Pager, scopes: list[Scope]) -> bool:
+    if len(pager.blank_node_predicates) < 2 or not pager.store.is_remote:
+        return True
+    predicates = pl.concat(pager.blank_node_predicates).unique().sort().head(_PROBED)
+    return _agree(pager, scopes, f"{values('?p', predicates)} {{ ?s ?p ?blank }} UNION {{ ?blank ?p ?o }}")
+
+
+def _agree(pager: Pager, scopes: list[Scope], pattern: str) -> bool:
+    """Ask for two blank nodes together and one by one. Labels that are made up for each answer will not agree."""
 
     def agree(scope: Scope, in_order: bool) -> bool:
-        blanks = scope.matching(pattern).listing("?blank")
+        blanks = scope.matching(f"{pattern} FILTER(isBlank(?blank))").listing("?blank")
         both, first, second = (
             pager.store.construct(blanks.page(offset, limit, in_order=in_order)).lines.to_list()
             for offset, limit in ((0, 2), (0, 1), (1, 1))

@@ -31,13 +31,13 @@ def find_focus(
     scopes = merged(scopes, for_matching=True)
     side, selected, hierarchy = options.side, [], split(b"")
     if options.entity_class:
-        classes, hierarchy = _subclasses(pager, scopes, _classes_named(pager, scopes, options))
-        patterns = [f"{values('?class', batch)} {_typed('?entity', '?class')}" for batch in batches(classes)]
+        classes, hierarchy = subclasses(pager, scopes, _classes_named(pager, scopes, options))
+        patterns = [f"{values('?class', batch)} {typed('?entity', '?class')}" for batch in batches(classes)]
         selected.append(_names(pager, "?entity", _in_each(scopes, patterns)))
         if selected[0].is_empty():
             raise _no_such_class(pager, scopes, options, ambiguous=False)
     if options.where:
-        prologue, pattern = _split_pattern(options.where, f"--{side}-where", declared)
+        prologue, pattern = split_pattern(options.where, f"--{side}-where", declared)
         matches = [replace(scope.matching_across(pattern), prologue=prologue) for scope in scopes]
         selected.append(_names(pager, "?entity", matches))
     focus = selected[0].filter(selected[0].is_in(selected[-1].implode()))
@@ -47,7 +47,7 @@ def find_focus(
     return focus, hierarchy
 
 
-def _split_pattern(where: str, flag: str, declared: Mapping[str, str]) -> tuple[str, str]:
+def split_pattern(where: str, flag: str, declared: Mapping[str, str]) -> tuple[str, str]:
     """A pattern's PREFIX lines, and the rest as a group."""
     pattern = _DECLARATIONS.sub("", where, count=1)
     prologue = where.removesuffix(pattern)
@@ -71,11 +71,11 @@ def _names(pager: Pager, variable: str, selections: list[Selection]) -> pl.Serie
     return iris_among(term_at(pl.concat([split(b""), *found]), 0))
 
 
-def _typed(entity: str, kind: str) -> str:
-    return _joined(entity, "Type", kind)
+def typed(entity: str, kind: str) -> str:
+    return joined(entity, "Type", kind)
 
 
-def _joined(subject: str, role: str, to: str) -> str:
+def joined(subject: str, role: str, to: str) -> str:
     return " UNION ".join(f"{{ {subject} {iri(predicate)} {to} }}" for predicate in terms_with_role(role))
 
 
@@ -85,7 +85,7 @@ def _classes_named(pager: Pager, scopes: list[Scope], options: ReadOptions) -> l
     if ":" in wanted:
         iri(expand(wanted), f"--{options.side}-class")
         return class_iris(wanted)
-    patterns = [_typed("?entity", "?class"), _joined("?subclass", "Subclass", "?class")]
+    patterns = [typed("?entity", "?class"), joined("?subclass", "Subclass", "?class")]
     classes = _names(pager, "?class", _in_each(scopes, patterns))
     found = classes.filter(local_names(classes) == wanted)
     if len(found) != 1:
@@ -93,12 +93,12 @@ def _classes_named(pager: Pager, scopes: list[Scope], options: ReadOptions) -> l
     return found.to_list()
 
 
-def _subclasses(pager: Pager, scopes: list[Scope], roots: list[str]) -> tuple[pl.Series, pl.Series]:
+def subclasses(pager: Pager, scopes: list[Scope], roots: list[str]) -> tuple[pl.Series, pl.Series]:
     """Level by level, since stores limit property paths or lack them."""
     classes = newest = pl.Series(roots)
     hierarchy = split(b"")
     while len(newest):
-        narrower = _joined("?s", "Subclass", "?o")
+        narrower = joined("?s", "Subclass", "?o")
         patterns = [f"{values('?o', batch)} {narrower} FILTER(isIRI(?s))" for batch in batches(newest)]
         selections = [replace(one, template=f"?s {_SUBCLASS} ?o") for one in _in_each(scopes, patterns)]
         found = pager.read_each([(selection, None) for selection in selections])
@@ -113,8 +113,8 @@ def _no_such_class(pager: Pager, scopes: list[Scope], options: ReadOptions, *, a
     problem = "several classes named" if ambiguous else "no entity of the class"
     commonest: list[str] = []
     for scope in scopes:
-        typed = scope.matching(_typed("?entity", "?class"))
-        tally = f"SELECT ?class (COUNT(*) AS ?n) WHERE {{ {typed.pattern} }} GROUP BY ?class ORDER BY DESC(?n)"
+        members = scope.matching(typed("?entity", "?class"))
+        tally = f"SELECT ?class (COUNT(*) AS ?n) WHERE {{ {members.pattern} }} GROUP BY ?class ORDER BY DESC(?n)"
         query = f"CONSTRUCT {{ ?class {LISTED} ?n }} WHERE {{ {{ {tally} LIMIT {_CLASSES_LISTED} }} }}"
         with suppress(Incomplete):  # a huge endpoint cannot count them, and the message is still of use
             commonest += iris_among(term_at(pager.store.construct(query).lines, 0)).to_list()

@@ -67,15 +67,18 @@ def merged(scopes: list[Scope], *, for_matching: bool = False) -> list[Scope]:
     return union + [scope for scope in scopes if scope not in joined]
 
 
-def data_scopes(pager: Pager, chosen: list[str], flag: str) -> list[Scope]:
-    """The `chosen` graphs, or else everything but system graphs. Never what kglink published."""
+def data_scopes(pager: Pager, chosen: list[str], flag: str, *, may_scan: bool = True) -> list[Scope]:
+    """The `chosen` graphs, or else everything but system graphs. Never what kglink published.
+
+    Scopes are quicker to read once the graphs are listed and empty ones left out, but that can scan the store.
+    """
     try:
         has_named_graphs = _exists(pager, _IN_ANY_GRAPH)
     except NotUnderstood:
         has_named_graphs = False
     for graph in chosen:
         if not (has_named_graphs and _exists(pager, f"GRAPH {iri(graph, flag)} {{ ?s ?p ?o }}")):
-            present = "".join(f"\n  {name}" for name in (has_named_graphs and _listed(pager)) or [])
+            present = "".join(f"\n  {name}" for name in (has_named_graphs and may_scan and _listed(pager)) or [])
             advice = f"Its graphs are:{present}" if present else f"Check the name, or leave out {flag}."
             raise InputError(f"{pager.store.name} has no triples in the graph {graph} ({flag}). {advice}")
     if not has_named_graphs:
@@ -86,12 +89,12 @@ def data_scopes(pager: Pager, chosen: list[str], flag: str) -> list[Scope]:
         scope for graph in own if not chosen or graph.name in chosen for scope in _beside_links(pager, graph)
     ]
     special = [name for graph in own for name in (graph.name, graph.ledger, graph.provenance)]
-    names = chosen or _listed(pager)
+    names = chosen or (_listed(pager) if may_scan else None)
     if names is None:
         named = [Scope((*_SYSTEM_GRAPHS, *special), all_but=True)]
     else:
         named = [Scope((name,)) for name in dict.fromkeys(names) if name not in special]
-    return named + beside_links + ([] if chosen else _default_graph(pager))
+    return named + beside_links + ([] if chosen else _default_graph(pager, may_scan))
 
 
 def _listed(pager: Pager) -> list[str] | None:
@@ -116,7 +119,7 @@ def _beside_links(pager: Pager, graph: LinksGraph) -> list[Scope]:
     return [scope] if has_others else []
 
 
-def _default_graph(pager: Pager) -> list[Scope]:
+def _default_graph(pager: Pager, may_scan: bool) -> list[Scope]:
     sample = f"{{ SELECT ?s ?p ?o WHERE {{ {_IN_ANY_GRAPH} }} LIMIT 100 }}"
     if pager.count(Selection(f"{sample} FILTER NOT EXISTS {{ ?s ?p ?o }}")):
         return [Scope()] if _exists(pager, "?s ?p ?o") else []
@@ -124,7 +127,7 @@ def _default_graph(pager: Pager) -> list[Scope]:
         return []  # Virtuoso has named graphs only, and proving that would scan them all
     scope = Scope(condition=f"FILTER NOT EXISTS {{ {_IN_ANY_GRAPH} }}")  # the union repeats the named graphs
     try:
-        return [scope] if _exists(pager, scope.triples().pattern) else []
+        return [scope] if not may_scan or _exists(pager, scope.triples().pattern) else []
     except Incomplete:
         return [scope]
 

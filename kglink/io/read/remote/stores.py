@@ -11,6 +11,7 @@ from kglink.core.prefixes import expand
 from kglink.core.settings import ReadOptions
 from kglink.core.vocabulary import XSD
 from kglink.io.read.blanks import name_blanks
+from kglink.io.read.remote import forecast
 from kglink.io.read.remote.blank_nodes import if_labels_last, read_around_labels, relabelled
 from kglink.io.read.remote.focus import find_focus
 from kglink.io.read.remote.scopes import Scope, data_scopes, merged
@@ -21,22 +22,37 @@ from kglink.io.sparql.connect import connect, named_graphs
 from kglink.io.sparql.ledger import without_published
 from kglink.io.sparql.paging import ATTEMPTS, Changed, Pager
 from kglink.io.sparql.selection import EXACT
-from kglink.io.sparql.terms import without
-from kglink.progress import Progress
+from kglink.io.sparql.store import Store
+from kglink.io.sparql.terms import BATCH, without
+from kglink.progress import SILENT, Progress
 
 
 def read_store(data: object, options: ReadOptions, progress: Progress) -> Graph:
     """Read an endpoint or an embedded store completely, or fail."""
     with connect(data, options.side, options) as store:
         progress.step(f"Asking {store.name}")
-        pager = Pager(
-            store, options.page_size, options.parallel, skip_invalid=options.skip_bad_lines, resume=options.resume
-        )
-        scopes = data_scopes(pager, list(map(expand, options.graphs)) or named_graphs(data), f"--{options.side}-graph")
+        pager = pager_for(store, options)
+        scopes = scopes_of(pager, data, options)
         if options.entity_class or options.where:
             lines, focus = _narrowed(pager, scopes, options, progress)
         else:
             lines, focus = _whole(pager, scopes, progress), None
+    return as_graph(pager, lines, focus, options, progress)
+
+
+def pager_for(store: Store, options: ReadOptions) -> Pager:
+    return Pager(store, options.page_size, options.parallel, skip_invalid=options.skip_bad_lines, resume=options.resume)
+
+
+def scopes_of(pager: Pager, data: object, options: ReadOptions, *, may_scan: bool = True) -> list[Scope]:
+    chosen = list(map(expand, options.graphs)) or named_graphs(data)
+    return data_scopes(pager, chosen, f"--{options.side}-graph", may_scan=may_scan)
+
+
+def as_graph(
+    pager: Pager, lines: pl.Series, focus: pl.Series | None, options: ReadOptions, progress: Progress
+) -> Graph:
+    store = pager.store
     if lines.is_empty():
         raise InputError(f"{store.name} holds no data to link. Check the URL and the login, and load the data.")
     if pager.skipped:
@@ -60,6 +76,9 @@ def _narrowed(
         flag = f"--{options.side}-graph"
         progress.note(f"The pattern is matched in parts of {pager.store.name} separately. {flag} merges named graphs.")
     focus, hierarchy = find_focus(pager, scopes, options)
+    if pager.store.is_remote and len(focus) >= forecast.MANY_ENTITIES:
+        with forecast.trial(pager, len(focus), "entities", BATCH * options.parallel, progress) as tried:
+            Surroundings(pager, scopes, SILENT).of(focus.sample(min(tried, len(focus)), seed=0))
     unread, parts = focus, []
     for _ in range(ATTEMPTS):
         if (lines := if_labels_last(pager, scopes, partial(Surroundings(pager, scopes, progress).of, unread))) is None:

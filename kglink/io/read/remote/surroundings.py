@@ -19,6 +19,7 @@ Direction = Literal["out", "in"]
 _OUT: tuple[Direction, ...] = ("out",)
 _BOTH: tuple[Direction, ...] = ("out", "in")
 _LONGEST_JOIN = 6  # beyond it, as in a long list, every blank node is read
+_HUB = {"in": 2000, "out": 100_000}  # triples
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,10 @@ class _Walk:
 
 
 class Surroundings:
-    def __init__(self, pager: Pager, scopes: list[Scope], progress: Progress) -> None:
+    def __init__(self, pager: Pager, scopes: list[Scope], progress: Progress, *, is_bounded: bool = False) -> None:
+        """A bounded read leaves out what could be much of the store: hubs' triples, and the ends of long chains."""
         self._pager, self._scopes, self._progress = pager, merged(scopes), progress
+        self._is_bounded = is_bounded
         self._followed: set[tuple[Scope, Direction, str]] = set()
         self._read_every_blank: set[Scope] = set()
 
@@ -67,17 +70,29 @@ class Surroundings:
         while walks:
             further: list[_Walk] = []
             total = len(parts) - 1 + len(walks)
-            results = self._pager.read_each([(walk.last_triples(), None) for walk in walks])
-            for walk, lines in zip(walks, results, strict=True):
+            for walk, lines in zip(walks, self._pager.each(self._read, walks), strict=True):
                 parts.append(walk.scope.data_among(lines))
                 further += self._continued(walk, lines)
                 self._progress.step(step, len(parts) - 1, total + len(further))
             walks = further
         return pl.concat(parts)
 
+    def _read(self, walk: _Walk) -> pl.Series:
+        if not self._is_bounded:
+            return self._pager.read(walk.last_triples())
+
+        def select(starts: list[str]) -> Selection:
+            return replace(walk, starts=starts).last_triples()
+
+        limit, parts = _HUB[walk.steps[-1]], [split(b"")]
+        for starts, rows in self._pager.in_parts(select, walk.starts, limit):
+            if rows != limit:
+                parts.append(self._pager.read_counted(select(starts), rows))
+        return pl.concat(parts)
+
     def _continued(self, walk: _Walk, lines: pl.Series) -> list[_Walk]:
         """Walks through the blank nodes where this one ended. One that points to an entity may have an owner."""
-        if walk.scope in self._read_every_blank:
+        if walk.scope in self._read_every_blank or (self._is_bounded and len(walk.steps) == _LONGEST_JOIN):
             return []
         went_out = walk.steps[-1] == "out"
         ends = term_at(lines, 2 if went_out else 0)

@@ -1,11 +1,15 @@
 """Reading all of a store, predicate by predicate, since a page costs more the further in it starts."""
 
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
 
+from kglink.io.read.remote import forecast
 from kglink.io.read.remote.scopes import Scope
+from kglink.io.sparql.faults import Incomplete
 from kglink.io.sparql.paging import Changed, Pager
 from kglink.io.sparql.selection import LENGTHS, LISTED, Selection
 from kglink.io.sparql.terms import iri, split, term_at, values
@@ -22,6 +26,7 @@ def read_whole(pager: Pager, scopes: list[Scope], progress: Progress) -> pl.Seri
         return pl.concat([split(b""), *(scope.data_among(pager.read(scope.triples())) for scope in scopes)])
     step = f"Reading {pager.store.name}"
     progress.step(step)
+    started = time.monotonic()
     sizes = {scope: pager.count(scope.triples().listing("?p")) for scope in scopes}
     before = [_census(pager, scope, sizes[scope]) for scope in scopes]
     jobs = [
@@ -30,6 +35,11 @@ def read_whole(pager: Pager, scopes: list[Scope], progress: Progress) -> pl.Seri
         for predicates, rows in _groups(census, min(pager.page_size, _SHARED_PAGE))
     ]
     parts, total = [split(b"")], sum(rows for _, _, rows in jobs)
+    if total >= forecast.MANY_TRIPLES:
+        _, largest, rows = max(jobs, key=lambda job: job[2])
+        tried, recount = min(rows, pager.page_size, _SHARED_PAGE), time.monotonic() - started
+        with forecast.trial(pager, total, "triples", tried, progress, besides=recount), suppress(Incomplete):
+            pager.store.construct(largest.page(0, tried))
     for (scope, _, _), lines in zip(jobs, pager.read_each([job[1:] for job in jobs]), strict=True):
         parts.append(scope.data_among(lines))
         progress.step(step, sum(map(len, parts)), total)
