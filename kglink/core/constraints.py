@@ -12,6 +12,8 @@ from kglink.core.records import Records
 from kglink.core.rules import Rule, breaking
 
 ORIGINS = ("key", "statement", "seed", "label", "decision")  # of a pair's constraint. A later overrules an earlier
+# Among the values of `settled`: a pair that a rule forbids, but whose scores still show what chance can reach.
+LOOKALIKE = np.float32(-0.99)
 CONSTRAINT_COLUMNS = pl.Schema(
     {"source": pl.Int64(), "target": pl.Int64(), "same": pl.Boolean(), "origin": pl.Enum(ORIGINS)}
 )

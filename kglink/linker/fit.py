@@ -5,6 +5,7 @@ import numpy as np
 from kglink.core.assignment import TIE, ends_of, leaders
 from kglink.core.execution import own_threads
 from kglink.core.pairs import NOTHING_SCORED, Pairs, Scored
+from kglink.core.rules import check_rules
 from kglink.core.settings import MatchSettings
 from kglink.core.state import RunState
 from kglink.features.comparison import ANCHOR, FEW_LINKS, PLAUSIBLE, SURE
@@ -12,6 +13,7 @@ from kglink.index.blocking import Blocking
 from kglink.index.search import Sides
 from kglink.linker.meanings import meanings
 from kglink.linker.model import Model, by_id
+from kglink.linker.pruning import pruned
 from kglink.linker.training import trained_views
 from kglink.progress import SILENT, Progress
 from kglink.resolve.linkage import implied
@@ -99,7 +101,10 @@ class Rounds:
         proposed = [self._blocking.next(model.comparer.placed, undecided, len(model.labels.sure))]
         if self.task.inputs.are_one:
             proposed.append(implied(model.winners.above(ANCHOR), len(self.task.source)))
-        allowed = self.task.allowed(Pairs.union(*proposed), are_first=self.count == 0)
+        candidates = Pairs.union(*proposed)
+        if self.count == 0:
+            check_rules(known.rules, candidates, (len(self.task.source), len(self.task.target)))
+        allowed = pruned(candidates, self.task, model.comparer)
         if len(pairs := Pairs.union(allowed, known.links, known.rejected, known.asked)):
             self.scores, self.count = model.score(pairs), self.count + 1
             if self._is_inferring and self.count == INFERRING_ROUND:

@@ -16,6 +16,7 @@ from kglink.core.state import Premises
 from kglink.core.views import Embeddings
 from kglink.features.comparer import Comparer
 from kglink.features.comparison import PseudoLabels
+from kglink.linker import pruning
 from kglink.linker.task import Task
 from kglink.resolve.partition import components
 from kglink.scoring.classifier import Classifier
@@ -50,7 +51,7 @@ class Model:
 
     def score(self, pairs: Pairs) -> Scores:
         """Of a round's pairs, which also teach the run-fitted features."""
-        inputs, settled = self.task.inputs, self.task.for_scoring.settled(pairs)
+        inputs, settled = self.task.inputs, pruning.settled(pairs, self.task)
         features, sizes = (
             self.comparer.fit_transform(pairs, self._rivals(pairs)),
             (side.size for side in inputs.records),

@@ -12,7 +12,7 @@ from kglink.core.cache import cached
 from kglink.core.constraints import Constraints
 from kglink.core.pairs import NO_PAIRS, Pairs, Scored
 from kglink.core.records import Records
-from kglink.core.rules import Rule, breaking, check_rules, digests
+from kglink.core.rules import Rule, digests
 from kglink.core.settings import EXCLUSIVE, Cardinality
 from kglink.core.state import Correspondences
 from kglink.index.index import Index, Inputs
@@ -84,12 +84,6 @@ class Task:
         if not self.inputs.are_one:
             return self.constraints.shared_iris
         return Pairs(*np.tile(np.arange(len(self.source)), (2, 1))) if len(self.source.relations) else NO_PAIRS
-
-    def allowed(self, candidates: Pairs, *, are_first: bool) -> Pairs:
-        """Those that break no rule. The first show whether the rules can be met at all."""
-        if are_first:
-            check_rules(self.constraints.rules, candidates, (len(self.source), len(self.target)))
-        return candidates[~breaking(self.constraints.rules, candidates)]
 
     def with_repeats(self, scored: Scored) -> Scored:
         """Within one input a repeat is paired with its original, and otherwise with its original's candidates."""

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from kglink.core.arrays import EVERY_ROW, Features, Flags, Floats, Ids, Rows, Sparse
 from kglink.core.assignment import MAX_LOGIT, End, Exclusive, among_best, ends_of, exclusive, leaders, pressures
+from kglink.core.constraints import LOOKALIKE
 from kglink.core.execution import current, in_chunks
 from kglink.core.pairs import Pairs, Scored
 from kglink.scoring import competition
@@ -40,7 +41,7 @@ class Scoring:
         self, classifier: Classifier, ends: list[End], features: Features, settled: Floats, among: Ids | None = None
     ) -> None:
         self.ends, self.features, self.settled = ends, features, settled
-        self.inputs = Margins(features, ends, settled >= 0, among).inputs
+        self.inputs = Margins(features, ends, settled >= LOOKALIKE, among).inputs
         self.logits: Floats = in_chunks(
             lambda rows: current().run(classifier.scorer.logits, self.inputs(rows)), len(settled), _ROWS_AT_ONCE
         )
@@ -138,7 +139,7 @@ def score(classifier: Classifier, candidates: Candidates, single: Exclusive) -> 
     best = expit(scoring.ends[sizes[1] < sizes[0]].best_two(logits, -MAX_LOGIT)[0]).sum()
     matched = (2 * best - min(sizes)) / (min(sizes) + 30)
     # People confirm about as many borderline pairs as they reject, and those say nothing of how links score.
-    seeds = np.sort(logits[settled > 0])[np.count_nonzero(settled < 0) :]
+    seeds = np.sort(logits[settled > 0])[np.count_nonzero(settled < LOOKALIKE) :]
     calibrator = Calibrator(classifier, decoys, seeds, float(matched), duplicates)
     calibrated = calibrator(scoring, pairs.target)
     if not (candidates.is_within or (settled > 0).any()) and are_coincidences(calibrated.probability, min(sizes)):

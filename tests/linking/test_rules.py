@@ -1,5 +1,7 @@
 """`--require` and `--key`."""
 
+from dataclasses import replace
+
 import polars as pl
 import pyoxigraph as ox
 import pytest
@@ -114,6 +116,21 @@ def test_a_pair_that_breaks_a_rule_is_neither_a_link_nor_a_rival(project):
     assert set(project.links().table.select("source", "target").rows()) == RULED
     assert project.state().pairs.filter(source="a", target="v").is_empty()
     assert project.settings()["require"] == (SAME_COUNTRY,)
+
+
+def test_a_rule_does_not_make_a_poor_pair_stand_out_by_removing_the_lookalikes():
+    ours = rows("id name land", ("a", "Debre Markos University", "ET"), ("b", "Leiden Observatory", "NL"))
+    theirs = rows("id name country", ("x", "Debre Tabor University", "ET"), ("z", "Leiden Observatory", "NL"))
+    abroad = pl.concat([theirs, rows("id name country", ("y", "San Markos University", "PE"))])
+    state = kglink.link(ours, abroad, require=SAME_COUNTRY, fast=True).state
+    pairs = {target: rest for target, *rest in state.pairs.filter(source="a")["target", "probability", "reason"].rows()}
+    assert pairs["y"] == [0, "rule"]
+
+    matcher = kglink.Matcher(state)
+    alone = kglink.Matcher(replace(state, pairs=state.pairs.filter(pl.col("reason") != "rule")))
+    beside, without = (own.score("a", "x", [matcher.source.record("a")]) for own in (matcher, alone))
+    assert beside.probability[0] == pytest.approx(pairs["x"][0], abs=0.005)
+    assert beside.log_odds[0] < without.log_odds[0]
 
 
 def test_an_explanation_names_the_rule(project):

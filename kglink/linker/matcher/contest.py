@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from kglink.core.arrays import Features, Floats, Ids
 from kglink.core.assignment import MAX_LOGIT, End, Exclusive
-from kglink.core.constraints import Constraints
+from kglink.core.constraints import LOOKALIKE, Constraints
 from kglink.core.pairs import Pairs
 from kglink.linker.matcher.entities import RowsOf
 from kglink.scoring.margins import CONTESTED, as_rival
@@ -58,8 +58,11 @@ class Contests:
             )
             self._place = np.tile(self._place, 2)
         self._logits, self._features = calibrated.claims, candidates.features
+        self._is_lookalike = candidates.settled == LOOKALIKE
         self._rows = RowsOf(self._pairs.source, sizes[0]), RowsOf(self._pairs.target, sizes[1])
-        best = {n: as_rival(n, self._features[n], candidates.settled >= 0) for n in CONTESTED if n in self._features}
+        best = {
+            n: as_rival(n, self._features[n], candidates.settled >= LOOKALIKE) for n in CONTESTED if n in self._features
+        }
         best |= {"logit": calibrated.claims, "probability": probability}
         self._best_names, self._best = list(best), np.column_stack(list(best.values()))
         # A pair's claim on one of its entities is weakened by the pressure on its other.
@@ -90,6 +93,7 @@ class Contests:
         return np.asarray((self._pairs.source[rows] == self._pairs.target[rows]) & self._is_within)
 
     def _strongest(self, rows: Ids, count: int) -> Ids:
+        rows = rows[~self._is_lookalike[self._place[rows]]]  # these count among what lies beyond
         return rows[np.argsort(-self._logits[self._place[rows]], kind="stable")[:count]]
 
     def _end(self, side: int, entities: Ids, within: Ids) -> End:
