@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from kglink.core.cache import Cacheable
 from kglink.core.graph import Graph
 from kglink.core.settings import Cardinality
 
@@ -27,7 +28,7 @@ class Premises:
 
 
 @dataclass(frozen=True, eq=False)
-class RunState:
+class RunState(Cacheable):
     graphs: tuple[Graph, Graph]
     classes: tuple[str | None, str | None]  # to which each side was kept
     cardinality: Cardinality

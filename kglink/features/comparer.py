@@ -79,7 +79,7 @@ Placed = dict[str, Any]  # by comparison
 class Comparer:
     """Computes the features of pairs between two inputs."""
 
-    _run_fitted: RunFitted
+    run_fitted: RunFitted
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
@@ -100,7 +100,7 @@ class Comparer:
         fitted = {name: placed for name, placed in self.placed.items() if self.comparisons[name].is_fitted}
         features = _fused(self._fixed(pairs) | self._transform(fitted, pairs))
         entities = max(side.size for side in self.inputs.records)
-        self._run_fitted = RunFitted(pairs, features, self._labels, is_rival, DIRECTIONS, entities)
+        self.run_fitted = RunFitted(pairs, features, self._labels, is_rival, DIRECTIONS, entities)
         return self._finished(features, len(pairs))
 
     def place(self, batch: Index) -> Placed:
@@ -135,7 +135,7 @@ class Comparer:
         return {name: column for part in parts for name, column in part.items()}
 
     def _finished(self, features: Features, pairs: int) -> Features:
-        features = features | self._run_fitted.features(features, pairs)
+        features = features | self.run_fitted.features(features, pairs)
         features["run.within"] = np.broadcast_to(np.float32(self.inputs.are_one), pairs)
         return {name: column for name, column in features.items() if "./" not in name}
 

@@ -10,13 +10,14 @@ import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.sparse import hstack
 
-from kglink.core.arrays import Floats, Sparse, binary, column_counts, incidence, scale, unit_rows
+from kglink.core.arrays import Floats, Ids, Sparse, binary, column_counts, incidence, scale, unit_rows
+from kglink.core.cache import recall
 from kglink.core.execution import in_chunks
 from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.views import Embeddings, as_bytes
 from kglink.features.comparison import PseudoLabels
 from kglink.features.overlap import Cosine
-from kglink.index.index import Index
+from kglink.index.index import Index, Inputs
 from kglink.index.terms import TermTable
 
 MIN_USES = 3  # among the links; a rarer trait would only recognise the links that it was learned from
@@ -43,12 +44,14 @@ class Correlated(Cosine):
 
     def learn(self, links: Pairs) -> None:
         self.links, self._found = links, None
-        if len(links) < self.least_links or self.inputs.are_one:  # within one input, each trait goes with itself
-            return
-        source, target = (self.traits_of(side, side) for side in (self.inputs.source, self.inputs.target))
-        links = links[:: len(links) // MOST_LINKS + 1]
-        if found := correlated(source[links.source], target[links.target], self.traits, self.width):
-            self._found = found[0], Embeddings(found[0](source), found[1](target))
+        if len(links) >= self.least_links and not self.inputs.are_one:  # within one, each trait goes with itself
+            links = links[:: len(links) // MOST_LINKS + 1]
+            self._found = recall(self._learned, self.inputs, self.name, links.source, links.target)
+
+    def _learned(self, inputs: Inputs, _: str, ours: Ids, theirs: Ids) -> "tuple[Projection, Embeddings] | None":
+        source, target = (self.traits_of(side, side) for side in (inputs.source, inputs.target))
+        found = correlated(source[ours], target[theirs], self.traits, self.width)
+        return found and (found[0], Embeddings(found[0](source), found[1](target)))
 
     def place(self, batch: Index) -> Embeddings | None:
         if self._found is None:

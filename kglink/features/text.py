@@ -8,13 +8,14 @@ import polars as pl
 from scipy.sparse import hstack
 
 from kglink.core.arrays import Cheapest, Features, Ids, Sparse, binary, column_counts, found_at, incidence
+from kglink.core.cache import recall
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
 from kglink.core.views import Terms, Weights
 from kglink.features.comparison import FOR, NEUTRAL, squash
 from kglink.features.intersect import shared_sums
 from kglink.features.overlap import TermOverlap
-from kglink.index.index import Index
+from kglink.index.index import Index, Inputs
 from kglink.index.terms import TermSpace, TermTable
 
 LENT_TERMS = 12  # of each neighbour, the rarest
@@ -103,7 +104,10 @@ class Context(TermOverlap):
     @cached_property
     def _own(self) -> "_Lending | None":
         has_relations = any(len(side.relations) for side in self.inputs.records)
-        return _Lending(self.inputs.records, self._views(self.inputs.source)) if has_relations else None
+        return recall(self._lending, self.inputs) if has_relations else None
+
+    def _lending(self, inputs: Inputs) -> "_Lending":
+        return _Lending(inputs.records, self._views(inputs.source))
 
     def place(self, batch: Index) -> Terms | None:
         if (lending := self._own) is None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from kglink.core.arrays import Floats, Ids, looked_up
-from kglink.core.cache import recall
+from kglink.core.cache import Cacheable, recall
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
 
@@ -52,7 +52,9 @@ class Alignment:
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class Inputs(Cacheable):
+    """They have a cache when a finished run is loaded again, for what was learned from both."""
+
     source: Index
     target: Index
     alignment: Alignment = Alignment()

@@ -14,6 +14,7 @@ from kglink.core.links import KINDS
 from kglink.core.prefixes import expand
 from kglink.core.report import Report
 from kglink.core.state import RunState
+from kglink.io.cache import FolderCache
 from kglink.project import inputs, shelf
 from kglink.project.entities import Entities
 from kglink.project.inputs import Input
@@ -68,7 +69,9 @@ class Run:
 
     def state(self, project: Path, at_hand: Mapping[str, Graph] = {}) -> RunState:
         state: RunState = self.bulk(project, "state")
-        return replace(state, graphs=self.graphs(project, at_hand), pairs=self.bulk(project, "pairs"))
+        state = replace(state, graphs=self.graphs(project, at_hand), pairs=self.bulk(project, "pairs"))
+        is_large = any(graph.cache for graph in state.graphs)
+        return state.with_cache(FolderCache.within(project / STATES / self.folder) if is_large else None)
 
     def bases_under(self, settings: Mapping[str, Any]) -> tuple[str | None, str | None]:
         """Its `bases`, or those of the `settings` where they give any."""

@@ -11,6 +11,7 @@ import kglink
 from benchmarks.generate import generate
 from kglink.core.errors import InputError, OutputError
 from kglink.io import cache, mapped
+from kglink.linker.model import Model
 
 PEOPLE = pl.DataFrame(
     {
@@ -125,3 +126,16 @@ def test_a_project_uses_its_cache_and_outlives_it(people, tmp_path):
     shutil.rmtree(people)
     matcher = project.matcher()
     assert {value.property for value in matcher.target.record("a").values} == {"name", "born"}
+
+
+def test_a_large_project_explains_the_same_from_its_cache(world, tmp_path, monkeypatch):
+    source, index, plain = world
+    kglink.link(source, index, project=tmp_path, fast=True)
+    pair = plain.state.pairs.filter(pl.col("target").is_duplicated()).row(0)[:2]
+
+    def odds(matcher):
+        return matcher.score(*pair, [matcher.source.record(pair[0])]).log_odds.tolist()
+
+    first = odds(kglink.Project(tmp_path).matcher())
+    monkeypatch.setattr(Model, "score", lambda *_: pytest.fail("the run's pairs were scored again"))
+    assert odds(kglink.Project(tmp_path).matcher()) == first

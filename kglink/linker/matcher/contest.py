@@ -1,5 +1,6 @@
 """The part of a run's contest that an edit of one source entity reopens."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -57,12 +58,10 @@ class Contests:
                 np.append(self._pairs.source, self._pairs.target), np.append(self._pairs.target, self._pairs.source)
             )
             self._place = np.tile(self._place, 2)
-        self._logits, self._features = calibrated.claims, candidates.features
+        self._logits, features = calibrated.claims, candidates.features
         self._is_lookalike = candidates.settled == LOOKALIKE
         self._rows = RowsOf(self._pairs.source, sizes[0]), RowsOf(self._pairs.target, sizes[1])
-        best = {
-            n: as_rival(n, self._features[n], candidates.settled >= LOOKALIKE) for n in CONTESTED if n in self._features
-        }
+        best = {n: as_rival(n, features[n], candidates.settled >= LOOKALIKE) for n in CONTESTED if n in features}
         best |= {"logit": calibrated.claims, "probability": probability}
         self._best_names, self._best = list(best), np.column_stack(list(best.values()))
         # A pair's claim on one of its entities is weakened by the pressure on its other.
@@ -72,7 +71,8 @@ class Contests:
             for other in pressure
         ]
 
-    def around(self, source: int, target: int) -> Contest:
+    def around(self, source: int, target: int, features_of: Callable[[Pairs], Features]) -> Contest:
+        """The features of the few rivals are computed again, since those of all pairs would fill the memory."""
         pairs = self._pairs
         row, column = self._rows[0][source], self._rows[1][target]
         asked = row[pairs.target[row] == target]
@@ -81,10 +81,12 @@ class Contests:
         within, others = np.concatenate([asked, row, column]), pairs[np.concatenate([row, column])]
         opened = Pairs(np.append(source, others.source), np.append(target, others.target))
         as_kept = Pairs(*np.sort([opened.source, opened.target], axis=0)) if self._is_within else opened
+        scored, places = np.unique(self._place[column], return_inverse=True)
+        rivals = features_of(pairs[scored]) if len(scored) else {}
         return Contest(
             opened,
             opened.target[: len(row) + 1],
-            {name: values[self._place[column]] for name, values in self._features.items()},
+            {name: values[places] for name, values in rivals.items()},
             [self._end(side, entities, within) for side, entities in enumerate((opened.source, opened.target))],
             self._known.settled(as_kept),
         )

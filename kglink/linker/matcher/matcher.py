@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
-from typing import NamedTuple, Self
+from functools import cache, lru_cache, partial
+from threading import Lock
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Features, Flags, Floats, Ids
 from kglink.core.assignment import TIE, End, leaders
+from kglink.core.cache import recall
 from kglink.core.errors import SettingsError
 from kglink.core.execution import own_threads
 from kglink.core.graph import positions
@@ -36,7 +38,11 @@ from kglink.progress import LOGGED, Progress
 from kglink.resolve.constraints import find_constraints
 from kglink.resolve.partition import ranks
 from kglink.scoring.classifier import shipped
-from kglink.scoring.scorer import Scoring
+from kglink.scoring.scorer import Calibrator, Scoring
+
+if TYPE_CHECKING:
+    from kglink.features.run_fitted import RunFitted
+    from kglink.scoring.adaptation import Adaptation
 
 _LEAST_FOR_A_QUERY = 0.7  # no source entity disputes its target, so a middling probability flatters it
 
@@ -48,8 +54,9 @@ class Scores(NamedTuple):
 
 
 class Matcher:
-    """Loading takes about as long as one round of the run. After that, any number of threads can use it at once.
+    """Loading takes about as long as one round of the run, and less if a project has kept its cache.
 
+    After that, any number of threads can use it at once.
     Only the source's record can change. Everything that the run learned, and every other entity, stays as it was.
     A run that made clusters has a matcher for each two of its inputs, which `part` gives.
     """
@@ -63,18 +70,11 @@ class Matcher:
             raise SettingsError(f"This run kept no model with which to score other records. {advice}")
         task = self._task = task or _task_of(state)
         self.source, self.target = Entities(task.source, "source"), Entities(task.target, "target")
-        model = self._model = Model(task, shipped())
-        model.cardinality, is_first = state.cardinality, task.original == np.arange(len(task.original))
-        scored = by_id(state.pairs, task.source, task.target)
-        is_scored = is_first[scored.pairs.source] & (is_first[scored.pairs.target] if state.is_within else True)
-        pairs = Pairs.union(scored.pairs[is_scored], task.for_scoring.asked)
+        model = self._model = Model(replace(task, inputs=task.inputs.with_cache(state.cache)), shipped())
+        model.cardinality, self._turn = state.cardinality, Lock()
         with own_threads():
             model.fit(model.take_over(state.premises))
-            scores = model.score(pairs)
-        self._calibrator, sizes = scores.calibrator, (len(task.source), len(task.target))
-        self._contests = Contests(
-            scores, model.adapted(scores), replace(task.for_scoring, rules=()), model.exclusive, sizes
-        )
+            self._calibrator, model.comparer.run_fitted, model.adaptation, contests = recall(self._scored, state)
         rewrite = rewriter(task.source, state.correspondences.transformations)
         self._drafts = Drafting(self.source, self.target, model.labels.anchors, rewrite)
         self.counterparts = Counterparts(model, self.source, self.target)
@@ -86,12 +86,29 @@ class Matcher:
             side.side: RowsOf(self._pairs.select(positions(side.side, side.nodes)).to_series(), len(side.nodes))
             for side in (self.source, self.target)
         }
-        self._contest, self._blocking = lru_cache(64)(self._contests.around), lru_cache(8)(self._new_blocking)
+        self._contest, self._blocking = (
+            lru_cache(64)(partial(contests.around, features_of=self._features_of)),
+            lru_cache(8)(self._new_blocking),
+        )
 
     @classmethod
     def of_target(cls, data: object, progress: Progress = LOGGED) -> Self:
         """For `search` in any input, best a stored index, with no run. Records are in the target's own terms."""
         return cls(*without_run(read_graph(data, ReadOptions(side="target"), progress)))
+
+    def _scored(self, state: RunState) -> "tuple[Calibrator, RunFitted, Adaptation | None, Contests]":
+        """All that is needed of the scores of the run's pairs."""
+        task, model = self._task, self._model
+        is_first, scored = task.original == np.arange(len(task.original)), by_id(state.pairs, task.source, task.target)
+        is_scored = is_first[scored.pairs.source] & (is_first[scored.pairs.target] if state.is_within else True)
+        scores = model.score(Pairs.union(scored.pairs[is_scored], task.for_scoring.asked))
+        known, sizes = replace(task.for_scoring, rules=()), (len(task.source), len(task.target))
+        contests = Contests(scores, model.adapted(scores), known, model.exclusive, sizes)
+        return scores.calibrator, model.comparer.run_fitted, model.adaptation, contests
+
+    def _features_of(self, pairs: Pairs) -> Features:
+        with self._turn:  # the comparisons remember the last pairs of the whole source
+            return self._model.comparer.transform(self._model.comparer.placed, pairs)
 
     def _part(self, one: int, other: int) -> "Matcher":
         part = self.state.part(one, other)
