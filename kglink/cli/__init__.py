@@ -1,6 +1,7 @@
 """The command line. A command is a line of `COMMANDS` and a module of that name with a function `run`."""
 
 import atexit
+import ctypes
 import gc
 import io
 import os
@@ -12,6 +13,9 @@ import typer
 
 from kglink.core.errors import KglinkError
 
+# glibc would give each freed array back to the system, and a run would spend a tenth of its time on page faults.
+# These are M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX.
+_MALLOC = {-1: 2**28, -3: 2**25, -8: 1}
 COMMANDS = {
     "link": "Link the entities that two inputs share.",
     "dedupe": "Find the duplicates within one input.",
@@ -63,6 +67,9 @@ def _own_the_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # kglink has threads of its own, and these would only spin
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, value in _MALLOC.items():
+            tune(option, value)
 
 
 def _app(chosen: str | None) -> typer.Typer:

@@ -15,6 +15,7 @@ Features: TypeAlias = dict[str, Floats]  # a column for each feature, a row for 
 Rows: TypeAlias = slice | Ids
 
 EVERY_ROW = slice(None)
+_SHORT = 1000
 
 
 def incidence(rows: Ids | pl.Series, columns: Ids | pl.Series, shape: tuple[int, int]) -> Sparse:
@@ -71,9 +72,19 @@ def spans(starts: Ids, counts: Ids) -> Ids:
     return joined
 
 
+def spread(chosen: Flags, most: int) -> Ids:
+    """The positions of the `chosen`, thinned out evenly where there are more than `most`."""
+    rows = np.flatnonzero(chosen)
+    return rows[:: len(rows) // most + 1]
+
+
 def found_at(ordered: Ids, wanted: Ids) -> tuple[Ids, Flags]:
     """Where each of `wanted` stands in the sorted array `ordered`, and whether it is there at all."""
-    places = np.searchsorted(ordered, wanted)
+    if min(len(ordered), len(wanted)) > _SHORT and (wanted[1:] < wanted[:-1]).any():
+        order, places = np.argsort(wanted), np.empty(len(wanted), np.intp)  # searching in order is ten times as fast
+        places[order] = np.searchsorted(ordered, wanted.take(order))
+    else:
+        places = np.searchsorted(ordered, wanted)
     if not len(ordered):
         return places, np.zeros(len(wanted), bool)
     return places, ordered.take(places, mode="clip") == wanted

@@ -106,12 +106,12 @@ def best_two(entities: Ids, scores: Floats, size: int, floor: float) -> tuple[Fl
     """Each entity's best score, and its second best, which is the same where there is a tie."""
     best, second = np.full((2, size), floor, scores.dtype)
     rows = np.flatnonzero(scores > floor)
-    entities, scores = entities[rows], scores[rows]
+    entities, scores = entities.take(rows), scores.take(rows)
     np.maximum.at(best, entities, scores)
-    leading = np.flatnonzero(scores == best[entities])
-    leader = np.empty(size, np.intp)
-    leader[entities[leading]] = leading
-    scores[leader[entities[leading]]] = floor
+    leading = np.flatnonzero(scores == best.take(entities))
+    leader, led = np.empty(size, np.intp), entities.take(leading)
+    leader[led] = leading
+    scores[leader.take(led)] = floor
     np.maximum.at(second, entities, scores)
     return best, second
 

@@ -56,7 +56,7 @@ class Facts:
         self.keys, self.trust = (source.ranked[ours], target.ranked[theirs]), same.probability[pair]
         codes = source.role[self.keys[0]] << 32 | target.role[self.keys[1]]
         self.role_pairs = Pairs.from_keys(codes)
-        self.role_pair = np.searchsorted(self.role_pairs.keys, codes)
+        self.role_pair = found_at(self.role_pairs.keys, codes)[0]
 
     @classmethod
     def of_equal_things(cls, source: Holdings, target: Holdings) -> Self:

@@ -85,12 +85,13 @@ class MatchWeights:
         self._run = {"clean": (sure @ is_clean) / links, "exact_names": sure @ (table[0] == 1) / links}
 
     def _weights(self, levels: Ids, surprise: Floats) -> Floats:
-        weights: Floats = np.nan_to_num(np.take_along_axis(np.log(self._m), levels, 1) + surprise)
+        weights: Floats = _by_level(np.log(self._m), levels) + surprise
+        weights[np.isnan(weights)] = 0
         return weights
 
     def _costs(self, scores: Floats, levels: Ids) -> tuple[Floats, Floats]:
         """-log of the share of links that score as low: as far as that is a disagreement, and in full."""
-        odd = np.take_along_axis(np.pad(-np.log(np.cumsum(self._m[:, 1:], axis=1)), ((0, 0), (1, 0))), levels, 1)
+        odd = _by_level(np.pad(-np.log(np.cumsum(self._m[:, 1:], axis=1)), ((0, 0), (1, 0))), levels)
         return odd * np.clip((0.95 - scores) / 0.5, 0, 1), odd
 
     def features(self, scores: Mapping[str, Floats], surprise: Mapping[str, Floats], pairs: int) -> Features:
@@ -101,7 +102,9 @@ class MatchWeights:
             table, surprises = _table(scores, scores, size, rows), _table(surprise, scores, size, rows)
             levels = level_of(table)
             weights, (costs, odd) = self._weights(levels, surprises), self._costs(table, levels)
-            ranked = np.sort(costs, axis=0)
+            worst, second = np.zeros((2, size), costs.dtype)
+            for cost in costs:
+                worst, second = np.maximum(worst, cost), np.maximum(second, np.minimum(worst, cost))
             found = {
                 kind: costs[[own == kind for own in self._kinds]].max(axis=0, initial=0) / 5 for kind in self.KINDS
             }
@@ -109,16 +112,20 @@ class MatchWeights:
                 "total": np.arcsinh((weights.sum(axis=0) - self._chance * weights.any(axis=0)) / 6) / 2,
                 "agreeing": squash((table > 0.9).sum(axis=0) / 2),
                 "conflict": np.log1p(costs.sum(axis=0) / 8),
-                "worst": ranked[-1] / 5,
-                "second": ranked[-2] / 5,
+                "worst": worst / 5,
+                "second": second / 5,
                 "odd_name": odd[0] / 5,
-                "beside_clean": ranked[-1] / 5 * self._run["clean"] ** 4,
+                "beside_clean": worst / 5 * self._run["clean"] ** 4,
             }
-            return np.column_stack([found[name] for name in names]).astype(np.float32)
+            return np.array([found[name] for name in names], np.float32).T
 
         names = [name for name in self.directions if name not in self._run]
         found = dict(zip(names, np.ascontiguousarray(in_chunks(part, pairs).T), strict=True))
         return found | {name: np.broadcast_to(np.float32(share), pairs) for name, share in self._run.items()}
+
+
+def _by_level(tables: Floats, levels: Ids) -> Floats:
+    return np.array([table.take(level) for table, level in zip(tables.astype(np.float32), levels, strict=True)])
 
 
 def _table(columns: Mapping[str, Floats], names: Iterable[str], size: int, rows: slice = EVERY_ROW) -> Floats:

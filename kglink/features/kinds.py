@@ -37,7 +37,8 @@ class Entities(Comparison[Records]):
 
     def transform(self, placed: Records, pairs: Pairs) -> Features:
         ours = _standing(placed) if isinstance(placed, Drafts) else self.inputs.source.part(_standing)
-        least, most = np.sort([ours[pairs.source], self.inputs.target.part(_standing)[pairs.target]], axis=0)
+        ends = ours.take(pairs.source, 0), self.inputs.target.part(_standing).take(pairs.target, 0)
+        least, most = np.minimum(*ends), np.maximum(*ends)
         found = {
             "least_related": squash(least[:, 0] / 4),
             "most_related": squash(most[:, 0] / 4),
@@ -128,8 +129,8 @@ class Selection(Comparison[Floats]):
         return scores
 
     def transform(self, placed: Floats, pairs: Pairs) -> Features:
-        least, most = np.tanh(np.sort([placed[pairs.source], self._theirs[pairs.target]], axis=0))
-        return {"least": least, "most": most}
+        ends = np.tanh(placed[pairs.source]), np.tanh(self._theirs[pairs.target])
+        return {"least": np.minimum(*ends), "most": np.maximum(*ends)}
 
 
 def _preference(side: Index, linked: Ids) -> Floats:

@@ -10,7 +10,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 from scipy.special import expit
 
-from kglink.core.arrays import Features, Flags, Floats, Ids
+from kglink.core.arrays import Features, Flags, Floats, spread
 
 MIN_EXAMPLES = 8  # of links, and of rivals
 _MOST_LINKS, _MOST_RIVALS = 2500, 5000  # more add nothing
@@ -23,7 +23,7 @@ class LocalModel:
     """Logistic regression in which each feature keeps its direction."""
 
     def __init__(self, features: Features, directions: Mapping[str, int], is_link: Flags, is_rival: Flags) -> None:
-        links, rivals = _spread(is_link, _MOST_LINKS), _spread(is_rival, _MOST_RIVALS)
+        links, rivals = spread(is_link, _MOST_LINKS), spread(is_rival, _MOST_RIVALS)
         rows = np.append(links, rivals)
         columns = {name: column[rows] for name, column in features.items() if name in directions}
         # A feature without a direction enters once in each.
@@ -49,20 +49,15 @@ class LocalModel:
         return score
 
 
-def _spread(chosen: Flags, most: int) -> Ids:
-    rows = np.flatnonzero(chosen)
-    return rows[:: len(rows) // most + 1]
-
-
 def _fitted(table: Floats, answers: Flags, prior: float) -> Floats:
     """Newton's method with no negative weight. The `prior` log-odds stay out of the weights."""
     weights = np.zeros(table.shape[1], np.float32)
     for _ in range(_STEPS):
         odds = table @ weights
         chance = expit(odds + np.float32(prior))
-        spread = chance * (1 - chance)
-        scaled = table * np.sqrt(spread)[:, None]
+        variance = chance * (1 - chance)
+        scaled = table * np.sqrt(variance)[:, None]
         root = cholesky(scaled.T @ scaled + _RIDGE * np.eye(len(weights)))
-        aim = solve_triangular(root, table.T @ (spread * odds + answers - chance), trans="T")
+        aim = solve_triangular(root, table.T @ (variance * odds + answers - chance), trans="T")
         weights = nnls(root, aim)[0].astype(np.float32)
     return weights

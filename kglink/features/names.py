@@ -120,7 +120,7 @@ class Names(Comparison[_Placed]):
 def _closest(source: _Table, target: _Table, pairs: Pairs) -> tuple[Ids, Pairs]:
     """The pairs that have names, and the two most alike of each: in one language, if they have one in common."""
     pair, ours, theirs = combinations(source.groups, target.groups, pairs, MAX_COMBINATIONS)
-    if len(pair) > len(np.unique(pair)):
+    if (np.diff(pair) == 0).any():
         left, right = source.language[ours], target.language[theirs]
         one, other = source.signature[ours], target.signature[theirs]
         shared, either = (np.bitwise_count(bits).sum(axis=1, dtype=np.float32) for bits in (one & other, one | other))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kglink.core.arrays import Features, Flags, Floats, looked_up
+from kglink.core.arrays import Features, Flags, Floats, looked_up, spread
 from kglink.core.pairs import Pairs
 from kglink.features.comparison import FOR, NEUTRAL, PseudoLabels
 from kglink.features.habits import Habits, MatchWeights
@@ -22,7 +22,7 @@ HABITUAL = (
     *("name_grams.cosine", "words.cosine", "grams.cosine", "codes.cosine", "values.cosine", "context.cosine"),
     *("neighbours.cosine", "propagated.cosine", "spelling.cosine", "kind.cosine"),
 )
-_MOST_LINKS = 20_000  # more add nothing
+_MOST_LINKS, _MOST_EXAMPLES = 10_000, 7500  # more add nothing
 
 
 class RunFitted:
@@ -41,18 +41,19 @@ class RunFitted:
         # Among few entities, a rare term may be a common one.
         self._run = {"run.has_links": links / (links + 30), "run.size": min(np.log10(entities) / 5, 1)}
         sure = looked_up(winners.pairs.keys, winners.probability, pairs.keys, 0.0) * (len(labels.sure) > 0)
-        rows = np.flatnonzero(sure)
-        rows = rows[:: len(rows) // _MOST_LINKS + 1]
+        rows = spread(sure > 0, _MOST_LINKS)
         sample = {name: column[rows] for name, column in features.items()}
         self._weights = MatchWeights(*_field_scores(sample, len(rows)), sure[rows], entities)
         self._habitual = [name for name in HABITUAL if name in features]
         self._habits: dict[str, Habits] = {}
         self._local: LocalModel | None = None
         if links:
-            groups = self._groups(features, len(pairs))
+            rows = np.append(spread(is_link, _MOST_EXAMPLES), spread(is_rival, 2 * _MOST_EXAMPLES))
+            features = {name: column[rows] for name, column in features.items()}
+            groups, is_link, is_rival = self._groups(features, len(rows)), is_link[rows], is_rival[rows]
             self._habits = {name: Habits(scores, is_link, is_rival) for name, scores in groups.items() if scores}
             if min(is_link.sum(), is_rival.sum()) >= MIN_EXAMPLES:
-                seen = features | self._by_habit("quantities", groups, len(pairs))
+                seen = features | self._by_habit("quantities", groups, len(rows))
                 self._local = LocalModel(seen, directions, is_link, is_rival)
 
     def features(self, features: Features, pairs: int) -> Features:

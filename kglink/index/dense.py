@@ -6,9 +6,10 @@ import numpy as np
 
 from kglink.core.arrays import Floats, Ids
 
-EXACT_UP_TO = 100_000_000  # queries times items
+EXACT_UP_TO = 40_000_000  # queries times items
 LEAST_PROBES = 8
 PROBED_SHARE = 0.025  # of the lists
+CROWDED = 3  # times the average. Many items that are alike make long lists, in which a query stops there
 _SCORES_AT_ONCE = 2**28
 
 
@@ -24,6 +25,7 @@ class DenseIndex:
             index = faiss.IndexIVFFlat(index, width, lists, faiss.METRIC_INNER_PRODUCT)
             index.cp.niter, index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = 4, 40, 1
             index.nprobe = max(LEAST_PROBES, round(PROBED_SHARE * lists))
+            index.max_codes = CROWDED * index.nprobe * len(items) // lists
             index.train(items)
         index.add(items)
         self._index = index

@@ -47,12 +47,17 @@ def propose(view: View, count: float, asking: Sides, offered: Sides) -> Pairs:
     def nearest(ours: int) -> Pairs:
         # Most entities of a much larger side have no partner. They ask for less, and the few of the other for more.
         excess = offered[1 - ours].sum() / max(offered[ours].sum(), 1)
-        most = round(count * min(1.5 * excess, np.clip(excess**0.5, 1, MOST_FOR_FEW)))
+        most = round(count * min(1.5 * excess, extra_for_few(excess)))
         if not (most and asking[ours].any()):
             return NO_PAIRS
         return Nearest(view, 1 - ours, offered[1 - ours], int(asking[ours].sum()))(view, asking[ours], most)
 
     return Pairs.union(*each(nearest, (0, 1)))
+
+
+def extra_for_few(excess: float) -> float:
+    """How many times its usual candidates an entity gets where the other side has `excess` times as many entities."""
+    return float(np.clip(excess**0.5, 1, MOST_FOR_FEW))
 
 
 def _is_known(view: View, side: int) -> Flags | bool:
@@ -63,10 +68,10 @@ def _is_known(view: View, side: int) -> Flags | bool:
 def _index(view: View, side: int, entities: Ids, queries: int) -> Searcher:
     engine, items = current(), (view.source, view.target)[side][entities]
     if isinstance(view, Terms):
-        return engine.keep(SparseIndex, items, view.weights.weight, view.mass[side][entities])
+        return engine.keep(SparseIndex, items, view.weights.weight, view.mass[side][entities], queries)
     if isinstance(view, Evidence):
         weight = view.worth[:, 0] + 0.02 * view.worth[:, 1]
-        return engine.keep(SparseIndex, items, weight, (items @ weight + 1) ** HUB_DAMPING)
+        return engine.keep(SparseIndex, items, weight, (items @ weight + 1) ** HUB_DAMPING, queries)
     if engine.device == "cpu":
         return engine.keep_faiss(DenseIndex, items, queries)
     return engine.keep(TorchIndex, items, engine.device)

@@ -4,14 +4,18 @@ import numpy as np
 from sparse_dot_topn import sp_matmul_topn
 
 from kglink.core.arrays import Cheapest, Floats, Ids, Sparse, column_counts, scale, spans
+from kglink.core.execution import CORES, apart
 
-WORK_PER_QUERY = 1500  # entities that one query may touch; it spends them on its rarest terms
+# How many entities one query may touch, and all of them together. A query spends its part on its rarest terms.
+LEAST_WORK, MOST_WORK, WORK_IN_ALL = 500, 1500, 8_000_000
+_WORTH_THREADS = 1000  # queries
 
 
 class SparseIndex:
     """Finds the best `items` by weighted overlap, or by cosine given their masses."""
 
-    def __init__(self, items: Sparse, weight: Floats, item_mass: Floats) -> None:
+    def __init__(self, items: Sparse, weight: Floats, item_mass: Floats, queries: int) -> None:
+        self._work = np.clip(WORK_IN_ALL / queries, LEAST_WORK, MOST_WORK)
         self._holders = scale(items, rows=np.maximum(item_mass, 1e-9) ** -0.5).T.tocsr()
         self._weight, self._rarest = weight, Cheapest(column_counts(items))
 
@@ -19,7 +23,9 @@ class SparseIndex:
         """For each query, the rows of its `count` best items, filled up with -1."""
         found = np.full((queries.shape[0], count), -1)
         if queries.nnz and self._holders.nnz:
-            rare = scale(self._rarest.within(queries, WORK_PER_QUERY), columns=self._weight)
-            best = sp_matmul_topn(rare, self._holders, count, threshold=0.0)
+            # It keeps the GIL, so it needs OpenMP's threads. On macOS those would clash with torch's.
+            threads = CORES if queries.shape[0] >= _WORTH_THREADS and not apart.IS_NEEDED else 1
+            rare = scale(self._rarest.within(queries, self._work), columns=self._weight)
+            best = sp_matmul_topn(rare, self._holders, count, threshold=0.0, n_threads=threads)
             found.ravel()[spans(np.arange(len(found)) * count, np.diff(best.indptr))] = best.indices
         return found

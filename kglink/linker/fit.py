@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from kglink.core.assignment import TIE, ends_of, leaders
+from kglink.core.arrays import Flags
+from kglink.core.assignment import TIE, among_best, ends_of, leaders
 from kglink.core.execution import own_threads
 from kglink.core.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.core.rules import check_rules
 from kglink.core.settings import MatchSettings
 from kglink.core.state import RunState
-from kglink.features.comparison import ANCHOR, FEW_LINKS, PLAUSIBLE, SURE
+from kglink.features.comparison import ANCHOR, FEW_LINKS, PLAUSIBLE, SURE, TYPICAL
 from kglink.index.blocking import Blocking
 from kglink.index.search import Sides
 from kglink.linker.meanings import meanings
@@ -18,10 +19,11 @@ from kglink.linker.training import trained_views
 from kglink.progress import SILENT, Progress
 from kglink.resolve.linkage import implied
 from kglink.scoring.cardinality import infer_cardinality
-from kglink.scoring.scorer import Scores, score
+from kglink.scoring.scorer import CONTENDERS, Scores, score
 
 SETTLED = 0.9  # entities with a link above this get no new candidates
 CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
+ALIKE, NEARLY_ALL = 0.7, 0.9  # the similarity of two names, and the share of links that have it
 MAX_ROUNDS = 14
 ROUNDS_AFTER_TRAINING = 3
 INFERRING_ROUND = 2  # the first in which conflicts are weighed, so that relatives are not taken for copies
@@ -89,16 +91,27 @@ class Rounds:
             )
             has_nothing_to_teach = len(links.above(SURE)) < FEW_LINKS and not (can_spread and len(links))
             has_nothing_to_teach |= self.scores is not None and self.scores.calibrator.among_coincidences
-            if (is_calm and self._blocking.is_past_opening) or (has_nothing_to_teach and self.count == 1):
+            if has_nothing_to_teach and self.count == 1:
                 return
+            if (is_calm and self._blocking.is_past_opening) or self._are_the_labels(links):
+                return
+
+    def _are_the_labels(self, links: Scored) -> bool:
+        """Whether a round has found just the links that it learnt from, so that the next would repeat it."""
+        found, labels = links.pairs, self.model.winners.above(TYPICAL).pairs
+        return self.count == INFERRING_ROUND and len(
+            np.setxor1d(found.keys, labels.keys, assume_unique=True)
+        ) <= CALM * len(found)
 
     def _round(self) -> None:
         model, known, undecided = self.model, self.task.for_scoring, self._undecided()
+        is_spelt_alike = self.scores is not None and self._is_spelt_alike(self.scores)
         if self.scores:
-            self._blocking.keep(self.scored.pairs, self.scores.contenders, undecided)
+            self._blocking.keep(self.scored.pairs, self._contenders(self.scores, undecided))
             self.scores = None  # frees the last round's features
         model.fit(self._next_labels())
-        proposed = [self._blocking.next(model.comparer.placed, undecided, len(model.labels.sure))]
+        views = {name: view for name, view in model.comparer.placed.items() if name != "spelling" or not is_spelt_alike}
+        proposed = [self._blocking.next(views, undecided, len(model.labels.sure))]
         if self.task.inputs.are_one:
             proposed.append(implied(model.winners.above(ANCHOR), len(self.task.source)))
         candidates = Pairs.union(*proposed)
@@ -112,6 +125,18 @@ class Rounds:
                 if not all(model.exclusive):
                     self.scores = score(model.classifier, self.scores.candidates, model.exclusive)
             self.scored = self.scores.scored
+
+    def _contenders(self, scores: Scores, undecided: Sides) -> Flags:
+        """Most entities of a larger input are nobody's choice. Their pairs with settled entities tell nothing more."""
+        pairs, logits, (sources, targets) = scores.candidates.pairs, scores.calibrated.logits, scores.candidates.sizes
+        few, many = (pairs.source, pairs.target)[:: 1 if sources <= targets else -1]
+        is_chosen = np.isin(many, many[among_best(few, logits, CONTENDERS)])
+        return scores.contenders & (is_chosen | undecided[sources > targets][few])
+
+    def _is_spelt_alike(self, scores: Scores) -> bool:
+        """Whether the links' names look alike. Then the learnt spellings would propose what the plain ones have."""
+        alike = scores.candidates.features["names.dice"][scores.calibrated.probability > SURE] > ALIKE
+        return bool(np.count_nonzero(alike) > NEARLY_ALL * len(alike))
 
     def _next_labels(self) -> Scored:
         """Once the links stop growing, a new one must last for two rounds, or wrong ones would breed each other."""

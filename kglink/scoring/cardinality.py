@@ -17,7 +17,7 @@ PLAIN_SHARE, WORDY_SHARE = 0.1, 0.04  # of the linked entities, which must have 
 def infer_cardinality(scores: Scores) -> Cardinality:
     """One-to-one, unless a good share of the entities have several copies on the other side."""
     whole = scores.candidates
-    rows = scores.contenders
+    rows = np.flatnonzero(scores.contenders)
     features = {name: column[rows] for name, column in whole.features.items()}
     contenders = replace(whole, pairs=whole.pairs[rows], features=features, settled=whole.settled[rows])
     pairs = contenders.pairs

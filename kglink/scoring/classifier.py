@@ -30,13 +30,15 @@ class Network:
 
     def logits(self, features: Features) -> Floats:
         present = [position for position, name in enumerate(self.inputs) if name in features]
-        table: Floats = np.array([features[self.inputs[position]] for position in present], np.float32).T
+        table: Floats = np.array([features[self.inputs[position]] for position in present], np.float32)
         (weights, bias), *later = self.layers
-        table = table @ weights[present] + bias
-        direct, table = table[:, -1], table[:, :-1]
+        table = weights[present].T @ table  # a row for each unit, so that every step works on long runs in place
+        table += bias[:, None]
+        direct, table = table[-1], table[:-1]
         for weights, bias in later:
-            table = np.tanh(table) @ weights + bias
-        logits: Floats = np.clip(direct + table.sum(axis=1), -40, MAX_LOGIT)
+            table = weights.T @ np.tanh(table, out=table)
+            table += bias[:, None]
+        logits: Floats = np.clip(direct + table.sum(axis=0), -40, MAX_LOGIT)
         return logits
 
     def arrays(self, prefix: str) -> dict[str, Floats]:

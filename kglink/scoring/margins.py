@@ -42,7 +42,9 @@ FEATURES = {"run.sharing": NEUTRAL} | {
 def as_rival(name: str, scores: Floats, is_rival: Flags) -> Floats:
     """A contested score as the other pairs of the same entity meet it."""
     chance = np.float32(CONTESTED[name])
-    return np.where(is_rival, np.maximum(scores, chance), chance)
+    met: Floats = np.maximum(scores, chance)
+    met[~is_rival] = chance
+    return met
 
 
 class Margins:
@@ -68,15 +70,16 @@ class Margins:
         features["run.sharing"] = np.broadcast_to(self._sharing, len(is_rival))
         for kind, names, ends in self._contests:
             chance = np.array([CONTESTED[name] for name in names], np.float32)
-            scores, leads = np.maximum(np.column_stack([features[name] for name in names]), chance), []
+            scores, leads = np.maximum(np.array([features[name] for name in names]).T, chance, order="C"), []
             for end, table in ends:
                 best, second = table.take(end.entities[rows], axis=1)
-                rival = np.where((scores == best) & is_rival, second, best)
+                lead = scores - best
+                lead += (best - second) * ((lead == 0) & is_rival)  # several times as fast as `np.where`
                 if end.beyond:
-                    rival = np.maximum(rival, np.column_stack([end.beyond[name][rows] for name in names]))
-                leads.append(scores - rival)
+                    lead = np.minimum(lead, scores - np.column_stack([end.beyond[name][rows] for name in names]))
+                leads.append(lead)
             for which, pick in (("least", np.minimum), ("most", np.maximum)):
-                leading = _stretched(pick(leads[0], leads[-1])).T
+                leading = np.ascontiguousarray(_stretched(pick(leads[0], leads[-1])).T)
                 features |= {f"{name}.{which}_{kind}": column for name, column in zip(names, leading, strict=True)}
         return features
 
@@ -85,7 +88,8 @@ class Margins:
             scores = self._features[name][EVERY_ROW if self._among is None else self._among]
             return end.best_two(as_rival(name, scores, self._is_rival), CONTESTED[name])
 
-        return np.stack(each(best_two, names, worth_threads=len(self._is_rival) > CHUNK), axis=-1, dtype=np.float32)
+        by_name = np.array(each(best_two, names, worth_threads=len(self._is_rival) > CHUNK), np.float32)
+        return np.ascontiguousarray(by_name.transpose(1, 2, 0))
 
 
 def _stretched(lead: Floats) -> Floats:
