@@ -14,6 +14,7 @@ from kglink.progress import Progress
 
 MIN_ANCHORS = 100  # for a model that the user asked for
 MIN_ANCHORS_BY_DEFAULT = 1000  # with fewer, the models cost ten seconds and decide nothing better
+WORTH_TRAINING = 0.02  # undecided entities for each anchor. The models link a tenth of them at best
 STILL_FRESH = 0.8  # an earlier run's vectors serve while this share of the undecided entities have one
 
 
@@ -34,6 +35,8 @@ def trained_views(
         if embedders:
             needs = f"{MIN_ANCHORS} sure links, and undecided entities" + " with relations" * (not reads_names)
             progress.note(f"No embedder was trained: that takes {needs}.")
+        return {}
+    if not embedders and min(np.count_nonzero(side) for side in left) < WORTH_TRAINING * len(anchors):
         return {}
     names = [name for name in embedders or DEFAULT_EMBEDDERS if not _is_fresh(earlier.get(slot(name)), left)]
     if not names:
