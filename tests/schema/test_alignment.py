@@ -65,6 +65,53 @@ def test_a_column_of_initials_matches_the_words_that_it_abbreviates():
     assert matches(source, target) == {("phone", "phone"), ("state", "code")}
 
 
+def test_an_equal_header_beats_look_alike_values():
+    source = people().select("family", town="born in")
+    target = people(seed=1).select("family", town=pl.col("born in").str.head(3), port="lives in")
+    assert matches(source, target) == {("family", "family"), ("town", "town")}
+
+
+@pytest.mark.parametrize("headers", [("brth_cty", "res_cty"), ("Geburtsort", "Ville de résidence")])
+def test_headers_may_be_abbreviated_or_in_another_language(headers):
+    names, columns = ("birth city", "residence city"), ("born in", "lives in")
+    source, target = (
+        people(seed=seed).select(**dict(zip(own, columns, strict=True))) for seed, own in enumerate((names, headers))
+    )
+    assert matches(source, target) == set(zip(names, headers, strict=True))
+
+
+def test_sparse_and_constant_columns_match_their_like():
+    def table(seed):
+        rare = pl.when(pl.int_range(pl.len()) % 40 == 0)
+        return people(seed=seed).select("family", rare.then("phone"), rare.then("birthday"), unit=pl.lit("EUR"))
+
+    target, names = hidden(table(1))
+    assert matches(table(0), target) == set(names.items())
+
+
+def with_two_dates():
+    return people().select("phone", born="birthday", hired=pl.col("birthday").shuffle(0))
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%B %-d, %Y", "%Y%m%d", "%Y-%m-%dT00:00:00Z"])
+def test_dates_match_in_another_spelling(spelling):
+    source = with_two_dates()
+    target, names = hidden(source.with_columns(pl.col("born", "hired").str.to_date().dt.strftime(spelling)))
+    assert matches(source, target) == set(names.items())
+
+
+def test_a_date_matches_its_year_month_and_day():
+    source, born = with_two_dates(), pl.col("born").str.to_date().dt
+    target, names = hidden(source.select("phone", year=born.year(), month=born.month(), day=born.day()))
+    assert matches(source, target) == {("phone" if old == "phone" else "born", new) for old, new in names.items()}
+
+
+def test_a_short_list_is_matched_with_an_input_that_is_too_large_to_read_whole():
+    large = people(4000)
+    target, names = hidden(large)
+    assert matches(large[:20], target) == set(names.items())
+
+
 def test_relations_inverses_and_classes_follow_the_links(tmp_path):
     source, target = map(read_graph, libraries(tmp_path))
     pairs = [(f"{A}w{n}", f"{B}x{n}") for n in range(20)] + [(f"{A}b{n}", f"{B}y{n}") for n in range(40)]

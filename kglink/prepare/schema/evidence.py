@@ -19,6 +19,8 @@ _ENCODED, _ENCODED_PER_COLUMN = 6_000, 40
 _ALL_PAIRS_UP_TO = 5_000
 _CANDIDATES_PER_SIGNAL, _MIN_SIGNAL = 3, 0.05
 _ROWS_AT_ONCE = 500
+_PART_WITHIN_WHOLE, _PART_OF_WHOLE = 0.3, 0.85
+_KAPPA_VIEWS = ("initial", "words", "repeats")
 _DOUBT = 2  # imagined pairs that disagree, so that one lucky pair proves little
 _BENEFIT = 10  # imagined pairs that agree, so that a few wrong links prove little
 
@@ -30,7 +32,6 @@ class Evidence:
     features: Features  # the same whichever side is the source
     # On linked entities: the share of the source's words that the target has, and the reverse.
     word_shares: Floats
-    word_overlaps: Floats  # the same of the columns as wholes
 
 
 def gather_evidence(columns: Columns, encoder: ColumnEncoder) -> Evidence:
@@ -54,11 +55,18 @@ def gather_evidence(columns: Columns, encoder: ColumnEncoder) -> Evidence:
         features[f"{name}_low"], features[f"{name}_high"] = np.minimum(one, other), np.maximum(one, other)
     features |= {"support": np.log1p(support) / 5, "coverage": support / max(support.max(), 1)}
     features["linked_share"] = np.full(len(source), columns.linked_share)
-    for name in ("initial", "words", "repeats"):  # Cohen's kappa, which a column of few values can reach too
+    for name in _KAPPA_VIEWS:  # Cohen's kappa, which a column of few values can reach too
         beyond, possible = (found[name] - chance[name]).max(axis=0), np.maximum(support - chance[name].max(axis=0), 0)
         features[f"kappa_{name}"] = beyond / (possible + _DOUBT)
-    features["disagreement"] = np.maximum(support - found["words"].max(axis=0), 0) / (support + _BENEFIT)
-    return Evidence(source, target, features, shares["words"], overlap["words"])
+    # Words that differ say nothing where one side has them in a code of its own, as F for female.
+    features["kappa_best"] = np.maximum.reduce([features[f"kappa_{name}"] for name in _KAPPA_VIEWS]).clip(0, 1)
+    differing = np.maximum(support - found["words"].max(axis=0), 0)
+    features["disagreement"] = np.minimum(differing / (support + _BENEFIT), 1 - features["kappa_best"])
+    # Columns that draw on the same words but differ on the same rows are two facts, such as two dates.
+    features["contradiction"] = features["disagreement"] ** 2 * features["overlap_words_low"]
+    features["made_up"], features["made_up_apart"] = (_made_up(own["words"], ends) for own in (shares, overlap))
+    features |= _circumstances(features, ends)
+    return Evidence(source, target, features, shares["words"])
 
 
 def embed_columns(columns: Columns, encoder: ColumnEncoder) -> ColumnEmbeddings:
@@ -110,6 +118,27 @@ def _distances(columns: Columns, embeddings: ColumnEmbeddings, ends: Ids) -> Fea
         "near_mean": are_amounts / (1 + np.abs(mean[0] - mean[1]) / spread.sum(axis=0)),
         "near_spread": are_amounts * spread.min(axis=0) / spread.max(axis=0),
     }
+
+
+def _made_up(shares: Floats, ends: Ids) -> Floats:
+    """Where one column is a part of the other, as a given name is of a full name: how much other parts cover."""
+    found = []
+    for within, covers, whole in ((*shares, ends[1]), (*shares[::-1], ends[0])):
+        part = covers * ((within >= _PART_WITHIN_WHOLE) & (covers <= _PART_OF_WHOLE * within))
+        found.append(within * (part > 0) * np.minimum(np.bincount(whole, part)[whole] - part, 1))
+    return np.asarray(np.maximum(*found))
+
+
+def _circumstances(features: Features, ends: Ids) -> Features:
+    """What the other columns show: whether the two sides name things alike, and whether the links can be trusted."""
+    found = {}
+    for name in ("name_same_plain", "overlap_name_letters_low", "agreement_words_high", "overlap_values_high"):
+        best = np.zeros(ends.max() + 1)
+        np.maximum.at(best, ends.ravel(), np.tile(features[name], 2).astype(float))
+        sides = np.split(best, [ends[1].min()])
+        others = [(side.sum() - best[end]) / len(side) for side, end in zip(sides, ends, strict=True)]
+        found[f"elsewhere_{name}"] = np.maximum(*others)
+    return found
 
 
 def _candidates(
