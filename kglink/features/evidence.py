@@ -130,9 +130,9 @@ class Agreement:
         return Pairs(roles.source // self._per_property, roles.target // self._per_property)
 
     def _prior(self, roles: Pairs) -> Floats:
-        aligned = self._alignment.probability(self._properties(roles))
-        prior: Floats = np.maximum(PRIOR_AGREEMENT, ALIGNED_AGREEMENT * aligned)
-        return prior * (aligned > 0) if self._alignment.is_complete else prior
+        aligned = self._alignment.probability(self._properties(roles)) > 0
+        prior = np.where(aligned, ALIGNED_AGREEMENT, PRIOR_AGREEMENT).astype(np.float32)
+        return prior * aligned if self._alignment.is_complete else prior
 
     def _penalties(self, ours: Sparse, theirs: Sparse) -> Floats:
         """How unlike a link it is for a fact to find no match in a property that the other entity has."""
