@@ -17,6 +17,7 @@ from kglink.prepare.describe import describe
 from kglink.progress import LOGGED
 from tests.remote.proxy import Reply, serving
 from tests.remote.samples import EX, PREFIXES
+from tests.remote.servers import PASSWORD, USER
 
 CROWD = 450
 HEAD = f"{PREFIXES} @prefix xl: <http://www.w3.org/2008/05/skos-xl#> . :Poet rdfs:subClassOf :Person .\n"
@@ -196,6 +197,16 @@ def test_what_is_chosen_by_itself(oxigraph, proxy, monkeypatch, caplog):
         assert looked_up(oxigraph.query_url, longer, lookup=None, **narrowed).caveat is None
         assert re.search(rf"Reading {size} from \S+ will take about \d+ \w+", caplog.text)
     assert looked_up(proxy(within_limits).url + "/query", longer, lookup=None).caveat
+
+
+def test_published_links_are_no_identifiers(server, monkeypatch):
+    for name, value in {"USER": USER, "PASSWORD": PASSWORD}.items():
+        monkeypatch.setenv(f"KGLINK_STORE_{name}", value)
+    server.load((HEAD + AUTHORS).encode(), None if server.sql is None else EX + "people")
+    published = pl.DataFrame({"source": [EX + "turned"], "target": [EX + "elsewhere"]})
+    kglink.publish_links(published, server.update_url, graph=EX + "links")
+    graph = looked_up(server.query_url, target_class="Person")
+    assert candidates(graph) == FOUND and EX + "elsewhere" not in graph.nodes
 
 
 def test_a_question_that_goes_unanswered_is_an_error(oxigraph, proxy):

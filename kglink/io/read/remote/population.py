@@ -23,7 +23,8 @@ _GLIMPSE = 1000  # triples that show which namespaces a store uses
 
 class Population:
     def __init__(self, pager: Pager, scopes: list[Scope], options: ReadOptions) -> None:
-        self._pager, self._scopes, self._options = pager, merged(scopes, for_matching=True), options
+        self._pager, self._options = pager, options
+        self._scopes = merged(scopes, for_matching=True)[::-1]  # the default graph first, since it may hold the others
         self._classes: pl.Series | None = None
         self.hierarchy = split(b"")  # the triples that make those classes subclasses of the chosen one
         if options.entity_class:
@@ -115,15 +116,12 @@ class Population:
         if ":" in wanted:
             iri(expand(wanted), flag)
             return class_iris(wanted)
-        glimpses = (
-            self._pager.store.construct(scope.matching(pattern).page(0, _GLIMPSE)).lines
-            for scope in self._scopes
-            for pattern in (
-                "?s ?p ?o",
-                *(f"?s {kind} ?o BIND({kind} AS ?p)" for kind in map(iri, terms_with_role("Type"))),
-            )
-        )
-        lines = pl.concat(glimpses)
+        patterns = ["?s ?p ?o", *(f"?s {kind} ?o BIND({kind} AS ?p)" for kind in map(iri, terms_with_role("Type")))]
+        lines = split(b"")
+        for scope in self._scopes:
+            if len(lines) < _GLIMPSE:
+                glimpses = (self._pager.store.construct(scope.matching(one).page(0, _GLIMPSE)) for one in patterns)
+                lines = pl.concat([lines, *(page.lines for page in glimpses)])
         seen = iris_among(pl.concat([term_at(lines, 1), term_at(lines, 2)])).str.replace("[^/#]*$", "").unique()
         guesses = sorted(filter(is_iri, {space + wanted for space in (*seen, *WELL_KNOWN.values(), OLD_SCHEMA)}))
         is_class = f"{typed('?s', '?class')} UNION {joined('?s', 'Subclass', '?class')}"

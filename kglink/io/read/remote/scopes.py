@@ -73,7 +73,7 @@ def data_scopes(pager: Pager, chosen: list[str], flag: str, *, may_scan: bool = 
     Scopes are quicker to read once the graphs are listed and empty ones left out, but that can scan the store.
     """
     try:
-        has_named_graphs = _exists(pager, _IN_ANY_GRAPH)
+        has_named_graphs = _exists(pager, _IN_ANY_GRAPH) if may_scan else bool(chosen) or _names_a_graph(pager)
     except NotUnderstood:
         has_named_graphs = False
     for graph in chosen:
@@ -95,6 +95,15 @@ def data_scopes(pager: Pager, chosen: list[str], flag: str, *, may_scan: bool = 
     else:
         named = [Scope((name,)) for name in dict.fromkeys(names) if name not in special]
     return named + beside_links + ([] if chosen else _default_graph(pager, may_scan))
+
+
+def _names_a_graph(pager: Pager) -> bool:
+    """Oxigraph goes through its default graph to find a triple of another. Not every store answers the short form."""
+    return _exists(pager, "GRAPH ?any {}") or _is_virtuoso(pager) or bool(links_graphs(pager))
+
+
+def _is_virtuoso(pager: Pager) -> bool:
+    return _exists(pager, f"GRAPH {iri(_VIRTUOSO)} {{ ?s ?p ?o }}")
 
 
 def _listed(pager: Pager) -> list[str] | None:
@@ -121,9 +130,9 @@ def _beside_links(pager: Pager, graph: LinksGraph) -> list[Scope]:
 
 def _default_graph(pager: Pager, may_scan: bool) -> list[Scope]:
     sample = f"{{ SELECT ?s ?p ?o WHERE {{ {_IN_ANY_GRAPH} }} LIMIT 100 }}"
-    if pager.count(Selection(f"{sample} FILTER NOT EXISTS {{ ?s ?p ?o }}")):
+    if may_scan and pager.count(Selection(f"{sample} FILTER NOT EXISTS {{ ?s ?p ?o }}")):
         return [Scope()] if _exists(pager, "?s ?p ?o") else []
-    if _exists(pager, f"GRAPH {iri(_VIRTUOSO)} {{ ?s ?p ?o }}"):
+    if _is_virtuoso(pager):
         return []  # Virtuoso has named graphs only, and proving that would scan them all
     scope = Scope(condition=f"FILTER NOT EXISTS {{ {_IN_ANY_GRAPH} }}")  # the union repeats the named graphs
     try:
