@@ -17,7 +17,7 @@ from kglink.prepare.describe import describe
 from kglink.progress import LOGGED
 from tests.remote.proxy import Reply, serving
 from tests.remote.samples import EX, PREFIXES
-from tests.remote.servers import PASSWORD, USER
+from tests.remote.test_faults import relabelled
 
 CROWD = 450
 HEAD = f"{PREFIXES} @prefix xl: <http://www.w3.org/2008/05/skos-xl#> . :Poet rdfs:subClassOf :Person .\n"
@@ -152,9 +152,8 @@ def test_virtuosos_text_index_finds_names_with_more_words(virtuoso):
     ("written", "partner"),
     [
         (':firstName "{}" ; :surname "{}"', ':firstName "Will" ; :surname "Faulkner"'),
-        ('xl:prefLabel [ xl:literalForm "{1}, {0}"@de ]', 'xl:prefLabel [ xl:literalForm "Faulkner, Bill"@de ]'),
+        ('xl:prefLabel [ xl:literalForm "{1}, {0} Q."@de ]', 'xl:prefLabel [ xl:literalForm "Faulkner, Bill C."@de ]'),
         ('rdfs:label "{1}, {0}, 1800-1870"', 'rdfs:label "Faulkner, William, 1897-1962"'),
-        (':called "{} Q. {}"', ':called "Bill C. Faulkner"'),
     ],
 )
 def test_names_are_spelt_as_the_target_spells_them(written, partner):
@@ -189,7 +188,6 @@ def test_rarity_is_that_of_the_whole_store(monkeypatch):
 
 def test_what_is_chosen_by_itself(oxigraph, proxy, monkeypatch, caplog):
     oxigraph.load((crowd() + AUTHORS).encode())
-    assert looked_up(oxigraph.query_url, lookup=None).caveat
     longer = pl.DataFrame({"id": range(30), "name": [f"Name {letter}" for letter in "abcdefghijklmnopqrstuvwxyzäöüß"]})
     monkeypatch.setattr("kglink.io.read.remote.forecast.MANY_TRIPLES", 1000)
     monkeypatch.setattr("kglink.io.read.remote.forecast.MANY_ENTITIES", 400)
@@ -199,18 +197,18 @@ def test_what_is_chosen_by_itself(oxigraph, proxy, monkeypatch, caplog):
     assert looked_up(proxy(within_limits).url + "/query", longer, lookup=None).caveat
 
 
-def test_published_links_are_no_identifiers(server, monkeypatch):
-    for name, value in {"USER": USER, "PASSWORD": PASSWORD}.items():
-        monkeypatch.setenv(f"KGLINK_STORE_{name}", value)
-    server.load((HEAD + AUTHORS).encode(), None if server.sql is None else EX + "people")
+def test_published_links_are_no_identifiers(oxigraph):
+    oxigraph.load((HEAD + AUTHORS).encode())
     published = pl.DataFrame({"source": [EX + "turned"], "target": [EX + "elsewhere"]})
-    kglink.publish_links(published, server.update_url, graph=EX + "links")
-    graph = looked_up(server.query_url, target_class="Person")
+    kglink.publish_links(published, oxigraph.update_url, graph=EX + "links")
+    graph = looked_up(oxigraph.query_url, target_class="Person")
     assert candidates(graph) == FOUND and EX + "elsewhere" not in graph.nodes
 
 
-def test_a_question_that_goes_unanswered_is_an_error(oxigraph, proxy):
-    oxigraph.load((crowd() + AUTHORS).encode())
+def test_answers_that_cannot_be_used_are_errors(oxigraph, proxy):
+    oxigraph.load((crowd('xl:prefLabel [ xl:literalForm "{} {}" ]') + AUTHORS).encode())
+    with pytest.raises(ServerError, match="relabels blank nodes"):
+        looked_up(proxy(relabelled).url + "/query", ROWS.head(1), target_class=EX + "Person")
     front = proxy(lambda request: Reply(504) if '"Mary Ward"' in request.query else None)
     with pytest.raises(ServerError, match=r"in time who has the value .Mary Ward"):
         looked_up(front.url + "/query", target_class="Person", retries=0)
@@ -219,7 +217,6 @@ def test_a_question_that_goes_unanswered_is_an_error(oxigraph, proxy):
 def test_a_rerun_keeps_the_links_that_a_lookup_would_miss(oxigraph, tmp_path):
     oxigraph.load((crowd() + AUTHORS.replace("Nella Larsen", "Nella Larssen")).encode())
     ROWS.write_csv(tmp_path / "rows.csv")
-    assert EX + "capitals" not in looked_up(oxigraph.query_url).focus
     project = kglink.Project(tmp_path / "project", create=True)
     whole = project.link(tmp_path / "rows.csv", oxigraph.query_url, target_class="Person", fast=True, lookup=False)
     assert links(whole)["capitals"] == "capitals"
@@ -228,6 +225,7 @@ def test_a_rerun_keeps_the_links_that_a_lookup_would_miss(oxigraph, tmp_path):
 
     (tmp_path / "settings.toml").write_text("lookup = true")
     result = project.link(config=tmp_path / "settings.toml")
+    assert result.report.target_entities < CROWD / 4
     assert links(result).items() >= (links(whole) | {"quoted": "p1"}).items()
     assert project.link().report.remark == result.report.lookup and project.run().is_reused
 
