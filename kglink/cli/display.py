@@ -65,7 +65,11 @@ def count_changes(changes: "pl.DataFrame") -> str:
 
 def say_effect(before: "Links", after: "Links") -> None:
     """What a decision did to the links."""
-    old, new = (links.table.select("source", "target") for links in (before, after))
+    from kglink.core.vocabulary import RELATIONS
+
+    words = {iri: word for word, iri in RELATIONS.items()}
+    old, new = (links.table.select("source", "target", "predicate") for links in (before, after))
     for what, ours, theirs in (("Removed", old, new), ("Added", new, old)):
-        for source, target in ours.join(theirs, ours.columns, "anti").rows():
-            say(f"{what} the link {source} = {target}.")
+        for source, target, predicate in ours.join(theirs, ours.columns, "anti").rows():
+            link = f"{words[predicate]} match from {source} to" if predicate in words else f"link {source} ="
+            say(f"{what} the {link} {target}.")

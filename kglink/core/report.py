@@ -29,4 +29,5 @@ class Report:
     @property
     def remark(self) -> str | None:
         """What to know before the links are used."""
-        return " ".join(filter(None, (self.why_empty or UNRELATED * self.seem_unrelated, self.lookup))) or None
+        doubt = self.why_empty or UNRELATED * self.seem_unrelated
+        return " ".join(filter(None, (doubt, OTHER_LANGUAGES * self.in_other_languages, self.lookup))) or None

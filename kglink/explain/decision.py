@@ -146,7 +146,8 @@ class Case:
         if why := why_unlinkable(matcher, "source", self._source) or why_unlinkable(matcher, "target", self._target):
             return False, "not_linkable", why
         if row["given"] is False:
-            return False, "given", "It was given as no match: by a label, or by a decision that was undone since."
+            ways = "a label, a broader, narrower or related match in the inputs, or a decision that was undone since"
+            return False, "given", f"It was given as no match: by {ways}."
         if broken := matcher.broken_rule(self._source, self._target):
             return False, "rule", f"It breaks the rule {broken[0]}." + (f" Here {broken[1]}." if broken[1] else "")
         if matcher.are_kept_apart(self._source, self._target):

@@ -92,7 +92,9 @@ def _best_pair(matcher: Matcher, side: Side, node: str, reviews: Sequence[Decide
     links = [pair for pair in pairs.filter(outcome="linked").select("source", "target").rows() if pair not in rejected]
     if not (accepted or links) and why_unlinkable(matcher, side, node):
         return None
-    found = accepted or links or rejected or pairs.head(1).select("source", "target").rows()
+    proposed = matcher.state.relations
+    related = [] if proposed is None else proposed.filter(pl.col(side) == node).select("source", "target").rows()
+    found = accepted or links or rejected or related or pairs.head(1).select("source", "target").rows()
     if not found and side == "source":
         nearest = matcher.search([matcher.source.record(node)], 2)["target"]
         found = [(node, target) for target in nearest if target != node or not matcher.state.is_within]

@@ -6,7 +6,7 @@ from kglink.project.decisions import PAIR
 
 COLUMNS = (
     *("change", "source", "target", "old_target", "cause", "replacement"),
-    *("probability", "old_probability", "source_label", "target_label", "old_target_label"),
+    *("probability", "old_probability", "source_label", "target_label", "old_target_label", "predicate"),
 )
 _OLD = {name: f"old_{name}" for name in ("target", "probability", "target_label")}
 

@@ -40,7 +40,7 @@ def write_report(
 
     check_report(Path(path))
     progress.step("Writing the report")
-    state, links, found = result.state, result.links.table, result.state.correspondences
+    state, links, found = result.state, _without_proposals(result), result.state.correspondences
     names = (graph.name if is_url(graph.name) else PurePath(graph.name).name for graph in dict.fromkeys(state.graphs))
     properties, rules = (found.properties, found.transformations) if found else (None, None)
     decisions, audits = (project.view().binding.decided, project.audits()) if project else (None, [])
@@ -61,6 +61,12 @@ def write_report(
     replace_text(Path(path), page)
 
 
+def _without_proposals(result: LinkResult) -> pl.DataFrame:
+    """The probability of a broader or narrower match is not on the scale of the others."""
+    links, proposed = result.links.table, result.state.relations
+    return links if proposed is None else links.join(proposed, [*PAIR, "predicate"], "anti", maintain_order="left")
+
+
 def _figures(result: LinkResult) -> str:
     report = result.report
     figures = {
@@ -68,6 +74,7 @@ def _figures(result: LinkResult) -> str:
         "estimated precision": report.estimated_precision,
         "pairs withheld as doubtful": len(result.withheld),
         "known links": report.known_links,
+        **({} if report.relations is None else {"broader and narrower matches proposed": report.relations}),
         "source entities": report.source_entities,
         "target entities": report.target_entities,
         "cardinality": report.cardinality,
@@ -124,7 +131,7 @@ def _explanations(result: LinkResult, decisions: pl.DataFrame | None) -> str:
     from kglink.explain import explain
     from kglink.linker.matcher import Matcher
 
-    links = result.links.table.sort("probability", *PAIR)
+    links = _without_proposals(result).sort("probability", *PAIR)
     if decisions is not None:
         links = links.join(decisions.filter(IS_RELATION), PAIR, "anti", maintain_order="left")
     middle = links.slice(max(_SAMPLES, len(links) // 2), _SAMPLES)

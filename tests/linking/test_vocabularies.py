@@ -59,6 +59,11 @@ def test_the_summary_suggests_a_text_model_for_other_languages(run, tmp_path):
     )
 
 
+def test_names_in_another_script_need_no_tags_to_be_in_another_language():
+    terms = pl.DataFrame({"id": ["a", "b"], "term": ["Вулканы", "Ледники"]})
+    assert "multilingual --text-model" in kglink.link(terms, thesaurus("b"), fast=True).report.remark
+
+
 def test_only_a_transitive_predicate_is_closed_over_a_cluster(tmp_path):
     table, chain = pl.DataFrame({"id": ["a", "b", "c"], "term": TERMS}), [("a", "b"), ("b", "c")]
     close = kglink.dedupe(table, seeds=chain, predicate="skos:closeMatch")

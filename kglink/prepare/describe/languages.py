@@ -36,16 +36,16 @@ def _in_languages(records: AnyRecords, wanted: list[str]) -> AnyRecords:
 
 
 def differ_in_language(source: Records, target: Records) -> bool:
-    """Whether, by their tags, each input names most of its entities in some language, but not in the same one."""
-    ours = _usual_languages(source)
-    return bool(ours and (theirs := _usual_languages(target)) and not ours & theirs)
+    """Whether each input names most of its entities in some tagged language, or some script, but not the same one."""
+    usual = ((_usual(source, column), column) for column in ("language", "script"))
+    return any(ours and (theirs := _usual(target, column)) and not ours & theirs for ours, column in usual)
 
 
 @cached
-def _usual_languages(records: Records) -> set[str]:
-    names = records.names.select("entity", "language").filter(pl.lit(records.entities["linkable"]).gather("entity"))
-    uses = names.filter(pl.col("language") != "").group_by("language").agg(pl.col("entity").n_unique())
-    return set(uses.filter(2 * pl.col("entity") > names["entity"].n_unique())["language"])
+def _usual(records: Records, column: str) -> set[str]:
+    names = records.names.select("entity", column).filter(pl.lit(records.entities["linkable"]).gather("entity"))
+    uses = names.group_by(column).agg(pl.col("entity").n_unique())
+    return set(uses.filter(2 * pl.col("entity") > names["entity"].n_unique())[column].cast(pl.String)) - {""}
 
 
 def by_use(names: pl.DataFrame) -> list[str]:
