@@ -1,6 +1,5 @@
 """A look-up reads the source's candidates, and a sample that stands for all the other entities."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,7 +18,7 @@ from kglink.io.read.remote.scopes import Scope
 from kglink.io.read.remote.stores import as_graph, pager_for, scopes_of
 from kglink.io.read.remote.surroundings import Surroundings
 from kglink.io.sparql.connect import connect
-from kglink.io.sparql.faults import Incomplete
+from kglink.io.sparql.faults import Incomplete, NotUnderstood
 from kglink.io.sparql.store import Store
 from kglink.io.sparql.terms import iris_among, is_iri, term_at, without
 from kglink.linker.lookup import identifiers, questions
@@ -64,9 +63,13 @@ class _Lookup:
         self._pager = pager_for(store, self._options.model_copy(update={"resume": None}))
 
     def is_worthwhile(self) -> bool:
-        with suppress(InputError):  # a whole read can list the classes and graphs, to find one or to give advice
-            return self._population.exceeds(LARGE) and self._population.exceeds(FAR_LARGER * self._ours.size)
-        return False
+        try:
+            is_large = self._population.exceeds(LARGE)
+        except (InputError, Incomplete, NotUnderstood):  # a whole read can list the classes and graphs, and give advice
+            return False
+        if not is_large or (self._ours.names.is_empty() and self._ours.identifiers.is_empty()):
+            return False
+        return self._population.exceeds(FAR_LARGER * self._ours.size)
 
     def read(self, known: set[str]) -> Graph:
         population = self._population
@@ -92,7 +95,8 @@ class _Lookup:
         lines = pl.concat([lines, self._around(without(candidates, sample))])
         if not labels_last_around(self._pager, self._scopes, lines):
             raise relabelled(self._pager, "Read all of it, with --no-lookup and no class or pattern, or use a dump.")
-        candidates = candidates.filter(candidates.is_in(iris_among(term_at(lines, 0)).implode()))
+        described, cited = (candidates.is_in(iris_among(term_at(lines, end)).implode()) for end in (0, 2))
+        candidates = candidates.filter(described | cited & candidates.is_in(known))
 
         # Each entity stands for as many as the inverse of its chance to be read, by the likeliest way.
         drawn = sample.to_frame("node").with_columns(stands_for=max(population.size / len(sample), 1.0))
