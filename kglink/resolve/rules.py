@@ -82,7 +82,8 @@ def read_rules(
         for end, name in enumerate(_PLACES if DISTANCE in test.meta.root_names() else ()):
             paths[name], ends[end][name] = None, places(entities[end])
             if ends[end][name].is_empty():
-                raise InputError(f"{graphs[end].name} gives no latitudes and longitudes, which {flag} needs.")
+                problem = f"{graphs[end].name} gives no latitudes and longitudes, or they are ignored"
+                raise InputError(f"{problem}. {flag} needs them.")
         every = ends[0] | ends[1]
         ready = _with_types(condition, test, mentions, every, progress)
         rules.append(Rule(condition, ready, paths, (every, every) if is_within else ends, is_within))

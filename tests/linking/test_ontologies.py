@@ -37,7 +37,7 @@ def short(links):
 def test_ontologies_are_linked_by_their_properties_too(tmp_path):
     ours = ontology(
         "a",
-        ["Organisation", "Reader"],
+        ["Organisation", "Reader", "Place"],
         [
             *("has_a_surname Person xsd:string", "name Library xsd:string", "pages Book xsd:int"),
             *("borrowsBook Reader :Book", "lentTo Book :Reader", "owns Library :Book", "shelf Book xsd:string"),
@@ -47,7 +47,7 @@ def test_ontologies_are_linked_by_their_properties_too(tmp_path):
     )
     theirs = ontology(
         "b",
-        ["Organizations"],
+        ["Organizations", "Location"],
         [
             *("lastName Person xsd:string", "name Person xsd:string", "numberOfLeaves Book xsd:integer"),
             *("borrows Person :Book", "withPatron Book :Person", "owns Book :Library", "callNumber Book xsd:string"),
@@ -57,7 +57,7 @@ def test_ontologies_are_linked_by_their_properties_too(tmp_path):
     properties = [("has_a_surname", "lastName"), ("borrowsBook", "borrows"), ("lentTo", "withPatron")]
     classes = [("Person", "Person"), ("Book", "Book"), ("Library", "Library"), ("Organisation", "Organizations")]
     wanted = dict.fromkeys([*properties, ("shelf", "callNumber")], EQUIVALENT_PROPERTY)
-    wanted |= dict.fromkeys(classes, EQUIVALENT_CLASS)
+    wanted |= dict.fromkeys([*classes, ("Place", "Location")], EQUIVALENT_CLASS)
     assert short(kglink.link(ours, theirs, project=tmp_path, fast=True).links.table) == wanted
 
     project = Project(tmp_path)

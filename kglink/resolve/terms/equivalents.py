@@ -8,6 +8,7 @@ from kglink.core.pairs import Pairs, Scored
 from kglink.core.records import Records
 from kglink.core.text.normalize import term_words
 from kglink.prepare.describe.languages import by_use
+from kglink.prepare.schema.headers import glossary
 from kglink.resolve.terms.vocabulary import (
     ENDS,
     IN_ONE_LANGUAGE,
@@ -20,6 +21,7 @@ from kglink.resolve.terms.vocabulary import (
 
 REFUTED = 0.1  # equal names that score below this have something against them
 MAX_NAMESAKES = 10  # one is enough to be a rival, and thousands must not all be paired
+SHORTEST_SYNONYM = 5  # shorter ones, such as `fin`, are also words of other languages
 SUBJECT_SHARE = 0.02  # of each ontology's names
 _OF_THE_RECORD = r"creat|modif|issued|updat|chang|accept|submit|\bdate$"
 
@@ -35,7 +37,10 @@ def same_terms(both: Vocabularies, scored: Scored, below: float) -> Pairs:
     ours, theirs = ours.filter(both.sides[0].is_class("entity")), theirs.filter(both.sides[1].is_class("entity"))
     short = pl.concat([_meeting(_abbreviated(ours), theirs, _SORTED), _meeting(ours, _abbreviated(theirs), _SORTED)])
     short = short.join(both.placed(both.unlinked(short)).filter("one_link"), ENDS, "semi")
-    lesser = pl.concat([short, _meeting(*_without_subject(ours, theirs), _JOINED)])
+    synonyms = _JOINED.replace(
+        {word: "".join(own) for word, own in glossary().items() if len(word) >= SHORTEST_SYNONYM}
+    )
+    lesser = pl.concat([short, _meeting(*_without_subject(ours, theirs), _JOINED), _meeting(ours, theirs, synonyms)])
     ranked = pl.concat([whole.with_columns(merit=1), lesser.with_columns(merit=0)]).unique(ENDS, keep="first")
     found = clear_winners(ranked).join(refuted, ENDS, "anti")
     weak = found.join(both.linked, ENDS, "semi").join(as_frame(scored[scored.probability < below].pairs), ENDS, "semi")
@@ -49,7 +54,7 @@ def misplaced(both: Vocabularies) -> Pairs:
     ours, theirs = (
         pl.concat(
             [
-                side.names.select("entity", key=_SORTED),
+                side.names.filter(pl.col("entity").is_in(links[end].implode())).select("entity", key=_SORTED),
                 side.records.names.select(pl.col("entity").cast(pl.Int64), key="text"),
             ]
         ).rename({"entity": end})
