@@ -115,8 +115,9 @@ class Reader:
         command = self._local(command)
         if not command.startswith("kglink "):
             status, out, err = in_bash(command)
-        elif command.startswith("kglink serve --project "):
-            client = self._stack.enter_context(serving(*shlex.split(command.removesuffix("&"))[3:]))
+        elif command.startswith("kglink serve "):
+            kind, *rest = shlex.split(command.removesuffix("&"))[2:]
+            client = self._stack.enter_context(serving(*rest, kind=kind))
             self._urls["http://127.0.0.1:8000"] = str(client.base_url)
             status, out, err = 0, "", ""
         else:

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import typer
 from pydantic import BaseModel
-from pydantic.fields import FieldInfo
 
 from kglink.core.settings import Settings
 
@@ -43,15 +42,13 @@ def with_settings(*groups: type[BaseModel]) -> Callable[[Command], Command]:
 def _flags(names: set[str]) -> Iterator[inspect.Parameter]:
     for name, field in Settings.model_fields.items():
         if name in names:
+            flag, meaning = name.replace("_", "-"), field.description
             if name.startswith("target_") and "source_class" not in names:  # "the same" would refer to nothing
-                field = Settings.model_fields[name.replace("target", "source")]
-                field = FieldInfo(
-                    annotation=field.annotation, description=str(field.description).replace("source", "input")
-                )
-            flag = name.replace("_", "-")
+                meaning = str(Settings.model_fields[name.replace("target", "source")].description)
+                meaning = meaning.replace("source", "target")
             option = typer.Option(
                 f"--{flag}/--no-{flag}" if field.annotation == bool | None else f"--{flag}",
-                help=f"{field.description} Default: {field.default}." if field.default else field.description,
+                help=f"{meaning} Default: {field.default}." if field.default else meaning,
                 rich_help_panel=_title(name),
             )
             yield _parameter(name, list[str] if field.annotation == tuple[str, ...] else field.annotation, option)

@@ -31,6 +31,12 @@ def column_counts(matrix: Sparse) -> Floats:
     return np.bincount(matrix.indices, minlength=matrix.shape[1]).astype(np.float32)
 
 
+def only_columns(matrix: Sparse, is_wanted: Flags) -> Sparse:
+    """Of the same shape, with the other columns empty."""
+    kept = np.flatnonzero(is_wanted[matrix.indices]).astype(matrix.indptr.dtype)
+    return csr_matrix((matrix.data[kept], matrix.indices[kept], np.searchsorted(kept, matrix.indptr)), matrix.shape)
+
+
 def scale(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = None) -> Sparse:
     data = matrix.data.astype(np.float32)
     if rows is not None:

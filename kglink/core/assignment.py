@@ -1,6 +1,6 @@
 """From the scores of competing pairs to links, with "no partner" as an answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,12 @@ class End:
     is_exclusive: bool = True
     opposite: Ids | None = None  # within one input, an entity has rivals at the pairs' other end too
     beyond: Features = field(default_factory=dict)
+
+    def renumbered(self) -> "End":
+        """Without the numbers of entities that have no pair, as most of a large authority have none."""
+        if self.opposite is not None:
+            return self
+        return replace(self, entities=(np.cumsum(np.bincount(self.entities) > 0) - 1)[self.entities])
 
     def best_two(self, scores: Floats, floor: float) -> tuple[Floats, Floats]:
         entities, scores = self._everywhere(scores)

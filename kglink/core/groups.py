@@ -11,8 +11,8 @@ class Groups:
     """Rows that are sorted by their owner, such as the names of each entity. Only the first `most` of each count."""
 
     def __init__(self, owners: Ids | pl.Series, size: int, most: int) -> None:
-        counts = np.bincount(np.asarray(owners), minlength=size)
-        self.starts, self.counts = np.cumsum(counts) - counts, np.minimum(counts, most)
+        counts = np.bincount(np.asarray(owners), minlength=size).astype(np.int32)
+        self.starts, self.counts = np.cumsum(counts, dtype=np.int32) - counts, np.minimum(counts, most)
 
 
 def combinations(left: Groups, right: Groups, pairs: Pairs, most: int | None = None) -> tuple[Ids, Ids, Ids]:

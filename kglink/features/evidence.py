@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix, hstack
 
-from kglink.core.arrays import Floats, Ids, Sparse, binary, found_at, incidence, looked_up
+from kglink.core.arrays import Floats, Ids, Sparse, binary, found_at, incidence, looked_up, only_columns
 from kglink.core.groups import combinations
 from kglink.core.pairs import Pairs, Scored
 from kglink.core.views import Evidence
@@ -106,7 +106,10 @@ class Agreement:
         forward, backward = self._penalties(source, binary(target)), self._penalties(binary(source), target)
         self._demand, shape = forward + backward, (source.shape[1], target.shape[1])
         self._forward, self._backward = (self._matrix(penalty, shape) for penalty in (forward, backward))
-        self._offered = hstack([binary(roles[1]), roles[1]], "csr")
+        # Only the roles in which something is demanded count, and a large target has many others.
+        is_demanded = np.bincount(self._pairs.target[self._demand > 0], minlength=shape[1]) > 0
+        offered = only_columns(roles[1], is_demanded)
+        self._offered = hstack([binary(offered), offered], "csr")
 
     def of(self, roles: Pairs) -> tuple[Floats, Floats]:
         """For pairs of roles: how often they agree, and how unlike a link it is for them not to."""
@@ -151,6 +154,8 @@ class Agreement:
 
 def _among(holdings: Holdings, entities: Ids) -> Sparse:
     """Which of `entities`, by position, hold each key."""
+    if not len(entities):
+        return csr_matrix((len(holdings.role), 0), dtype=np.float32)
     held = holdings.holders @ incidence(entities, np.arange(len(entities)), (holdings.holders.shape[1], len(entities)))
     held.sort_indices()
     return held

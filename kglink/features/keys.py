@@ -1,5 +1,6 @@
 """Whether one entity's key, such as a model or catalogue number, is cited in the other's values, exactly or nearly."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import ClassVar
 
@@ -39,6 +40,19 @@ def _key_properties(records: Records, candidates: pl.DataFrame) -> pl.DataFrame:
     return counts.filter(pl.col("numbered") > pl.col("count") / 2, pl.col("distinct") > 0.8 * pl.col("short"))
 
 
+def _unspaced(records: Records) -> pl.DataFrame:
+    """Each entity's names and values, without spaces and the shortest first."""
+    parts, text = (records.names, records.values.filter(pl.col("year").is_null())), pl.col("text")
+    texts = pl.concat(part.select("entity", UNSPACED) for part in parts).unique()
+    texts = texts.sort("entity", text.str.len_bytes(), text)
+    return texts.group_by("entity").agg(text.str.join(" ").str.slice(0, MAX_TEXT))
+
+
+def _for_each(records: Records, texts: Callable[[Records], pl.DataFrame]) -> pl.Series:
+    found = pl.concat(records.in_batches(texts))
+    return pl.repeat("", len(records), eager=True).scatter(found["entity"], found["text"])
+
+
 class _Keyed:
     def __init__(self, records: Records, graph: "_Keyed | None" = None) -> None:
         """Which properties hold keys is taken from `graph` if that is given."""
@@ -50,13 +64,7 @@ class _Keyed:
 
     @cached_property
     def texts(self) -> pl.Series:
-        """Each entity's names and values, without spaces and the shortest first."""
-        records, text = self._records, pl.col("text")
-        parts = records.names, records.values.filter(pl.col("year").is_null())
-        texts = pl.concat(part.select("entity", UNSPACED) for part in parts).unique()
-        texts = texts.sort("entity", text.str.len_bytes(), text)
-        joined = texts.group_by("entity").agg(text.str.join(" ").str.slice(0, MAX_TEXT))
-        return pl.repeat("", len(records), eager=True).scatter(joined["entity"], joined["text"])
+        return _for_each(self._records, _unspaced)
 
     def cited(self, entities: Ids, by: "_Keyed", others: Ids) -> Floats:
         """The length of each entity's longest key that the other one cites."""
@@ -107,9 +115,7 @@ class _Coded:
 
     @cached_property
     def text(self) -> pl.Series:
-        """Each entity's texts run together, the shortest first."""
-        joined = pl.concat(self._records.in_batches(_run_together))
-        return pl.repeat("", len(self._records), eager=True).scatter(joined["entity"], joined["text"])
+        return _for_each(self._records, _run_together)
 
 
 def _texts(records: Records, pattern: str) -> pl.DataFrame:
@@ -118,6 +124,7 @@ def _texts(records: Records, pattern: str) -> pl.DataFrame:
 
 
 def _run_together(records: Records) -> pl.DataFrame:
+    """Each entity's texts, the shortest first."""
     text = pl.col("text")
     texts = _texts(records, "[a-z]").sort("entity", text.str.len_bytes(), text)
     return texts.group_by("entity").agg(text.str.join("").str.replace_all(" ", "").str.slice(0, MAX_CODE_TEXT))

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import nnls
 from scipy.special import expit
 
 from kglink.core.arrays import Features, Flags, Floats, spread
@@ -51,6 +50,8 @@ class LocalModel:
 
 def _fitted(table: Floats, answers: Flags, prior: float) -> Floats:
     """Newton's method with no negative weight. The `prior` log-odds stay out of the weights."""
+    from scipy.optimize import nnls  # slow to load, and a short list never needs it
+
     weights = np.zeros(table.shape[1], np.float32)
     for _ in range(_STEPS):
         odds = table @ weights

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Features, Flags, Floats, Ids
-from kglink.core.execution import in_chunks
+from kglink.core.execution import CHUNK, in_chunks
 from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
@@ -46,9 +46,11 @@ class _Table:
     @cached_property
     def signature(self) -> Ids:
         """Each name's pairs of letters as a set of 128 bits, which shows at little cost how alike two names are."""
-        name, gram = (column.to_numpy() for column in terms.grams(self._texts, 2, spaces=True))
-        bit, signature = gram * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(57), np.zeros(2 * len(self.code), np.uint64)
-        np.bitwise_or.at(signature, 2 * name + (bit > 63), np.uint64(1) << bit % np.uint64(64))
+        signature = np.zeros(2 * len(self.code), np.uint64)
+        for texts in self._texts.iter_slices(CHUNK):
+            name, gram = (column.to_numpy() for column in terms.grams(texts, 2, spaces=True))
+            bit = gram * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(57)
+            np.bitwise_or.at(signature, 2 * name + (bit > 63), np.uint64(1) << bit % np.uint64(64))
         return signature.reshape(-1, 2)
 
 

@@ -27,7 +27,8 @@ _FINEST = 0.05  # a spread counts as at least this, so that a constant is relate
 def _amounts(records: Records, scales: pl.DataFrame | None = None) -> pl.DataFrame:
     """`entity`, `property`, `is_time` and `amount`, on which a step of 1 is a year or a tenth of the value."""
     number, is_time = pl.col("number"), pl.col("is_time")
-    values = records.values.filter(pl.col("year").is_not_null() | (number != 0))
+    values = records.values.select("entity", "property", "number", "year", "month", "day")
+    values = values.filter(pl.col("year").is_not_null() | (number != 0))
     if scales is None:
         values = values.with_columns(is_time=IS_DATED.mean().over("property") > 0.8)
     else:

@@ -42,10 +42,17 @@ class Schemes(Comparison[TermTable]):
         return {"known": np.minimum(shared, 1), "/unrelated": (is_named & (shared == 0)).astype(np.float32)}
 
 
+def _dates(records: Records) -> pl.DataFrame:
+    return records.values.select("entity", YEAR, "month", "day").drop_nulls("year").unique(maintain_order=True)
+
+
 class _Dates:
     def __init__(self, records: Records) -> None:
-        rows = records.values.select("entity", YEAR, "month", "day").drop_nulls("year").unique(maintain_order=True)
-        self.groups, self.parts = Groups(rows["entity"], len(records), MAX_DATES), rows.drop("entity").to_numpy()
+        rows = pl.concat(records.in_batches(_dates))
+        self.groups, self.parts = (
+            Groups(rows["entity"], len(records), MAX_DATES),
+            rows.drop("entity").cast(pl.Float32).to_numpy(),
+        )
 
 
 class Dates(Comparison[_Dates]):

@@ -1,10 +1,11 @@
 """Proposes the pairs worth scoring. The work is bounded for each entity, never all pairs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kglink.core.arrays import Flags, Ids
+from kglink.core.arrays import Flags, Ids, column_counts, only_columns
 from kglink.core.execution import current, each, in_chunks
 from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.views import Embeddings, Evidence, Terms, View
@@ -16,6 +17,7 @@ Searcher = DenseIndex | TorchIndex | SparseIndex
 
 HUB_DAMPING = 0.5  # an entity with very many facts shares some with everyone
 MOST_FOR_FEW = 2.5  # times the usual number of candidates
+_FEW = 0.001  # queries for each entity that is offered
 _QUERIES_AT_ONCE = 8192
 
 
@@ -50,7 +52,10 @@ def propose(view: View, count: float, asking: Sides, offered: Sides) -> Pairs:
         most = round(count * min(1.5 * excess, extra_for_few(excess)))
         if not (most and asking[ours].any()):
             return NO_PAIRS
-        return Nearest(view, 1 - ours, offered[1 - ours], int(asking[ours].sum()))(view, asking[ours], most)
+        searched, queries = view, int(asking[ours].sum())
+        if isinstance(view, Terms) and queries < _FEW * offered[1 - ours].sum():
+            searched = _with_terms_of(view, ours, asking[ours])
+        return Nearest(searched, 1 - ours, offered[1 - ours], queries)(view, asking[ours], most)
 
     return Pairs.union(*each(nearest, (0, 1)))
 
@@ -58,6 +63,13 @@ def propose(view: View, count: float, asking: Sides, offered: Sides) -> Pairs:
 def extra_for_few(excess: float) -> float:
     """How many times its usual candidates an entity gets where the other side has `excess` times as many entities."""
     return float(np.clip(excess**0.5, 1, MOST_FOR_FEW))
+
+
+def _with_terms_of(view: Terms, side: int, asking: Flags) -> Terms:
+    """The other side keeps only the terms that these entities have, so that there is little to invert."""
+    sides = [view.source, view.target]
+    sides[1 - side] = only_columns(sides[1 - side], column_counts(sides[side][asking]) > 0)
+    return replace(view, source=sides[0], target=sides[1])
 
 
 def _is_known(view: View, side: int) -> Flags | bool:

@@ -84,7 +84,8 @@ def load(path: Path, known: Callable[[str], object]) -> Any:
             case {"scalar": array}:
                 return unpacked(array)[0]
             case {"array": [start, size], "dtype": dtype, "shape": shape}:
-                return np.frombuffer(data, np.uint8, size, start).view(dtype).reshape(shape)
+                # SciPy would copy a view of the file's bytes.
+                return np.frombuffer(data, dtype, size // np.dtype(dtype).itemsize, start).reshape(shape)
             case {"sparse": parts, "shape": shape}:
                 return csr_matrix(unpacked(parts), tuple(shape))
             case {"frame": columns}:

@@ -65,7 +65,7 @@ def _stored(value: Any, folder: Path, name: str) -> Any:
 def _restored(stored: Any, folder: Path) -> Any:
     match stored:
         case {"frame": file}:
-            return pl.read_parquet((folder / file).read_bytes()).rechunk()
+            return pl.read_parquet((folder / Path(file).name).read_bytes()).rechunk()
         case {"series": file}:
             return _restored({"frame": file}, folder).to_series()
         case {"class": name, "items": items}:

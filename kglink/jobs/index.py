@@ -89,7 +89,7 @@ def make_index(
         is_same = before is not None and (new.digest, graph.prefixes) == (old.digest, before.prefixes)
         new.version = old.version if is_same else secrets.token_hex(8)
         try:
-            if is_same and is_index(data):
+            if is_renewal := is_same and is_index(data):
                 shutil.rmtree(folder / new.version / CACHE, ignore_errors=True)
             if not is_same:
                 progress.step("Keeping the graph")
@@ -100,7 +100,7 @@ def make_index(
             replace_text(folder / INDEX_MANIFEST, new.model_dump_json(indent=1))
         finally:
             shelf.keep_only(folder, {Manifest.of(folder).version})
-    return StoredIndex(folder, records.size, _changes(before, graph, records) if before else None)
+    return StoredIndex(folder, records.size, _changes(before, graph, records) if before and not is_renewal else None)
 
 
 def _check_place(folder: Path, data: object) -> None:

@@ -19,6 +19,7 @@ from kglink.linker.excerpt import excerpt
 from kglink.linker.model import Model, by_name
 from kglink.linker.preparation import NOTHING_TO_ALIGN, described_as, own_alignment, paired
 from kglink.linker.task import Task, open_ended
+from kglink.prepare.describe.languages import differ_in_language
 from kglink.progress import Progress
 from kglink.scoring.classifier import shipped
 
@@ -34,6 +35,7 @@ def fill_cache(graph: Graph, progress: Progress) -> Records:
     chosen = _sample(records)
     sample, pairs = records.only(chosen), _with_themselves(chosen)
     paired(sample, records, keep_counters=False)
+    differ_in_language(sample, records)
     task = _task(sample, records, Constraints())
     excerpt(graph, task.inputs.target, sample)
     with own_threads():

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -117,6 +118,14 @@ def test_what_cannot_work_is_refused_and_harms_nothing(people, tmp_path):
     for use in (kglink.read_graph, lambda folder: kglink.build_index(PEOPLE, folder)):
         with pytest.raises(InputError, match="Upgrade kglink"):
             use(people)
+
+
+def test_an_index_of_the_first_format_opens_whole(tmp_path):
+    """It was made from `PEOPLE`, and is never made again. It has no cache, as after an upgrade."""
+    shutil.unpack_archive(Path(__file__).parents[1] / "compatibility/index-1.zip", tmp_path)
+    kept, read = kglink.read_graph(tmp_path), kglink.read_graph(PEOPLE)
+    assert_frame_equal(kept.statements(), read.statements())
+    assert (kept.is_table, kept.choices) == (True, {"ignore": ("shelf",)})
 
 
 def test_a_project_uses_its_cache_and_outlives_it(people, tmp_path):

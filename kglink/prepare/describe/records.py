@@ -77,7 +77,9 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     if not keep_recurring and graph.excerpt is None:  # a look-up gathers namesakes, which are no placeholders
         is_filler |= are_among(texts, recurring(told).join(roles.filter("in_cells"), on="property", how="anti"))
     placeholders = values["raw"].filter(is_filler).unique().sort()
-    values, literals, names = Reader(properties, roles)(values.filter(~is_filler), graph.literals, in_iris)
+    del texts, told  # each is nearly a copy of the values
+    values = values.filter(~is_filler)
+    values, literals, names = Reader(properties, roles)(values, graph.literals, in_iris)
 
     is_named = np.bincount(names["entity"].to_numpy(), minlength=len(in_iris)) > 0
     lent, properties = attached_values(values, relations, properties, is_named)
@@ -104,7 +106,7 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     return Records(
         entities=entities.drop("entity"),
         properties=properties,
-        values=distinct_values(values),
+        values=_compact(distinct_values(values)),
         literals=literals,
         names=comparable_names(names),
         name_roles=roles,
@@ -180,6 +182,11 @@ def _without_noise(graph: Graph, kinds: _Kinds, literals: pl.DataFrame) -> Graph
             ~(predicate.is_in(terms_with_role("Type")).gather("predicate") & is_among("subject", is_helper)),
         ),
     )
+
+
+def _compact(values: pl.DataFrame) -> pl.DataFrame:
+    """A constant column takes no memory, and a table's values have no language."""
+    return values.with_columns(language=pl.lit("")) if (values["language"] == "").all() else values
 
 
 def _in_order(properties: pl.Series, *frames: pl.DataFrame) -> tuple[pl.Series, list[pl.DataFrame]]:
