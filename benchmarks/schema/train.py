@@ -82,7 +82,7 @@ def corpus(data: Path) -> Iterator[tuple[str, float, Case]]:
     for own in random.choices(tables, wordy, k=600):
         yield own["group"][0], 1, variants.of(side_by_side(own))
     # Without tables that have nothing in common, the trees would learn that something must match.
-    for own, other in zip(random.choices(tables, wordy, k=250), random.sample(lake, 250), strict=True):
+    for own, other in zip(random.choices(tables, wordy, k=400), random.sample(lake, 400), strict=True):
         yield own["group"][0], 1, variants.of_strangers(side_by_side(own), other)
 
 

@@ -53,6 +53,8 @@ class Variants:
             gold = random.choice([self._split, self._split, self._merge, self._merge, self._spread])(
                 source, target, gold
             )
+        if self.chance(0.12):  # rows that share a rare value need not be about the same thing
+            target = {name: random.sample(column, len(column)) for name, column in target.items()}
         noise = random.choice([0, 0.2, 0.5, 0.8])
         for name, column in target.items():
             others = self._namesakes.get(name.lower(), [])

@@ -21,6 +21,13 @@ _CANDIDATES_PER_SIGNAL, _MIN_SIGNAL = 3, 0.05
 _ROWS_AT_ONCE = 500
 _PART_WITHIN_WHOLE, _PART_OF_WHOLE = 0.3, 0.85
 _KAPPA_VIEWS = ("initial", "words", "repeats")
+_CIRCUMSTANCES = (
+    "name_same_plain",
+    "overlap_name_letters_low",
+    "overlap_values_high",
+    "agreement_words_high",
+    "contradiction",
+)
 _DOUBT = 2  # imagined pairs that disagree, so that one lucky pair proves little
 _BENEFIT = 10  # imagined pairs that agree, so that a few wrong links prove little
 
@@ -132,7 +139,7 @@ def _made_up(shares: Floats, ends: Ids) -> Floats:
 def _circumstances(features: Features, ends: Ids) -> Features:
     """What the other columns show: whether the two sides name things alike, and whether the links can be trusted."""
     found = {}
-    for name in ("name_same_plain", "overlap_name_letters_low", "agreement_words_high", "overlap_values_high"):
+    for name in _CIRCUMSTANCES:
         best = np.zeros(ends.max() + 1)
         np.maximum.at(best, ends.ravel(), np.tile(features[name], 2).astype(float))
         sides = np.split(best, [ends[1].min()])

@@ -17,7 +17,15 @@ _TRAINED_WIDTH = 15
 _NO_RIVAL = -12.0
 _PAIRS_AT_ONCE = 256
 _BELIEF_ROUNDS = 5
-_ALSO_IN_CONTEST = ("made_up", "made_up_apart", "name_same", "named_low", "kappa_best", "contradiction")
+_ALSO_IN_CONTEST = (
+    "made_up",
+    "made_up_apart",
+    "name_same",
+    "name_is_known_low",
+    "named_low",
+    "kappa_best",
+    "contradiction",
+)
 
 
 @dataclass(frozen=True, eq=False)

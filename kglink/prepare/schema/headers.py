@@ -69,6 +69,8 @@ class Headers:
         return {
             "named": np.array([bool(words) for words in self._plain], np.float32),
             "name_is_label": np.array([not {"name", "title"}.isdisjoint(words) for words in self._plain], np.float32),
+            # Two names that the glossary knows, and that still differ, are unlikely to be translations of each other.
+            "name_is_known": np.array([bool(own) and set(own) <= glossary().keys() for own in self._plain], np.float32),
             "name_length": np.array([sum(map(len, words)) for words in self._written], np.float32),
         }
 
