@@ -95,8 +95,8 @@ class Contests:
         return np.asarray((self._pairs.source[rows] == self._pairs.target[rows]) & self._is_within)
 
     def _strongest(self, rows: Ids, count: int) -> Ids:
-        rows = rows[~self._is_lookalike[self._place[rows]]]  # these count among what lies beyond
-        return rows[np.argsort(-self._logits[self._place[rows]], kind="stable")[:count]]
+        rivals: Ids = rows[~self._is_lookalike[self._place[rows]]]  # lookalikes count among what lies beyond
+        return rivals[np.argsort(-self._logits[self._place[rivals]], kind="stable")[:count]]
 
     def _end(self, side: int, entities: Ids, within: Ids) -> End:
         distinct, numbers = np.unique(entities, return_inverse=True)
