@@ -118,12 +118,14 @@ class Model(ABC):
 
 def fit(kind: Callable[[JointGraph], Model], graph: JointGraph) -> Embeddings:
     device = current().device
+    cards = [] if device == "cpu" else [torch.cuda.current_device()]
     with (
-        torch.random.fork_rng(devices=[]),  # leaves the caller's random state alone
+        torch.random.fork_rng(devices=cards),  # leaves the caller's random state alone
         torch.enable_grad(),
         nullcontext() if device == "cpu" else torch.device(device),  # every tensor made inside is placed there
     ):
-        torch.default_generator.manual_seed(0)
+        for generator in (torch.default_generator, *(torch.cuda.default_generators[card] for card in cards)):
+            generator.manual_seed(0)
         model = kind(graph)
         optimizer = model.optimizer()
         for done in range(model.rounds):

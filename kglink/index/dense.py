@@ -1,5 +1,6 @@
 """Nearest neighbours by cosine, with FAISS or on a GPU."""
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ EXACT_UP_TO = 40_000_000  # queries times items
 LEAST_PROBES = 8
 PROBED_SHARE = 0.025  # of the lists
 CROWDED = 3  # times the average. Many items that are alike make long lists, in which a query stops there
-_SCORES_AT_ONCE = 2**28
+NUMBERS_AT_ONCE = 2**28  # on a torch device
+_one_search = Lock()  # at a time, since each counts on the free memory
 
 
 class DenseIndex:
@@ -38,20 +40,34 @@ class DenseIndex:
 
 
 class TorchIndex:
-    """Exact search on a torch device, since the FAISS wheel has none for GPUs."""
+    """Exact search on a torch device, since the FAISS wheel has none for GPUs. The items go there a block at a time."""
 
     def __init__(self, items: Floats, device: str) -> None:
-        import torch
-
-        self._items = torch.as_tensor(items, dtype=torch.float32, device=device)
+        self._items, self._device = items, device
 
     def search(self, queries: Floats, count: int) -> Ids:
-        found, step = np.full((len(queries), count), -1), max(1, _SCORES_AT_ONCE // len(self._items))
-        for start in range(0, len(queries), step):
-            scores = self._items.new_tensor(queries[start : start + step]) @ self._items.T
-            similarity, rows = scores.topk(min(count, len(self._items)))
-            found[start : start + step, : rows.shape[1]] = rows.where(similarity > 0, -1).numpy(force=True)
-        return found
+        import torch
+
+        with _one_search:
+            asking = torch.as_tensor(queries, device=self._device).float()
+            step = max(1, self._room() // (len(queries) + queries.shape[1]))
+            similarity = asking.new_zeros((len(queries), count))
+            found = torch.full_like(similarity, -1, dtype=torch.int64)
+            for start in range(0, len(self._items), step):
+                block = torch.as_tensor(self._items[start : start + step], device=self._device).float()
+                best, rows = (asking @ block.T).topk(min(count, len(block)))
+                similarity, kept = torch.cat([similarity, best], 1).topk(count)
+                found = torch.cat([found, rows + start], 1).gather(1, kept)
+            return found.where(similarity > 0, -1).numpy(force=True)
+
+    def _room(self) -> int:
+        """How many numbers a block and its scores may hold: half of what the card has free, or torch holds unused."""
+        if self._device == "cpu":
+            return NUMBERS_AT_ONCE
+        from torch import cuda
+
+        free = cuda.mem_get_info()[0] + cuda.memory_reserved() - cuda.memory_allocated()
+        return min(NUMBERS_AT_ONCE, free // 2 // np.float32().itemsize)
 
 
 def _faiss() -> Any:

@@ -49,7 +49,9 @@ def test_the_approximate_index_and_the_one_for_gpus_agree_with_exact_search(monk
     items = unit_rows(random.normal(size=(3000, 32)))
     queries = unit_rows(items + random.normal(scale=0.05, size=items.shape))
     exact = dense.DenseIndex(items, len(queries)).search(queries, 2)
-    assert (dense.TorchIndex(items, "cpu").search(queries, 2) == exact).mean() > 0.999
+    for room in (dense.NUMBERS_AT_ONCE, 1_000_000):  # all the items at once, and in ten blocks
+        monkeypatch.setattr(dense, "NUMBERS_AT_ONCE", room)
+        assert (dense.TorchIndex(items, "cpu").search(queries, 2) == exact).mean() > 0.999
     monkeypatch.setattr(dense, "EXACT_UP_TO", 0)
     approximate = dense.DenseIndex(items, len(queries)).search(queries, 2)
     assert (approximate[:, 0] == exact[:, 0]).mean() > 0.98
