@@ -24,6 +24,7 @@ from kglink.scoring.scorer import CONTENDERS, Scores, score
 SETTLED = 0.9  # entities with a link above this get no new candidates
 CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
 ALIKE, NEARLY_ALL = 0.7, 0.9  # the similarity of two names, and the share of links that have it
+REPEATING = 0.02  # or when the second round's links differ by less than this share from the first's typical ones
 MAX_ROUNDS = 14
 ROUNDS_AFTER_TRAINING = 3
 INFERRING_ROUND = 2  # the first in which conflicts are weighed, so that relatives are not taken for copies
@@ -98,10 +99,8 @@ class Rounds:
 
     def _are_the_labels(self, links: Scored) -> bool:
         """Whether a round has found just the links that it learnt from, so that the next would repeat it."""
-        found, labels = links.pairs, self.model.winners.above(TYPICAL).pairs
-        return self.count == INFERRING_ROUND and len(
-            np.setxor1d(found.keys, labels.keys, assume_unique=True)
-        ) <= CALM * len(found)
+        changed = np.setxor1d(links.pairs.keys, self.model.winners.above(TYPICAL).pairs.keys, assume_unique=True)
+        return self.count == INFERRING_ROUND and len(changed) <= REPEATING * len(links)
 
     def _round(self) -> None:
         model, known, undecided = self.model, self.task.for_scoring, self._undecided()
