@@ -11,9 +11,10 @@ from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.sparse import hstack
 
 from kglink.core.arrays import Floats, Ids, Sparse, binary, column_counts, incidence, scale, unit_rows
-from kglink.core.cache import recall
+from kglink.core.cache import cached, recall
 from kglink.core.execution import in_chunks
 from kglink.core.pairs import NO_PAIRS, Pairs
+from kglink.core.records import Records
 from kglink.core.views import Embeddings, as_bytes
 from kglink.features.comparison import PseudoLabels
 from kglink.features.overlap import Cosine
@@ -77,17 +78,20 @@ class Kind(Correlated):
     least_links, traits, width = 20, 400, 48
 
     def traits_of(self, batch: Index, whole: Index) -> Sparse:
-        records, size, width = batch.records, len(batch), len(batch.records.properties)
-        edges = records.neighbours
-        degree = np.log2(np.bincount(edges["entity"].to_numpy(), minlength=size) + 1).astype(int)
-        parts = [
-            incidence(records.values["entity"], records.values["property"], (size, width)),
-            incidence(edges["entity"], edges["role"], (size, 2 * width)),
-            incidence(records.types["entity"], records.types["type"], (size, records.graph_size)),
-            incidence(np.arange(size), degree, (size, 32)),
-            _terms(batch, whole, "words"),
-        ]
-        return binary(hstack(parts, "csr"))
+        return hstack([_structure(batch.records), _terms(batch, whole, "words")], "csr", np.int8)
+
+
+@cached
+def _structure(records: Records) -> Sparse:
+    size, width, edges = len(records), len(records.properties), records.neighbours
+    degree = np.log2(np.bincount(edges["entity"].to_numpy(), minlength=size) + 1).astype(int)
+    parts = [
+        incidence(records.values["entity"], records.values["property"], (size, width)),
+        incidence(edges["entity"], edges["role"], (size, 2 * width)),
+        incidence(records.types["entity"], records.types["type"], (size, records.graph_size)),
+        incidence(np.arange(size), degree, (size, 32)),
+    ]
+    return binary(hstack(parts, "csr")).astype(np.int8)
 
 
 def _terms(batch: Index, whole: Index, view: str) -> Sparse:
@@ -103,8 +107,7 @@ class Projection:
     centre: Floats
 
     def __call__(self, traits: Sparse) -> Floats:
-        kept = _kept(traits, self.chosen)
-        return in_chunks(lambda rows: self._vectors(kept[rows]), kept.shape[0])
+        return in_chunks(lambda rows: self._vectors(_kept(traits[rows], self.chosen)), traits.shape[0])
 
     def _vectors(self, kept: Sparse) -> Floats:
         return as_bytes(unit_rows((kept @ self.axes - self.centre) * (np.diff(kept.indptr) > 0)[:, None]))

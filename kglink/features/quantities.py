@@ -24,15 +24,20 @@ _NARROWER = 0.5  # a relation leaves at most this share of the spread that the t
 _FINEST = 0.05  # a spread counts as at least this, so that a constant is related to nothing
 
 
-def _amounts(records: Records, scales: pl.DataFrame | None = None) -> pl.DataFrame:
+def _measured(records: Records) -> pl.DataFrame:
+    values = records.values.select("entity", "property", "number", "year", "month", "day")
+    return values.filter(pl.col("year").is_not_null() | (pl.col("number") != 0))
+
+
+def _scales(records: Records) -> pl.DataFrame:
+    dated = records.in_batches(lambda batch: _measured(batch).select("entity", "property", is_time=IS_DATED))
+    return pl.concat(dated).group_by("property").agg(pl.col("is_time").mean() > 0.8)
+
+
+def _amounts(records: Records, scales: pl.DataFrame) -> pl.DataFrame:
     """`entity`, `property`, `is_time` and `amount`, on which a step of 1 is a year or a tenth of the value."""
     number, is_time = pl.col("number"), pl.col("is_time")
-    values = records.values.select("entity", "property", "number", "year", "month", "day")
-    values = values.filter(pl.col("year").is_not_null() | (number != 0))
-    if scales is None:
-        values = values.with_columns(is_time=IS_DATED.mean().over("property") > 0.8)
-    else:
-        values = values.join(scales, on="property", maintain_order="left")
+    values = _measured(records).join(scales, on="property", maintain_order="left")
     within_year = ((pl.col("month") - 1) / 12 + (pl.col("day").fill_null(15) - 1) / 372).fill_null(0.5)
     amount = pl.when(is_time).then(pl.coalesce("year", number) + within_year).otherwise(10 * number.abs().log())
     amounts = values.select("entity", "property", is_time, amount=amount).filter(pl.col("amount").is_finite())
@@ -49,8 +54,9 @@ class Relation:
 class _Side:
     def __init__(self, records: Records, graph: "_Side | None" = None) -> None:
         """Which properties hold times is taken from `graph` if that is given."""
-        self.amounts, self._entities = _amounts(records, graph.scales if graph else None), len(records)
-        self.scales: pl.DataFrame = self.amounts.select("property", "is_time").unique()
+        self.scales: pl.DataFrame = graph.scales if graph else _scales(records)
+        self.amounts = pl.concat(records.in_batches(lambda batch: _amounts(batch, self.scales)))
+        self._entities = len(records)
         self._columns: dict[int, tuple[Groups, Floats]] = {}
 
     def column(self, property_id: int) -> tuple[Groups, Floats]:

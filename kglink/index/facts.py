@@ -30,7 +30,7 @@ class Holdings:
         new_key = _changes(thing) | _changes(role)
         self.thing, self.role = thing[new_key].astype(np.int64), role[new_key].astype(np.int64)
         starts = np.append(np.flatnonzero(new_key), len(entity))
-        self.holders = csr_matrix((np.ones(len(entity), np.float32), entity, starts), (len(self.role), len(records)))
+        self.holders = csr_matrix((np.ones(len(entity), np.int8), entity, starts), (len(self.role), len(records)))
         self.uses: Floats = np.diff(starts).astype(np.float32)
         self.entities = len(records) + records.unread
         if records.stands_for is not None:
