@@ -1,3 +1,5 @@
+from zlib import crc32
+
 import numpy as np
 import polars as pl
 import pytest
@@ -55,6 +57,14 @@ def test_training_on_ones_own_tables_separates_their_columns(run, tmp_path):
         return one.gaps(other[np.array([1, 2, 3, 0])]).mean() / one.gaps(other).mean()
 
     assert separation(ColumnEncoder.load(tmp_path / "own.npz")) > 1.5 * separation(None)
+
+
+def test_weights_of_the_first_release_still_load(tmp_path):
+    weights = {name: array.astype(np.float16) for name, array in ColumnEncoder.load().weights.items()}
+    layout = sorted((name, array.shape) for name, array in weights.items())
+    assert crc32(str(layout).encode()) == 3008239361  # of a file that its `train-columns` wrote
+    np.savez_compressed(tmp_path / "own.npz", **weights)
+    assert embed(people()["phone"], encoder=ColumnEncoder.load(tmp_path / "own.npz")).h.any()
 
 
 def test_other_files_are_not_taken_for_weights(tmp_path):
