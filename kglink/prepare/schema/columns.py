@@ -86,7 +86,7 @@ def as_columns(source: Graph, target: Graph, links: pl.DataFrame | None = None) 
         used, value = np.unique(np.concatenate([sample.value, linked.value]), return_inverse=True)
         values, sampled = Values.of(texts.gather(used)), len(sample.value)
         sample, linked = replace(sample, value=value[:sampled]), replace(linked, value=value[sampled:])
-    subjects = [np.count_nonzero(np.bincount(cells.subject)) for cells in (left, right)]
+    subjects = [int(np.count_nonzero(np.bincount(cells.subject))) for cells in (left, right)]
     filled = np.bincount(counts.column, counts.count) / np.repeat(subjects, [len(source_columns), len(target_columns)])
     share = len(ours) / max(min(subjects), 1)
     return Columns(len(source_columns), predicate, inverse > 0, headers, filled, counts, values, sample, linked, share)
