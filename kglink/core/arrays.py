@@ -49,7 +49,7 @@ def scale(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = N
 class Cheapest:
     """Thins out matrices whose columns have these costs."""
 
-    def __init__(self, cost: Floats) -> None:
+    def __init__(self, cost: Floats | Ids) -> None:
         self._order = np.argsort(cost, kind="stable").astype(np.int32)
         self._cost, self._rank = cost[self._order], np.empty_like(self._order)
         self._rank[self._order] = np.arange(len(cost))

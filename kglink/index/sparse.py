@@ -16,8 +16,10 @@ class SparseIndex:
 
     def __init__(self, items: Sparse, weight: Floats, item_mass: Floats, queries: int) -> None:
         self._work = np.clip(WORK_IN_ALL / queries, LEAST_WORK, MOST_WORK)
-        self._holders = scale(items, rows=np.maximum(item_mass, 1e-9) ** -0.5).T.tocsr()
-        self._weight, self._rarest = weight, Cheapest(column_counts(items))
+        counts = column_counts(items)
+        self._terms = np.flatnonzero((counts > 0) & (counts <= self._work))  # the others can find nothing in time
+        self._holders = scale(items[:, self._terms], rows=np.maximum(item_mass, 1e-9) ** -0.5).T.tocsr()
+        self._weight, self._rarest = weight[self._terms], Cheapest(counts[self._terms].astype(np.int16))
 
     def search(self, queries: Sparse, count: int) -> Ids:
         """For each query, the rows of its `count` best items, filled up with -1."""
@@ -25,7 +27,7 @@ class SparseIndex:
         if queries.nnz and self._holders.nnz:
             # It keeps the GIL, so it needs OpenMP's threads. On macOS those would clash with torch's.
             threads = CORES if queries.shape[0] >= _WORTH_THREADS and not apart.IS_NEEDED else 1
-            rare = scale(self._rarest.within(queries, self._work), columns=self._weight)
+            rare = scale(self._rarest.within(queries[:, self._terms], self._work), columns=self._weight)
             best = sp_matmul_topn(rare, self._holders, count, threshold=0.0, n_threads=threads)
             found.ravel()[spans(np.arange(len(found)) * count, np.diff(best.indptr))] = best.indices
         return found

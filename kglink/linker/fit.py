@@ -23,8 +23,8 @@ from kglink.scoring.scorer import CONTENDERS, Scores, score
 
 SETTLED = 0.9  # entities with a link above this get no new candidates
 CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
-ALIKE, NEARLY_ALL = 0.7, 0.9  # the similarity of two names, and the share of links that have it
 REPEATING = 0.02  # or when the second round's links differ by less than this share from the first's typical ones
+ALIKE, NEARLY_ALL = 0.7, 0.9  # the similarity of two names, and the share of links that have it
 MAX_ROUNDS = 14
 ROUNDS_AFTER_TRAINING = 3
 INFERRING_ROUND = 2  # the first in which conflicts are weighed, so that relatives are not taken for copies
