@@ -90,8 +90,10 @@ def _read(
         if found.graph(project).prefixes == graph.prefixes:  # which are no part of the digest
             return found, graph
     progress.step(f"Keeping the {options.side}")
-    shutil.rmtree(project / FOLDER / found.digest, ignore_errors=True)  # with what was made from it
-    shelf.save(project / FOLDER / found.digest, {"graph": replace(graph, name="", tag="")})
+    folder = project / FOLDER / found.digest
+    shutil.rmtree(folder / CACHE, ignore_errors=True)  # it may hold other prefixes
+    (folder / _INDEX).unlink(missing_ok=True)
+    shelf.save(folder, {"graph": replace(graph, name="", tag="")})
     return found, graph
 
 

@@ -1,6 +1,7 @@
 """A stored index is an input like any other."""
 
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from benchmarks.generate import generate
 from kglink.core.errors import InputError, OutputError
 from kglink.io import cache, mapped
 from kglink.linker.model import Model
+from tests.linking.people import invented_word
 
 PEOPLE = pl.DataFrame(
     {
@@ -27,7 +29,7 @@ PEOPLE = pl.DataFrame(
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
-    generate(folder, 150)
+    generate(folder, 80)
     source, target = folder / "source.nt", folder / "target.nt"
     return source, kglink.build_index(target, folder / "index").folder, kglink.link(source, target, fast=True)
 
@@ -46,11 +48,23 @@ def parts(index):
     return {file: file.stat().st_ino for file in index.rglob("*.part")}
 
 
-def test_it_gives_the_same_pairs_and_keeps_every_part(world, monkeypatch):
+def test_it_gives_the_same_pairs_and_a_project_stands_on_it(world, tmp_path, monkeypatch):
     source, index, plain = world
-    assert_frame_equal(kglink.link(source, index, fast=True).state.pairs, plain.state.pairs, check_exact=True)
+    index, folder = shutil.copytree(index, tmp_path / "index"), tmp_path / "project"
+    found = kglink.link(source, index, project=folder, fast=True).state.pairs
+    assert_frame_equal(found, plain.state.pairs, check_exact=True)
+    pair = found.filter(pl.col("target").is_duplicated()).row(0)[:2]
+
+    def odds():
+        matcher = kglink.Project(folder).matcher()
+        return matcher.score(*pair, [matcher.source.record(pair[0])]).log_odds.tolist()
+
+    first = odds()
     monkeypatch.setattr(mapped, "dump", lambda part, *_: pytest.fail(f"{type(part)} was made again"))
-    assert_frame_equal(kglink.link(source, index, fast=True).state.pairs, plain.state.pairs, check_exact=True)
+    monkeypatch.setattr(Model, "score", lambda *_: pytest.fail("the run's pairs were scored again"))
+    assert odds() == first
+    shutil.rmtree(index)
+    assert_frame_equal(kglink.Project(folder).state().graphs[1].statements(), plain.state.graphs[1].statements())
 
 
 def test_a_damaged_cache_or_another_release_only_costs_time(world, tmp_path, monkeypatch, caplog):
@@ -62,8 +76,14 @@ def test_a_damaged_cache_or_another_release_only_costs_time(world, tmp_path, mon
     monkeypatch.setattr(cache, "release", lambda: "later")
     assert len(kglink.read_graph(index)) == len(plain.state.graphs[1])
     assert f"kglink index {index}" in caplog.text
-    kglink.build_index(index)
-    assert [folder.name for folder in index.glob("*/cache/*")] == ["later"]
+    assert sorted(folder.name for folder in index.glob("*/cache/*"))[-1] == "later"
+
+
+def test_renewing_the_cache_removes_that_of_another_release(people, monkeypatch):
+    monkeypatch.setattr(cache, "release", lambda: "later")
+    kglink.build_index(people)
+    assert [folder.name for folder in people.glob("*/cache/*")] == ["later"]
+    assert kglink.read_graph(people).choices == {"ignore": ("shelf",)}
 
 
 def test_a_first_run_finds_what_it_needs_and_the_choices_hold(people):
@@ -72,6 +92,21 @@ def test_a_first_run_finds_what_it_needs_and_the_choices_hold(people):
     assert result.to_polars()["target"].to_list() == ["a", "b", "c"]
     assert "shelf" not in result.state.correspondences.properties["target"]
     assert parts(people) == before
+
+
+def test_an_authority_is_aligned_on_an_excerpt_and_is_not_respelled(monkeypatch):
+    chance = random.Random(0)
+    names, streets = ([invented_word(chance) for _ in range(300)] for _ in range(2))
+    ours, theirs = (
+        pl.DataFrame({"id": range(300), "name": names, "at": [f"{s} {kind[n % 2]}" for n, s in enumerate(streets)]})
+        for kind in (("st", "ave"), ("street", "avenue"))
+    )
+    for name, value in {"linker.excerpt.AUTHORITY": 300, "linker.excerpt.SAMPLE": 5, "core.records.BATCH": 250}.items():
+        monkeypatch.setattr(f"kglink.{name}", value)
+    result = kglink.link(ours.tail(30), theirs, fast=True)
+    found = result.state.correspondences
+    assert (found.is_one_way, sorted(found.transformations["to"])) == (True, ["avenue", "street"])
+    assert result.to_polars().select("source", "target").rows() == [(str(n), str(n)) for n in range(270, 300)]
 
 
 def test_an_update_says_what_changed_and_keeps_the_rows_iris(people, tmp_path, run):
@@ -126,25 +161,3 @@ def test_an_index_of_the_first_format_opens_whole(tmp_path):
     kept, read = kglink.read_graph(tmp_path), kglink.read_graph(PEOPLE)
     assert_frame_equal(kept.statements(), read.statements())
     assert (kept.is_table, kept.choices) == (True, {"ignore": ("shelf",)})
-
-
-def test_a_project_uses_its_cache_and_outlives_it(people, tmp_path):
-    kglink.link(PEOPLE, people, project=tmp_path / "project", fast=True)
-    project = kglink.Project(tmp_path / "project")
-    assert project.state().graphs[1].cache.root.parent == people
-    shutil.rmtree(people)
-    matcher = project.matcher()
-    assert {value.property for value in matcher.target.record("a").values} == {"name", "born"}
-
-
-def test_a_large_project_explains_the_same_from_its_cache(world, tmp_path, monkeypatch):
-    source, index, plain = world
-    kglink.link(source, index, project=tmp_path, fast=True)
-    pair = plain.state.pairs.filter(pl.col("target").is_duplicated()).row(0)[:2]
-
-    def odds(matcher):
-        return matcher.score(*pair, [matcher.source.record(pair[0])]).log_odds.tolist()
-
-    first = odds(kglink.Project(tmp_path).matcher())
-    monkeypatch.setattr(Model, "score", lambda *_: pytest.fail("the run's pairs were scored again"))
-    assert odds(kglink.Project(tmp_path).matcher()) == first
