@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -11,7 +12,7 @@ import pytest
 from kglink import Project
 from kglink.core.errors import InputError
 from kglink.linker.rerun import changed_entities
-from kglink.project import fingerprint, inputs, linking
+from kglink.project import fingerprint, inputs, jobs, linking
 from tests.linking.people import A, B, special, write_inputs
 from tests.project.weeks import INES, JON, KIM, SOURCE, TARGET, changes, decide, local, person, week
 
@@ -21,8 +22,10 @@ REPLACED = "b:1 owl:deprecated true ; <http://purl.org/dc/terms/isReplacedBy> b:
 @pytest.fixture
 def calls(monkeypatch):
     """Counts the real reading and linking."""
-    spies = Mock(read=Mock(wraps=inputs.read_graph), link=Mock(wraps=linking.link_graphs))
-    monkeypatch.setattr(inputs, "read_graph", spies.read)
+    spies = Mock(read=Mock(wraps=lambda reader, *args, **more: reader(*args, **more)))
+    spies.link = Mock(wraps=linking.link_graphs)
+    for name in ("read_graph", "read_target"):
+        monkeypatch.setattr(jobs, name, partial(spies.read, getattr(jobs, name)))
     monkeypatch.setattr(linking, "link_graphs", spies.link)
     return spies
 
