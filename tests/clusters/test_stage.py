@@ -43,6 +43,12 @@ def test_a_large_cluster_implies_a_bounded_number_of_pairs():
     assert 999 < len(implied(star, 1000)) < 1000 * FOLLOWED**2
 
 
+def test_a_chain_implies_only_the_pairs_that_are_two_links_apart():
+    chain = Scored(Pairs.of(np.arange(999), np.arange(1, 1000)), np.full(999, 0.9))
+    pairs = implied(chain, 1000)
+    assert len(pairs) == 998 and (pairs.target - pairs.source == 2).all()
+
+
 def test_a_path_runs_along_the_links():
     links = Pairs.of([0, 1, 1, 3, 5], [1, 2, 3, 4, 6])
     found = paths(links, components(links, 7), np.array([4, 0, 6]), np.array([2, 4, 6]))
