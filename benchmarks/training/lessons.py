@@ -95,7 +95,7 @@ def link(path: Path, classifier, names, *, trainers: bool, again: bool):
         contest = Contest(scores.candidates, cardinality, is_true, counts, weight)
         examples.append(contest.examples(scores, names, random))
         if number in (0, len(rounds) - 1) or len(pairs) < 20_000:
-            contests.append(contest.only(scores.contenders & (scores.calibrated.logits > -10) | contest.is_true))
+            contests.append(contest.only(scores.contenders | (scores.calibrated.logits > -8)))
         if (
             number == 0
             and not case.is_within

@@ -22,7 +22,7 @@ def noisy_tables(path: Path, random: np.random.Generator, *, with_copies: bool):
     """Two frames, and the pairs of their rows that are the same. `with_copies`, the target holds many several times."""
     table = pl.read_csv(path, infer_schema=False).drop("id", strict=False).unique(maintain_order=True)
     table = table.sample(min(len(table), random.choice([12, 25, 45, 90, 2000])), seed=int(random.integers(1000)))
-    count = min(max(random.integers(1, 6), int(len(table) * random.choice([0, 0.03, 0.1, 0.2]))), len(table) // 4)
+    count = min(max(random.integers(1, 6), int(len(table) * random.choice([0, 0.03, 0.1, 0.2]))), len(table) // 4, 20)
     left, right, table = table[:count], table[count : 2 * count], table[2 * count :]
     telling = max(table.columns, key=lambda name: table[name].str.extract("([a-z].*)").n_unique())
     place = table.columns.index(telling)

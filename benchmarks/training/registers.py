@@ -72,6 +72,7 @@ class Register:
             for name, n in (("town", random.choice([12, 60])), ("category", random.choice([4, 12])), ("binary", 2))
         }
         self.span, self.scheme = random.choice([3, 30, 120]), random.choice(["10.5555/{}.{}", "{1}{1}", "{0}-{1}"])
+        self.slips = random.choice([0.01, 0.03, 0.15, 0.3])  # the share of names that are written in another way
         self.blur = random.choice([0, 0.002, 0.01, 0.05])  # degrees by which two surveys differ
 
     def _invented(self):
@@ -141,11 +142,13 @@ class Register:
             for name, kind in self.columns.items()
         }
         relative[self.name] = row[self.name]
-        if "see" in row and random.random() < 0.2:  # a broader or related term that it names
-            row["see"], relative[self.name] = (random.choice([other[self.name], row[self.name].split()[-1]]),) * 2
-            relative[self.name] = other[self.name] if relative[self.name] == row[self.name] else relative[self.name]
+        if "see" in row and random.random() < 0.3:  # a related, broader or narrower term that it names
+            names = other[self.name], row[self.name].split()[-1], f"{self._word()} {row[self.name]}"
+            row["see"] = relative[self.name] = random.choice(names)
+            relative[self.name] = other[self.name] if row["see"] == row[self.name] else row["see"]
         elif telling and random.random() < 0.5 and self.columns[self.name] != "product":  # a namesake
             differs = telling[0] if random.random() < 0.4 else random.choice(telling)
+            differs = "kind" if "kind" in telling and random.random() < 0.3 else differs  # a town and its lake
             relative[differs] = other[differs]
             if self.columns[differs] == "date" and random.random() < 0.5:  # a child
                 relative[differs] = f"{int(row[differs][:4]) + random.randint(18, 45)}{other[differs][4:]}"
@@ -163,7 +166,7 @@ class Register:
         if kind == "product":  # the next of a series
             words[1] = words[1][:-2] + str((int(words[1][-2:]) + random.randint(1, 99)) % 100).zfill(2)
             return name, " ".join([*words[:-1], random.choice([words[-1], *self.stock[-3:]])])
-        if kind == "term" and len(words) > 1 and random.random() < 0.15:
+        if kind == "term" and len(words) > 1 and random.random() < 0.25:
             way = "turn"
         if kind == "person":
             way, place = random.choice(["replace"] * 5 + ["series"]), random.choice([0, 0, 0, len(words) - 1])
@@ -209,7 +212,7 @@ class Register:
                 value = self.value(kind)
             elif value and random.random() < self.noise / 2:
                 value = self._garbled(value, kind, name == self.name)
-            elif value and random.random() < self.noise / 2 + (0.03 if len(self.columns) > 2 else 0.01):
+            elif value and random.random() < self.noise / 2 + (self.slips if name == self.name else 0.02):
                 value = self._slipped(value, kind)
             copied[name] = value
         if row.get("synonym") and random.random() < 0.3:
@@ -218,7 +221,8 @@ class Register:
             any(kind == "identifier" and copied[name] == row[name] for name, kind in self.columns.items())
             and random.random() < 0.04
         ):
-            copied[self.name] = self._two_names(row[self.name], self.value(self.columns[self.name]))[1]  # renamed since
+            other = self.value(self.columns[self.name])  # it was renamed since, or has a pen name
+            copied[self.name] = random.choice([other, self._two_names(row[self.name], other)[1]])
         return copied
 
     def _slipped(self, value, kind):
@@ -279,6 +283,12 @@ def registers(seed: int, *, with_copies: bool):
         for side, row in zip(sides, (ours, theirs), strict=True):
             side.extend([row] if row else [])
 
+    def add_relative(row):
+        if random.random() < related and (pair := register.lookalike(row))[0] == row:
+            is_new = pair[1][register.name] not in seen - {row[register.name]}
+            add(None, pair[1] if is_new else None, False)
+
+    related = random.choice([0.04, 0.04, 0.15, 0.4])
     bare, plenty = random.choice([0, 0, 0.05, 0.15]), random.choice([0.35, 0.7, 0.9])
     is_series, row = "product" in register.columns.values(), None
     for _ in range(size):
@@ -287,17 +297,18 @@ def registers(seed: int, *, with_copies: bool):
         while with_copies and random.random() < plenty * (random.random() < 0.9):
             same.append((len(sides[0]) - 1, len(sides[1])))
             sides[1].append(register.copy(row))
-        if (
-            random.random() < 0.04
-            and (pair := register.lookalike(row))[0] == row
-            and pair[1][register.name] not in seen - {row[register.name]}
-        ):
-            add(None, pair[1], False)
-    for _ in range(max(random.randint(3, 7), int(size * random.choice([0.01, 0.05, 0.15])))):
+        add_relative(row)
+    # Whether a thing has a partner says nothing of whether it has a relative, so in large inputs decoys are fair.
+    # But a few more lookalikes may be among the leftovers, as when two lists were made to hold the same things.
+    for _ in range(
+        max(random.randint(3, 7), min(int(size * random.choice([0.01, 0.05, 0.15])), random.randint(8, 22)))
+    ):
         pair = register.lookalike(new())
         if len(register.columns) > 2 or len({row[register.name] for row in pair} & seen) < 2:
             add(*random.sample(pair, 2), False)
-    for side, share in zip((0, 1), (random.choice([0, 0.15, 0.5]), random.choice([0, 0.15, 0.5, 3])), strict=True):
-        sides[side].extend(new() for _ in range(int(share * size)))
+    for _ in range(int(random.choice([0, 0.15, 0.5]) * size)):
+        sides[0].append(row := new())
+        add_relative(row)
+    sides[1].extend(new() for _ in range(int(random.choice([0, 0.15, 0.5, 3]) * size)))
     columns = dict.fromkeys(register.columns, pl.String)
     return [pl.DataFrame(side, columns) for side in sides], same

@@ -22,7 +22,9 @@ PLAUSIBLE = 0.02  # a winner below this teaches nothing
 ANCHOR = 0.3  # links above this are spread to their neighbours, weighted by their probability
 SURE = 0.6  # links above this teach which properties and traits go together
 TYPICAL = 0.8  # links above this teach what links look like
+SETTLED = 0.9  # entities with a link above this get no new candidates
 FEW_LINKS = 12  # fewer teach nothing but their own accidents, so a short list is judged by the shipped model alone
+_LENIENCE, _MANY_LINKS = 4.0, 200  # by how much the odds of a pseudo-label rise, and from how many links
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +39,24 @@ class PseudoLabels:
         return self.winners.above(ANCHOR).with_certain(self.identities)
 
     @cached_property
+    def lenient(self) -> Scored:
+        """The winners as examples of what links look like.
+
+        If only the plainest taught that, each round would be stricter than the last. Among few links, though,
+        a handful of lookalikes would excuse each other.
+        """
+        chance, links = self.winners.probability, len(self.winners.above(SURE))
+        raised = chance * np.float32(_LENIENCE ** (links**2 / (links**2 + _MANY_LINKS**2)))
+        return Scored(self.winners.pairs, raised / (raised + 1 - chance))
+
+    @cached_property
     def sure(self) -> Pairs:
-        links = self.winners.above(SURE).pairs
+        links = self.lenient.above(SURE).pairs
         return links if len(links) >= FEW_LINKS else NO_PAIRS
 
     @cached_property
     def typical(self) -> Pairs:
-        return self.winners.above(TYPICAL).pairs if len(self.sure) else NO_PAIRS
+        return self.lenient.above(TYPICAL).pairs if len(self.sure) else NO_PAIRS
 
 
 class Comparison(ABC, Generic[Placed]):

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from kglink.core.arrays import Features, Floats, Ids, looked_up
+from kglink.core.arrays import Features, Floats, Ids, found_at, looked_up
 from kglink.core.execution import CHUNK, each
 from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
@@ -23,6 +23,7 @@ MAX_VALUES = 4
 MAX_LENGTH = 120
 MOSTLY = 0.8
 RANDOM_PAIRS = 1000  # to learn how alike unrelated values are
+MIN_SYNONYMOUS = 3  # links that show two categories to be one
 _PAIR = ["property", "property_target"]
 
 
@@ -71,6 +72,11 @@ class _Column:
             self.counts = np.bincount(self.value, records.stands_for.gather(rows["entity"])).astype(np.float32)
         self.total = len(self.value) if records.stands_for is None else self.counts.sum()
 
+    def first(self, entities: Ids) -> Ids:
+        """Of each entity's values, the code of the first, or 0."""
+        rows = np.where(self.groups.counts[entities] > 0, self.groups.starts[entities], -1)
+        return np.append(self.codes, np.uint64(0))[np.append(self.value, -1)[rows]]
+
     def distinct(self, values: Ids) -> Floats:
         columns = {"date": ["year", "month", "day"], "number": "number"}.get(self._kind, "text")
         return self._distinct[columns][values].to_numpy()
@@ -103,10 +109,33 @@ class Field:
             seen = np.bincount(level_of(self._alike(own, drawn)), minlength=len(LEVELS) + 2)
             self._by_level[1:] = -np.log((seen[1:] + 1) / RANDOM_PAIRS)
         self.of_source = Remembered(lambda pairs: self._compared(source, pairs))
+        self._synonyms, self._rarity = np.zeros(0, np.uint64), np.zeros(0, np.float32)
+
+    def learn_synonyms(self, links: Pairs) -> None:
+        """Two inputs may have their own words for a category, as `station` and `railway station`."""
+        ours, theirs = self._categories(self._source, links)
+        table = pl.DataFrame({"ours": ours, "theirs": theirs}).filter(pl.all_horizontal(pl.all() > 0))
+        uses = [pl.len().over(side) for side in ("ours", "theirs")]
+        together, share = pl.len().over("ours", "theirs"), pl.max_horizontal(uses) / pl.len()
+        is_usual = together / pl.min_horizontal(uses) > (1 + share) / 2  # halfway from chance to always
+        found = table.select(key=pl.col("ours") ^ pl.col("theirs"), rarity=-share.log())
+        found = found.filter(table.select(is_usual & (together >= MIN_SYNONYMOUS)).to_series())
+        found = found.filter(pl.col("key") > 0).group_by("key").min().sort("key")
+        self._synonyms, self._rarity = found["key"].to_numpy(), found["rarity"].to_numpy().astype(np.float32)
+
+    def _categories(self, batch: Index, pairs: Pairs) -> tuple[Ids, Ids]:
+        return batch.part(_Column, self._property, self.kind).first(pairs.source), self._target.first(pairs.target)
 
     def compare(self, batch: Index, pairs: Pairs) -> Features:
         """The `score`, from 0 to 1 and -1 where either entity lacks the property, and its `surprise`: -log u."""
-        return self.of_source(pairs) if batch is self._source else self._compared(batch, pairs)
+        found = self.of_source(pairs) if batch is self._source else self._compared(batch, pairs)
+        if not len(self._synonyms):
+            return found
+        places, is_same = found_at(self._synonyms, np.bitwise_xor(*self._categories(batch, pairs)))
+        return {
+            "score": np.where(is_same, 1, found["score"]),
+            "surprise": np.where(is_same, self._rarity.take(places, mode="clip"), found["surprise"]),
+        }
 
     def _compared(self, batch: Index, pairs: Pairs) -> Features:
         source, target = batch.part(_Column, self._property, self.kind), self._target
@@ -152,6 +181,9 @@ class Fields(Comparison[Index]):
         self._fields = {
             ids: self._fields.get(ids) or Field(self.inputs.source, self.inputs.target, ids) for ids in chosen.rows()
         }
+        for field in self._fields.values():
+            if field.kind == "category" and len(labels.sure) and not self.inputs.are_one:
+                field.learn_synonyms(labels.anchors.pairs)  # the words that differ keep these links from being sure
 
     def agreeing(self) -> pl.DataFrame:
         """`property`, `property_target`, and the `matches` of their values and words among the links."""

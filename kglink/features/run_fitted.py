@@ -37,7 +37,7 @@ class RunFitted:
         directions: Mapping[str, int],
         entities: int,
     ) -> None:
-        links, winners, is_link = len(labels.typical), labels.winners, pairs.within(labels.typical)
+        links, winners, is_link = len(labels.typical), labels.lenient, pairs.within(labels.typical)
         # Among few entities, a rare term may be a common one.
         self._run = {"run.has_links": links / (links + 30), "run.size": min(np.log10(entities) / 5, 1)}
         sure = looked_up(winners.pairs.keys, winners.probability, pairs.keys, 0.0) * (len(labels.sure) > 0)

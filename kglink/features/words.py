@@ -12,6 +12,7 @@ from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
 from kglink.core.text.contrasts import CONTRASTING_PREFIX, NEGATIONS, SUFFIXES
+from kglink.core.text.legal_forms import SHORT_FORMS
 from kglink.core.text.normalize import MARKS
 from kglink.features.comparison import AGAINST, FOR, NEUTRAL, squash
 from kglink.features.similarities import scores
@@ -43,9 +44,16 @@ class NameWords:
         self.is_mark, self.is_negation, self.has_digit = (
             texts.str.contains(pattern).to_numpy() for pattern in (f"{MARKS}|{SUFFIXES}", NEGATIONS, r"\d")
         )
+        self.is_legal_form = self._legal_forms(texts.is_in(SHORT_FORMS).to_numpy())
         self.bag = np.zeros(len(records.names), np.uint64)  # a name's words, in any order
         np.add.at(self.bag, name, codes)
         self.splits, self.drops = self._lessons(self.bag[name] - codes, rows["entity"].to_numpy(), records)
+
+    def _legal_forms(self, could_be: Flags) -> Flags:
+        """Only in a list of companies, which shows several. Elsewhere `AB` may be a blood group."""
+        last = self.word[(self.groups.starts + self.groups.counts - 1)[self.groups.counts > 1]]
+        forms = last[could_be[last]]
+        return could_be & (len(np.unique(forms)) >= 3 and len(forms) >= len(last) / 100)
 
     def _lessons(self, rests: Ids, owners: Ids, records: Records) -> tuple[Floats, Floats]:
         """How often a word alone sets two entities apart, and how often one entity has a name with and without it."""
@@ -149,6 +157,11 @@ def word_features(source: Lexicon, target: Lexicon, names: Pairs) -> Features:
         short.akin |= is_acronym[short.pair]
         long.akin |= is_acronym[long.pair]
         shortened += is_acronym
+    forms = [side.lexicon.words.is_legal_form[side.word] & (side.place > 0) for side in sides]
+    has_form = [side.total(is_form) > 0 for side, is_form in zip(sides, forms, strict=True)]
+    for side, is_form, has_other in zip(sides, forms, has_form[::-1], strict=True):
+        side.akin |= is_form & ~has_other[side.pair]  # a name is often cited without its legal form
+    shortened += has_form[0] != has_form[1]
 
     def both(measure: str, *, most: bool = False) -> Floats:
         amounts = [

@@ -9,7 +9,7 @@ from kglink.core.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.core.rules import check_rules
 from kglink.core.settings import MatchSettings
 from kglink.core.state import RunState
-from kglink.features.comparison import ANCHOR, FEW_LINKS, PLAUSIBLE, SURE, TYPICAL
+from kglink.features.comparison import ANCHOR, FEW_LINKS, PLAUSIBLE, SETTLED, SURE, TYPICAL
 from kglink.index.blocking import Blocking
 from kglink.index.search import Sides
 from kglink.linker.meanings import meanings
@@ -21,11 +21,11 @@ from kglink.resolve.linkage import implied
 from kglink.scoring.cardinality import infer_cardinality
 from kglink.scoring.scorer import CONTENDERS, Scores, score
 
-SETTLED = 0.9  # entities with a link above this get no new candidates
 CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
 REPEATING = 0.02  # or when the second round's links differ by less than this share from the first's typical ones
 ALIKE, NEARLY_ALL = 0.7, 0.9  # the similarity of two names, and the share of links that have it
 MAX_ROUNDS = 14
+MAX_ROUNDS_WITHIN = 4  # with no rival to stop them, clusters would creep on from one lookalike to the next
 ROUNDS_AFTER_TRAINING = 3
 INFERRING_ROUND = 2  # the first in which conflicts are weighed, so that relatives are not taken for copies
 
@@ -43,7 +43,7 @@ class Rounds:
         task, model = self.task, self.model
         if vectors := meanings(*task.inputs.records, settings, self.progress):
             model.vectors["meaning"] = vectors
-        self._until_calm(MAX_ROUNDS)
+        self._until_calm(MAX_ROUNDS_WITHIN if task.inputs.are_one else MAX_ROUNDS)
         if not (settings.fast or task.inputs.are_one):
             anchors = self._winners(self.scored).above(SETTLED).with_certain(task.identities).pairs
             trained = trained_views(task.inputs, anchors, task.open, settings.embedder, model.vectors, self.progress)

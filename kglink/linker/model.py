@@ -18,7 +18,7 @@ from kglink.features.comparer import Comparer
 from kglink.features.comparison import PseudoLabels
 from kglink.linker import pruning
 from kglink.linker.task import Task
-from kglink.resolve.partition import components
+from kglink.resolve.linkage import average_linkage
 from kglink.scoring.classifier import Classifier
 from kglink.scoring.scorer import Candidates, Scores, score
 
@@ -74,11 +74,12 @@ class Model:
         links, single = self.labels.typical, self.exclusive
         shared = np.isin(pairs.source, links.source), np.isin(pairs.target, links.target)
         lost: Flags = (shared[0] | shared[1] if single[0] == single[1] else shared[single[1]]) & ~pairs.within(links)
-        if not any(single):
+        if self.task.inputs.are_one:  # a mere chain must not hide the lookalikes, or each round would merge more
+            winners = self.winners[self.winners.pairs.source != self.winners.pairs.target]
+            cluster = average_linkage(winners, 0.5, len(self.task.source))
+            lost &= (cluster[pairs.source] != cluster[pairs.target]) & ~pairs.within(winners.above(0.5).pairs)
+        elif not any(single):
             lost &= ~pairs.within(self.labels.winners.pairs)
-        if self.task.inputs.are_one:
-            cluster = components(links, len(self.task.source))
-            lost &= cluster[pairs.source] != cluster[pairs.target]
         return lost
 
     def premises(self) -> Premises:

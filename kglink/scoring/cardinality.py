@@ -6,6 +6,7 @@ import numpy as np
 
 from kglink.core.arrays import Features, Flags, Floats, Ids
 from kglink.core.settings import EXCLUSIVE, Cardinality
+from kglink.scoring.limits import TWO_VALUES
 from kglink.scoring.scorer import Scores, score
 
 PLAIN = 0.7  # the probability, with no rival to stop it, from which a pair is plainly a link
@@ -44,6 +45,7 @@ def _copies(features: Features, probability: Floats) -> tuple[Flags, Flags]:
     has_name = (column("name.cosine") > 0) | (column("mentions.length") > 0.45) & (column("names.added_words") > 0.8)
     conflicts = (column("value_facts.conflict") > 0.3) | (column("neighbour_facts.conflict") > 0.3)
     conflicts |= (column("code.known") == 1) & (column("code.worst") < 1)
-    may_be = has_name & ~conflicts
+    # A bare name fits all its namesakes in an authority, and that makes them no copies of each other.
+    may_be = has_name & ~conflicts & ~((column("names.equal") > 0) & (column("entities.least_said") < TWO_VALUES))
     plain = may_be & (probability > PLAIN) & (column("weights.worst") <= 0.4)
     return plain, may_be & (probability > POSSIBLE) & (column("words.amount") >= 0.65)

@@ -12,13 +12,13 @@ from kglink.features.intersect import shared_sums
 from kglink.features.run_fitted import LOCAL
 
 _DIRECTIONS = {
-    "contest": dict.fromkeys(("score", "marginal", "local", "local_lead", "matched"), FOR)
+    "contest": dict.fromkeys(("score", "marginal", "local", "local_lead", "matched", "covered"), FOR)
     | dict.fromkeys(("least_pressure", "most_pressure", "weaker_rival", "stronger_rival"), AGAINST)
     | dict.fromkeys(("least_behind", "most_behind"), AGAINST)
     | dict.fromkeys(("least_partners", "most_partners"), NEUTRAL),
     "decoys": dict.fromkeys(("above", "near", "odds", "gap", "rank", "excess", "fit", "deficit"), FOR)
     | {"credit": NEUTRAL},
-    "cluster": dict.fromkeys(("shared", "least_share", "most_share"), FOR),
+    "cluster": dict.fromkeys(("shared", "least_share", "most_share", "odds", "share_closed"), FOR),
     "seeds": {"below": FOR},
 }
 FEATURES = {f"{group}.{name}": way for group, names in _DIRECTIONS.items() for name, way in names.items()}
@@ -68,11 +68,16 @@ def likely(entities: Ids, partners: Ids, logits: Floats, size: int) -> Sparse:
 
 def cluster_features(ends: list[End], targets: Ids, logits: Floats, ours: Sparse, theirs: Sparse) -> Features:
     """Within one input, two duplicates have the same other duplicates. The matrices are from `likely`."""
-    pairs, chance = Pairs(ends[0].entities, targets), expit(logits)
-    (shared,) = shared_sums(ours, theirs, pairs, np.ones((ours.shape[1], 1), np.float32))
-    fewer, more = np.sort([np.maximum(end.total("chance", chance) - chance, 0) for end in ends], axis=0)
+    shared, fewer, more = _others(ends, targets, logits, ours, theirs)
     found = {"shared": squash(shared), "least_share": shared / (more + 0.5), "most_share": shared / (fewer + 0.5)}
     return {f"cluster.{name}": np.minimum(column, 1).astype(np.float32) for name, column in found.items()}
+
+
+def _others(ends: list[End], targets: Ids, logits: Floats, ours: Sparse, theirs: Sparse) -> list[Floats]:
+    """How many other duplicates a pair's entities share, and how many the one with fewer and with more has."""
+    pairs, chance = Pairs(ends[0].entities, targets), expit(logits)
+    (shared,) = shared_sums(ours, theirs, pairs, np.ones((ours.shape[1], 1), np.float32))
+    return [shared, *np.sort([np.maximum(end.total("chance", chance) - chance, 0) for end in ends], axis=0)]
 
 
 class Decoys:
@@ -118,6 +123,27 @@ class Decoys:
         return {f"decoys.{name}": column.astype(np.float32) * self._credit for name, column in features.items()}
 
 
+class Triangles:
+    """What a score is worth within one input, as shown by the pairs whose entities both have other duplicates.
+
+    Such a pair is nearly always right if they have one in common, and wrong if they have none.
+    """
+
+    def __init__(self, ends: list[End], targets: Ids, logits: Floats, duplicates: Sparse) -> None:
+        self.duplicates = duplicates
+        shared, fewer, _ = _others(ends, targets, logits, duplicates, duplicates)
+        is_tested = fewer > 0.5
+        closed = np.minimum(2 * shared / (fewer + 0.5), 1)[is_tested]
+        inside, between = (_around(logits[is_tested], weights) for weights in (closed, 1 - closed))
+        self._odds = _rising(np.log((inside + _FEW) / (between + _FEW))) / 3
+        doubtful = (_GRID > -4) & (_GRID < 0)
+        self._share = np.float32(inside[doubtful].sum() / (inside + between + _FEW)[doubtful].sum())
+
+    def features(self, logits: Floats) -> Features:
+        odds = np.interp(logits, _GRID, self._odds).astype(np.float32)
+        return {"cluster.odds": odds, "cluster.share_closed": np.broadcast_to(self._share, len(logits))}
+
+
 def seed_features(logits: Floats, seeds: Floats) -> Features:
     """The share of the known links' sorted scores that are no better. It only ever helps: seeds are often easy."""
     below = np.sqrt(np.searchsorted(seeds, logits) * len(seeds)) / (len(seeds) + 10)  # a handful says little
@@ -129,6 +155,6 @@ def _rising(curve: Floats) -> Floats:
     return np.where(np.arange(len(curve)) < curve.argmax(), curve, curve.max())
 
 
-def _around(scores: Floats) -> Floats:
+def _around(scores: Floats, weights: Floats | None = None) -> Floats:
     nearest = np.searchsorted((_GRID[1:] + _GRID[:-1]) / 2, scores)
-    return np.convolve(np.bincount(nearest, minlength=len(_GRID)), [1 / 3, 2 / 3, 1, 2 / 3, 1 / 3], "same")
+    return np.convolve(np.bincount(nearest, weights, len(_GRID)), [1 / 3, 2 / 3, 1, 2 / 3, 1 / 3], "same")

@@ -1,18 +1,20 @@
 """The hand-set limits on a pair's probability, for cases that are too rare for the classifier to learn."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
 from kglink.core.arrays import Features, Flags, Floats, Rows
 from kglink.core.assignment import End
-from kglink.features.comparison import ANCHOR, FEW_LINKS
+from kglink.features.comparison import ANCHOR, FEW_LINKS, SETTLED
+from kglink.scoring.classifier import INPUTS
 
 _NO_GROUND = ("kind.known", "key.known", "code.known", "mentions.known")  # these hold if one entity says nothing
-_LARGE, _SPRINKLING, _FIRM = 1000, 0.05, 0.9
-_TWO_VALUES = 0.3  # on the scale of `entities.most_said`
+_LARGE, _SPRINKLING = 1000, 0.05
+_MANY_LINKS = 0.95  # on the scale of `run.has_links`: about 600
+_A_HANDFUL = 0.2  # on the scale of `run.size`: ten entities
+TWO_VALUES = 0.3  # on the scale of `entities.most_said`
 
 
 def _nothing_to_compare(features: Features) -> Flags:
@@ -21,11 +23,29 @@ def _nothing_to_compare(features: Features) -> Flags:
 
 
 def _contradicted(features: Features) -> Flags:
-    """Where nearly all entities have partners, the calibrator would lift a leftover pair over its own conflict."""
-    is_doubtful = (features["contest.score"] < 0) & (features["weights.worst"] > 0.35)
+    """Where nearly all entities have partners, the calibrator would lift a leftover pair over its own conflict.
+
+    In a large run the decoys show whether it is right to.
+    """
+    is_small = features["run.has_links"] < _MANY_LINKS
+    is_doubtful = features["contest.score"] < np.where(features["run.sharing"] > 0, 0, np.where(is_small, 0.4, -1))
+    is_just_the_name = (features["weights.name"] == 0) & (features["entities.least_said"] < TWO_VALUES)
+    disagrees = (features["weights.worst"] > 0.35) & ~is_just_the_name
+    disagrees |= features["classes.clash"] + features["names.requalified"] > 0
     is_vouched = (features["identifiers.cosine"] > 0.99) | (features["names.equal"] * features["dates.worst"] > 0.99)
-    is_contradicted: Flags = is_doubtful & ~is_vouched & (features["weights.clean"] > 0.5)
+    is_contradicted: Flags = is_doubtful & disagrees & ~is_vouched & (features["weights.clean"] > 0.5)
     return is_contradicted
+
+
+def _too_few_to_tell(features: Features) -> Flags:
+    """A short list's rows are expected to have partners in an authority, but not among a handful of entities."""
+    disagrees = (features["weights.worst"] > 0.35) & (features["identifiers.cosine"] < 0.99)
+    is_unfounded: Flags = disagrees & (features["run.size"] < _A_HANDFUL) & (features["contest.score"] < 0)
+    return is_unfounded
+
+
+def _nearly_tied(features: Features) -> Flags:
+    return (features["contest.marginal"] < 0.125) & (features["contest.most_pressure"] > 0.25)
 
 
 def _twice_contradicted(features: Features) -> Flags:
@@ -39,18 +59,20 @@ def _only_chained(features: Features) -> Flags:
 
 def _too_little(features: Features) -> Flags:
     is_slight = (features["names.known"] == 0) & (features["words.amount"] < 0.6) | (features["names.shortness"] > 0.55)
-    is_alone: Flags = (features["run.within"] > 0) & (features["entities.most_said"] < _TWO_VALUES) & is_slight
+    is_alone: Flags = (features["run.within"] > 0) & (features["entities.most_said"] < TWO_VALUES) & is_slight
     return is_alone
 
 
 def _homophones(features: Features) -> Flags:
-    return (features["names.homophones"] > 0) & (features["entities.least_said"] < _TWO_VALUES)
+    return (features["names.homophones"] > 0) & (features["entities.least_said"] < TWO_VALUES)
 
 
 # What each case is, how it is recognised, and the most that such a pair may get.
 LIMITS: dict[str, tuple[Callable[[Features], Flags], float]] = {
     "nothing to compare, so the pair could only win by elimination": (_nothing_to_compare, 0.0),
     "a doubtful pair that disagrees where the run's links agree": (_contradicted, 0.45),
+    "a doubtful pair that disagrees, in inputs too small to show what that means": (_too_few_to_tell, 0.45),
+    "a pair that hardly leads a strong rival, so that a link would be a guess": (_nearly_tied, 0.45),
     "would-be duplicates that disagree firmly in two ways": (_twice_contradicted, 0.02),
     "would-be duplicates that only their cluster speaks for": (_only_chained, 0.45),
     "would-be duplicates with one short value and nothing else": (_too_little, 0.45),
@@ -74,14 +96,14 @@ def are_coincidences(probability: Floats, entities: int) -> bool:
     Chance makes that many, and in later rounds they would confirm each other.
     """
     is_sparse = entities >= _LARGE and np.count_nonzero(probability > 0.5) < _SPRINKLING * entities
-    return bool(is_sparse and np.count_nonzero(probability > _FIRM) < FEW_LINKS)
+    return bool(is_sparse and np.count_nonzero(probability > SETTLED) < FEW_LINKS)
 
 
 def discounted(probability: Floats) -> Floats:
     """Among coincidences, a pair that is not firm is neither linked nor learnt from."""
-    return np.where(probability > _FIRM, probability, probability * np.float32(ANCHOR))
+    return np.where(probability > SETTLED, probability, probability * np.float32(ANCHOR))
 
 
 def ceiling(features: Features) -> Floats:
-    features = defaultdict(partial(np.zeros, len(features["contest.score"]), np.float32), features)
+    features = dict.fromkeys(INPUTS, np.zeros_like(features["contest.score"])) | features
     return reduce(np.minimum, (np.where(applies(features), np.float32(most), 1) for applies, most in LIMITS.values()))

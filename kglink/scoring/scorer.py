@@ -7,14 +7,14 @@ from itertools import compress
 import numpy as np
 from scipy.special import expit
 
-from kglink.core.arrays import EVERY_ROW, Features, Flags, Floats, Ids, Rows, Sparse
+from kglink.core.arrays import EVERY_ROW, Features, Flags, Floats, Ids, Rows
 from kglink.core.assignment import MAX_LOGIT, End, Exclusive, among_best, ends_of, exclusive, leaders, pressures
 from kglink.core.constraints import LOOKALIKE
 from kglink.core.execution import current, in_chunks
 from kglink.core.pairs import Pairs, Scored
 from kglink.scoring import competition
 from kglink.scoring.classifier import Classifier
-from kglink.scoring.competition import Decoys
+from kglink.scoring.competition import Decoys, Triangles
 from kglink.scoring.limits import are_coincidences, ceiling, discounted, only_cited
 from kglink.scoring.margins import Margins
 
@@ -40,12 +40,14 @@ class Scoring:
     def __init__(
         self, classifier: Classifier, ends: list[End], features: Features, settled: Floats, among: Ids | None = None
     ) -> None:
+        gives_way = only_cited(features, ends, EVERY_ROW if among is None else among)
+        settled = np.where(gives_way & (settled == 0), np.float32(-1), settled)
         self.ends, self.features, self.settled = ends, features, settled
         self.inputs = Margins(features, ends, settled >= LOOKALIKE, among).inputs
         self.logits: Floats = in_chunks(
             lambda rows: current().run(classifier.scorer.logits, self.inputs(rows)), len(settled), _ROWS_AT_ONCE
         )
-        self.logits[only_cited(features, ends, EVERY_ROW if among is None else among)] = -MAX_LOGIT
+        self.logits[gives_way] = -MAX_LOGIT
         self.claims = np.where(settled == 0, np.maximum(self.logits, 0.5 - MAX_LOGIT), settled * np.float32(MAX_LOGIT))
 
 
@@ -66,8 +68,8 @@ class Calibrator:
     classifier: Classifier
     decoys: Decoys | None
     seeds: Floats
-    matched: float  # how far the share of entities with a likely partner is from a half
-    duplicates: Sparse | None  # within one input, each entity's likely ones
+    overall: dict[str, float]  # features of the whole run
+    triangles: Triangles | None  # within one input
     among_coincidences: bool = False
 
     def __call__(self, scoring: Scoring, targets: Ids) -> Calibrated:
@@ -75,10 +77,10 @@ class Calibrator:
         pressure = pressures(ends, claims)
         contest = competition.rival_features(ends, claims, pressure)
         contest |= competition.local_features(ends, scoring.features, claims)
-        contest["contest.matched"] = np.broadcast_to(np.float32(self.matched), len(logits))
-        contest["run.sharing"] = np.broadcast_to(np.float32(1 - len(pressure) / 2), len(logits))
-        if (theirs := self.duplicates) is not None:
-            is_run = ends[0].opposite is not None
+        overall = self.overall | {"run.sharing": 1 - len(pressure) / 2}
+        contest |= {name: np.broadcast_to(np.float32(value), len(logits)) for name, value in overall.items()}
+        if self.triangles:
+            theirs, is_run = self.triangles.duplicates, ends[0].opposite is not None
             ours = theirs if is_run else competition.likely(ends[0].entities, targets, claims, theirs.shape[1])
             contest |= competition.cluster_features(ends, targets, claims, ours, theirs)
         contest |= scoring.features
@@ -86,7 +88,9 @@ class Calibrator:
         def inputs(rows: Rows, names: tuple[str, ...] | None = None) -> Features:
             features = {name: column[rows] for name, column in contest.items() if names is None or name in names}
             features |= competition.seed_features(logits[rows], self.seeds)
-            return features | (self.decoys.features(logits[rows]) if self.decoys else {})
+            for yardstick in filter(None, (self.decoys, self.triangles)):
+                features |= yardstick.features(logits[rows])
+            return features
 
         network, odds = self.classifier.calibrator, logits.copy()
         asked = np.flatnonzero((logits > _HOPELESS) | (contest.get("cluster.shared", 0) > 0))
@@ -119,7 +123,7 @@ class Scores:
 def score(classifier: Classifier, candidates: Candidates, single: Exclusive) -> Scores:
     pairs, features, settled, sizes = candidates.pairs, candidates.features, candidates.settled, candidates.sizes
     scoring = Scoring(classifier, ends_of(pairs, single, is_within=candidates.is_within), features, settled)
-    logits, decoys, duplicates = scoring.logits, None, None
+    logits, decoys, triangles = scoring.logits, None, None
     contenders = among_best(pairs.source, logits, CONTENDERS) | among_best(pairs.target, logits, CONTENDERS)
     contenders |= logits > -2
     if any(single):
@@ -136,11 +140,14 @@ def score(classifier: Classifier, candidates: Candidates, single: Exclusive) -> 
         duplicates = competition.likely(
             np.append(ours, theirs), np.append(theirs, ours), np.tile(scoring.claims[others], 2), size
         )
+        triangles = Triangles(scoring.ends, pairs.target, scoring.claims, duplicates)
     best = expit(scoring.ends[sizes[1] < sizes[0]].best_two(logits, -MAX_LOGIT)[0]).sum()
-    matched = (2 * best - min(sizes)) / (min(sizes) + 30)
+    # How far the share of entities with a likely partner is from a half, in the smaller input and in the larger.
+    matched, covered = (float(2 * best - size) / (size + 30) for size in sorted(sizes))
     # People confirm about as many borderline pairs as they reject, and those say nothing of how links score.
     seeds = np.sort(logits[settled > 0])[np.count_nonzero(settled < LOOKALIKE) :]
-    calibrator = Calibrator(classifier, decoys, seeds, float(matched), duplicates)
+    overall = {"contest.matched": matched, "contest.covered": covered}
+    calibrator = Calibrator(classifier, decoys, seeds, overall, triangles)
     calibrated = calibrator(scoring, pairs.target)
     if not (candidates.is_within or (settled > 0).any()) and are_coincidences(calibrated.probability, min(sizes)):
         calibrator = replace(calibrator, among_coincidences=True)

@@ -126,3 +126,29 @@ def test_explanations_say_how_far_apart_dates_and_places_are():
         "latitude": "13,800 km apart",
         "longitude": "13,800 km apart",
     }
+
+
+def test_two_inputs_may_have_their_own_words_for_a_kind():
+    chance, theirs = random.Random(1), {"town": "town", "lake": "lake", "peak": "summit", "mill": "works"}
+    rows = [(f"o{n}", *place(chance)) for n in range(70)]
+    rows = [(*row[:2], "mill" if n < 4 else row[2], *row[3:]) for n, row in enumerate(rows)]
+    other = [(*row[:2], theirs[row[2]], *row[3:]) for row in rows]
+    found = kglink.link(*(pl.DataFrame(side, ["id", *JOBS[place]], orient="row") for side in (rows, other)))
+    assert set(found.to_polars().select("source", "target").rows()) == {(row[0], row[0]) for row in rows}
+
+
+def test_a_company_may_be_cited_without_its_legal_form_but_not_with_another():
+    chance, forms = random.Random(2), ["S.A.", "Ltd", "B.V.", "Oy"]
+    names = [f"{invented_word(chance)} {chance.choice(['Foods', 'Marine', 'Press'])}" for _ in range(60)]
+    theirs = [f"{name} {forms[n % 4]}" for n, name in enumerate(names)]
+    ours = [f"{names[0]} Ltd", *names[1:7], *theirs[7:]]
+    found = kglink.link(*(pl.DataFrame({"id": map(str, range(60)), "name": side}) for side in (ours, theirs)))
+    assert set(found.to_polars().select("source", "target").rows()) == {(str(n), str(n)) for n in range(1, 60)}
+
+
+def test_the_namesakes_of_bare_names_are_not_taken_for_copies():
+    chance = random.Random(3)
+    names = [person(chance)[0] for _ in range(400)]
+    authority = pl.DataFrame({"name": names + names[:20] * 2}).with_row_index("id")
+    found = kglink.link(pl.DataFrame({"name": names[:60]}).with_row_index("id"), authority)
+    assert set(found.to_polars().select("source", "target").rows()) == {(str(n), str(n)) for n in range(20, 60)}

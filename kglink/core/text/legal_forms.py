@@ -68,7 +68,8 @@ _ANYWHERE |= {" ".join(short): short for short in _SPELT_OUT if len(short) > 3 a
 _WORDS = {"limited": "ltd", "incorporated": "inc", "corporation": "corp", "company": "co", "limitada": "ltda"}
 _WORDS |= {"compagnie": "cie", "compania": "cia", "companhia": "cia"}
 _DOTTED = {" ".join(short): short for short in _SPELT_OUT if len(short) <= 3}
-_LAST_WORDS = f"(?: (?:{'|'.join([*_WORDS, *_WORDS.values(), *_SPELT_OUT])}))+$"
+SHORT_FORMS = sorted({word for form in (*_WORDS.values(), *_SPELT_OUT) for word in form.split()})
+_LAST_WORDS = f"(?: (?:{'|'.join([*_WORDS, *SHORT_FORMS])}))+$"
 _LAST_LETTERS = r"[a-z0-9]{2}((?: [a-z]){2,3})$"
 
 

@@ -61,7 +61,8 @@ class Contests:
         self._logits, features = calibrated.claims, candidates.features
         self._is_lookalike = candidates.settled == LOOKALIKE
         self._rows = RowsOf(self._pairs.source, sizes[0]), RowsOf(self._pairs.target, sizes[1])
-        best = {n: as_rival(n, features[n], candidates.settled >= LOOKALIKE) for n in CONTESTED if n in features}
+        is_rival = (calibrated.claims > -MAX_LOGIT) | self._is_lookalike
+        best = {n: as_rival(n, features[n], is_rival) for n in CONTESTED if n in features}
         best |= {"logit": calibrated.claims, "probability": probability}
         self._best_names, self._best = list(best), np.column_stack(list(best.values()))
         # A pair's claim on one of its entities is weakened by the pressure on its other.

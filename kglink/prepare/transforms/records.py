@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from kglink.core.records import AnyRecords, distinct_values
+from kglink.core.text.legal_forms import with_short_legal_forms
 from kglink.prepare.transforms.apply import Respeller
 
 
@@ -35,5 +36,6 @@ class Rewriter:
         if (is_changed := before != after).any():
             changes = values.select("entity", text=before, after="text").filter(is_changed)
             changes = changes.group_by("entity", "text").agg(pl.col("after").min())
+            changes = changes.with_columns(after=with_short_legal_forms(changes["after"], changes["after"]))
             names, values = names.update(changes, on=["entity", "text"]), distinct_values(values)
         return replace(records, values=values, names=names.with_columns(text="after").drop("after"))
