@@ -79,7 +79,7 @@ class Blocking:
 
     def _proposed(self, view: View, count: float, asking: Sides, offered: Sides) -> Pairs:
         if not self._is_within:
-            return propose(view, count, asking, offered)
+            return propose(view, count, asking, offered, is_eased=True)
         found = propose(view, count + 1, (asking[0], np.zeros_like(asking[0])), offered)  # each finds itself too
         found = found[found.source != found.target]
         return Pairs(np.minimum(found.source, found.target), np.maximum(found.source, found.target))

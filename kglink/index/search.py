@@ -24,10 +24,10 @@ _QUERIES_AT_ONCE = 8192
 class Nearest:
     """Finds the nearest among some `offered` entities of one side of a view, for entities of the other side."""
 
-    def __init__(self, view: View, side: int, offered: Flags, queries: int) -> None:
-        """`queries` is about how many will ask."""
+    def __init__(self, view: View, side: int, offered: Flags, queries: int, *, is_eased: bool = False) -> None:
+        """`queries` is about how many will ask. If it `is_eased`, each of very many searches less far."""
         self._side, self._offered = side, np.flatnonzero(offered & _is_known(view, side))
-        self._index = _index(view, side, self._offered, queries) if len(self._offered) else None
+        self._index = _index(view, side, self._offered, queries, is_eased) if len(self._offered) else None
 
     def __call__(self, view: View, asking: Flags, count: int) -> Pairs:
         """`view` may hold another batch on the asking side."""
@@ -43,7 +43,7 @@ class Nearest:
         return Pairs(ends[ours], ends[self._side])
 
 
-def propose(view: View, count: float, asking: Sides, offered: Sides) -> Pairs:
+def propose(view: View, count: float, asking: Sides, offered: Sides, *, is_eased: bool = False) -> Pairs:
     """For each `asking` entity of either side, about `count` of its nearest among the other's `offered` entities."""
 
     def nearest(ours: int) -> Pairs:
@@ -55,7 +55,7 @@ def propose(view: View, count: float, asking: Sides, offered: Sides) -> Pairs:
         searched, queries = view, int(asking[ours].sum())
         if isinstance(view, Terms) and queries < _FEW * offered[1 - ours].sum():
             searched = _with_terms_of(view, ours, asking[ours])
-        return Nearest(searched, 1 - ours, offered[1 - ours], queries)(view, asking[ours], most)
+        return Nearest(searched, 1 - ours, offered[1 - ours], queries, is_eased=is_eased)(view, asking[ours], most)
 
     return Pairs.union(*each(nearest, (0, 1)))
 
@@ -77,13 +77,13 @@ def _is_known(view: View, side: int) -> Flags | bool:
     return np.asarray((view.source, view.target)[side].any(axis=1)) if isinstance(view, Embeddings) else True
 
 
-def _index(view: View, side: int, entities: Ids, queries: int) -> Searcher:
-    engine, items = current(), (view.source, view.target)[side][entities]
+def _index(view: View, side: int, entities: Ids, queries: int, is_eased: bool) -> Searcher:
+    engine, items, sharing = current(), (view.source, view.target)[side][entities], queries if is_eased else 1
     if isinstance(view, Terms):
-        return engine.keep(SparseIndex, items, view.weights.weight, view.mass[side][entities], queries)
+        return engine.keep(SparseIndex, items, view.weights.weight, view.mass[side][entities], sharing)
     if isinstance(view, Evidence):
         weight = view.worth[:, 0] + 0.02 * view.worth[:, 1]
-        return engine.keep(SparseIndex, items, weight, (items @ weight + 1) ** HUB_DAMPING, queries)
+        return engine.keep(SparseIndex, items, weight, (items @ weight + 1) ** HUB_DAMPING, sharing)
     if engine.device == "cpu":
         return engine.keep_faiss(DenseIndex, items, queries)
     return engine.keep(TorchIndex, items, engine.device)

@@ -14,8 +14,9 @@ _WORTH_THREADS = 1000  # queries
 class SparseIndex:
     """Finds the best `items` by weighted overlap, or by cosine given their masses."""
 
-    def __init__(self, items: Sparse, weight: Floats, item_mass: Floats, queries: int) -> None:
-        self._work = np.clip(WORK_IN_ALL / queries, LEAST_WORK, MOST_WORK)
+    def __init__(self, items: Sparse, weight: Floats, item_mass: Floats, sharing: int) -> None:
+        """So many queries are `sharing` the work."""
+        self._work = np.clip(WORK_IN_ALL / sharing, LEAST_WORK, MOST_WORK)
         counts = column_counts(items)
         self._terms = np.flatnonzero((counts > 0) & (counts <= self._work))  # the others can find nothing in time
         self._holders = scale(items[:, self._terms], rows=np.maximum(item_mass, 1e-9) ** -0.5).T.tocsr()
