@@ -75,7 +75,8 @@ class _Column:
     def first(self, entities: Ids) -> Ids:
         """Of each entity's values, the code of the first, or 0."""
         rows = np.where(self.groups.counts[entities] > 0, self.groups.starts[entities], -1)
-        return np.append(self.codes, np.uint64(0))[np.append(self.value, -1)[rows]]
+        codes: Ids = np.append(self.codes, np.uint64(0))[np.append(self.value, -1)[rows]]
+        return codes
 
     def distinct(self, values: Ids) -> Floats:
         columns = {"date": ["year", "month", "day"], "number": "number"}.get(self._kind, "text")

@@ -88,9 +88,8 @@ class Calibrator:
         def inputs(rows: Rows, names: tuple[str, ...] | None = None) -> Features:
             features = {name: column[rows] for name, column in contest.items() if names is None or name in names}
             features |= competition.seed_features(logits[rows], self.seeds)
-            for yardstick in filter(None, (self.decoys, self.triangles)):
-                features |= yardstick.features(logits[rows])
-            return features
+            features |= self.triangles.features(logits[rows]) if self.triangles else {}
+            return features | (self.decoys.features(logits[rows]) if self.decoys else {})
 
         network, odds = self.classifier.calibrator, logits.copy()
         asked = np.flatnonzero((logits > _HOPELESS) | (contest.get("cluster.shared", 0) > 0))
