@@ -45,7 +45,7 @@ class Rounds:
             model.vectors["meaning"] = vectors
         self._until_calm(MAX_ROUNDS_WITHIN if task.inputs.are_one else MAX_ROUNDS)
         if not (settings.fast or task.inputs.are_one):
-            anchors = self._winners(self.scored).above(SETTLED).with_certain(task.identities).pairs
+            anchors = self._winners(self.scored).above(TYPICAL).with_certain(task.identities).pairs
             trained = trained_views(task.inputs, anchors, task.open, settings.embedder, model.vectors, self.progress)
             model.vectors |= trained
             self._until_calm(ROUNDS_AFTER_TRAINING if trained else 0)
@@ -90,8 +90,9 @@ class Rounds:
             is_calm = abs(links.probability.sum() - before) <= CALM * (
                 links.probability.sum() - len(self.task.for_scoring.links)
             )
-            has_nothing_to_teach = len(links.above(SURE)) < FEW_LINKS and not (can_spread and len(links))
-            has_nothing_to_teach |= self.scores is not None and self.scores.calibrator.among_coincidences
+            may_be_chance = self.scores is not None and self.scores.calibrator.among_coincidences
+            could_spread = can_spread and len(links) and not may_be_chance
+            has_nothing_to_teach = len(links.above(SURE)) < FEW_LINKS and not could_spread
             if has_nothing_to_teach and self.count == 1:
                 return
             if (is_calm and self._blocking.is_past_opening) or self._are_the_labels(links):

@@ -23,6 +23,7 @@ def report_of(
         problem.exclusive[1] and not np.any(problem.original[links.pairs.source] != links.pairs.source),
     )
     precision = float(found.probability.mean()) if len(found) else None
+    is_doubtful = (precision or 1) < UNSURE or len(resolution.having("withheld")) > 2 * len(links)
     return Report(
         source_entities=source.size,
         target_entities=target.size,
@@ -35,7 +36,7 @@ def report_of(
         placeholders=tuple(sorted({*source.placeholders, *target.placeholders})),
         unreadable_values=source.unreadable_values + target.unreadable_values,
         why_empty=None if len(links) else _why_empty(sides, problem, resolution),
-        seem_unrelated=len(links) < FEW_MATCH * min(source.size, target.size) and (precision or 1) < UNSURE,
+        seem_unrelated=len(links) < FEW_MATCH * min(source.size, target.size) and is_doubtful,
         in_other_languages=not (settings.text_model or settings.source_vectors) and differ_in_language(source, target),
     )
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from kglink.core.arrays import Features, Flags, Floats, Rows
 from kglink.core.assignment import End
-from kglink.features.comparison import ANCHOR, FEW_LINKS, SETTLED
+from kglink.features.comparison import ANCHOR, SETTLED
 from kglink.scoring.classifier import INPUTS
 
 _NO_GROUND = ("kind.known", "key.known", "code.known", "mentions.known")  # these hold if one entity says nothing
-_LARGE, _SPRINKLING = 1000, 0.05
+_LARGE, _SPRINKLING, _BEYOND_CHANCE = 1000, 0.1, 0.97
 _MANY_LINKS = 0.95  # on the scale of `run.has_links`: about 600
 _A_HANDFUL = 0.2  # on the scale of `run.size`: ten entities
 TWO_VALUES = 0.3  # on the scale of `entities.most_said`
@@ -91,17 +91,17 @@ def only_cited(features: Features, ends: list[End], among: Rows) -> Flags:
 
 
 def are_coincidences(probability: Floats, entities: int) -> bool:
-    """Whether two large inputs have only a sprinkling of likely pairs, and next to no firm one.
+    """Whether two large inputs have only a sprinkling of likely pairs, and most of those are not firm.
 
     Chance makes that many, and in later rounds they would confirm each other.
     """
-    is_sparse = entities >= _LARGE and np.count_nonzero(probability > 0.5) < _SPRINKLING * entities
-    return bool(is_sparse and np.count_nonzero(probability > SETTLED) < FEW_LINKS)
+    likely, firm = (np.count_nonzero(probability > least) for least in (0.5, SETTLED))
+    return bool(entities >= _LARGE and likely < _SPRINKLING * entities and firm < likely / 2)
 
 
 def discounted(probability: Floats) -> Floats:
-    """Among coincidences, a pair that is not firm is neither linked nor learnt from."""
-    return np.where(probability > SETTLED, probability, probability * np.float32(ANCHOR))
+    """Among coincidences, a pair that is not next to certain is neither linked nor learnt from."""
+    return np.where(probability > _BEYOND_CHANCE, probability, probability * np.float32(ANCHOR))
 
 
 def ceiling(features: Features) -> Floats:
