@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, cast
 
 from kglink.cli.display import say
-from kglink.core.report import OTHER_LANGUAGES, UNRELATED, Report
+from kglink.core.report import OTHER_LANGUAGES, UNPROVEN, UNRELATED, Report
 
 if TYPE_CHECKING:
     from kglink.linker.cluster_result import ClusterResult
@@ -18,6 +18,8 @@ def summarize(result: "LinkResult") -> None:
         _of_clusters(cast("ClusterResult", result))
     else:
         _of_links(result)
+    if result.report.precision_unproven:
+        say(f"{UNPROVEN} `kglink audit` measures it.")
     if placeholders := result.report.placeholders[:_PLACEHOLDERS_SHOWN]:
         say(f"Ignored as placeholders: {', '.join(map(repr, placeholders))}.")
 

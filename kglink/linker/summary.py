@@ -11,6 +11,7 @@ from kglink.resolve.resolution import Problem, Resolution
 
 FEW_MATCH = 0.05  # of the smaller input's entities
 UNSURE = 0.85  # a mean probability
+CLEAR_CUT = 0.6  # the share of the likely pairs that a wanted precision must leave
 
 
 def report_of(
@@ -37,8 +38,15 @@ def report_of(
         unreadable_values=source.unreadable_values + target.unreadable_values,
         why_empty=None if len(links) else _why_empty(sides, problem, resolution),
         seem_unrelated=len(links) < FEW_MATCH * min(source.size, target.size) and is_doubtful,
+        precision_unproven=bool(len(found)) and _is_unproven(settings.precision, resolution),
         in_other_languages=not (settings.text_model or settings.source_vectors) and differ_in_language(source, target),
     )
+
+
+def _is_unproven(wanted: float | None, resolution: Resolution) -> bool:
+    """One wrong link among few breaks the promise, and on hard data even the surest links are wrong more often."""
+    links, likely = len(resolution.found), np.count_nonzero(resolution.having("withheld").probability > 0.5)
+    return wanted is not None and bool(links * (1 - wanted) < 1 or links < CLEAR_CUT * (links + likely))
 
 
 def _why_empty(sides: tuple[Records, Records], problem: Problem, resolution: Resolution) -> str:

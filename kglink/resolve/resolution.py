@@ -79,8 +79,10 @@ def resolve(problem: Problem, settings: MatchSettings) -> Resolution:
     leads, is_best = (_leading(problem, pairs, strength, by) for by in (TIE, -TIE))
 
     threshold = settings.min_probability
-    if settings.precision:
-        threshold = max(threshold, _threshold_for(settings.precision, scored[leads & is_linkable & (settled == 0)]))
+    if settings.precision:  # it aims at half the errors that are allowed, since its estimate can be that far off
+        threshold = max(
+            threshold, _threshold_for((1 + settings.precision) / 2, scored[leads & is_linkable & (settled == 0)])
+        )
     passes = is_linkable & ((settled > 0) | leads & (strength >= threshold))
     breaks, holds = np.zeros(len(pairs), bool), passes
     if problem.is_within:  # chains are judged once all the clusters are known

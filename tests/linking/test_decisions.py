@@ -173,6 +173,8 @@ def test_a_higher_precision_keeps_the_surer_links(tmp_path):
     strict = link(tmp_path, source, target, precision=wanted)
     assert 0 < len(strict) < len(usual)
     assert strict.report.estimated_precision >= wanted - 1e-6
+    assert "cannot vouch" in strict.report.remark and usual.report.remark is None
+    assert not link(tmp_path, source, target, precision=0.9).report.precision_unproven
 
 
 def test_classes_are_equivalent_and_the_predicate_can_be_set(tmp_path):
