@@ -68,6 +68,18 @@ def test_ontologies_are_linked_by_their_properties_too(tmp_path):
     assert short(project.links().table) == short(project.link(ours, theirs).links.table) == wanted
 
 
+def test_a_known_link_between_properties_keeps_its_inverse_and_lets_in_no_runner_up():
+    ours = ontology("a", [], ["borrows Person :Book", "lentTo Book :Person"], ":lentTo owl:inverseOf :borrows .")
+    properties = ["borrows Person :Book", "borrowsBook Person :Book", "withPatron Book :Person"]
+    theirs = ontology("b", [], properties, ":borrows owl:inverseOf :withPatron .")
+    seeds = [("http://a.example/borrows", "http://b.example/borrows")]
+    links = kglink.link(ours, theirs, seeds=seeds, cardinality="many-to-many", fast=True).links.table
+    assert list(short(links.filter(predicate=EQUIVALENT_PROPERTY))) == [
+        ("borrows", "borrows"),
+        ("lentTo", "withPatron"),
+    ]
+
+
 def thesaurus(name, terms, more=""):
     text = "".join(f':{term.replace(" ", "_")} a skos:Concept; skos:prefLabel "{term}"@en .' for term in terms)
     return graph(name, text + more)

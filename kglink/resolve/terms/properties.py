@@ -1,5 +1,7 @@
 """Which properties of two ontologies are the same, by their names, domains and ranges."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from kglink.core.graph import Graph, positions
@@ -9,7 +11,7 @@ from kglink.core.vocabulary import OWL, RDF, RDFS, XSD
 from kglink.prepare.describe import nodes
 from kglink.prepare.schema.headers import in_plain_words
 from kglink.resolve.axioms import list_members, statements
-from kglink.resolve.terms.vocabulary import ENDS, Vocabularies, Vocabulary, as_pairs, clear_winners, flagged
+from kglink.resolve.terms.vocabulary import ENDS, Vocabularies, Vocabulary, as_frame, as_pairs, clear_winners, flagged
 
 # How well two domains, or two ranges, fit. Classes that are known and unrelated get 0.
 SAME, KINDRED, UNSTATED = 3, 2, 1
@@ -27,6 +29,9 @@ def same_properties(both: Vocabularies, graphs: tuple[Graph, Graph]) -> Pairs:
     """
     if not all(side.records.is_property.any() for side in both.sides):
         return NO_PAIRS
+    given = both.constraints.links
+    given = given[both.sides[0].records.is_property[given.source] & both.sides[1].records.is_property[given.target]]
+    both = replace(both, links=Pairs.union(both.links, given))
     ours, theirs = map(_described, both.sides, graphs)
     ours, theirs = ours.rename({"entity": "source"}), theirs.rename({"entity": "target"})
     terms = (
@@ -55,7 +60,7 @@ def same_properties(both: Vocabularies, graphs: tuple[Graph, Graph]) -> Pairs:
     merit = pl.col("domain") + pl.col("range") + 2 * is_equal + is_verbatim
     found = clear_winners(_open(both, pairs).group_by(ENDS).agg(merit=merit.max())).select(ENDS)
 
-    inverses = found
+    inverses = pl.concat([found, as_frame(given)])
     for side, graph, end in zip(both.sides, graphs, ENDS, strict=True):
         one_way = _by_id(statements([graph], OWL + "inverseOf"), side)
         turned = pl.concat([one_way, one_way.select(subject="object", object="subject")]).drop_nulls()
