@@ -13,7 +13,7 @@ from kglink.core.links import LINK_COLUMNS, Links
 from kglink.core.prefixes import with_full_iris
 from kglink.core.settings import MatchSettings, Settings
 from kglink.core.vocabulary import EQUIVALENT_CLASS, EQUIVALENT_PROPERTY
-from kglink.io.read import read_pairs
+from kglink.io.read.pairs import read_seeds
 from kglink.io.read.plain_tables import read_any
 from kglink.io.row_ids import with_row_ids, with_tag
 from kglink.io.write import write_links, write_table
@@ -95,7 +95,7 @@ def find_schema(
     source: object, target: object, links: object, weights: str | Path | None, settings: Settings, progress: Progress
 ) -> SchemaResult:
     encoder = ColumnEncoder.load(weights)
-    known = None if links is None else read_pairs(links)
+    known = None if links is None else read_seeds(links)
     one = with_tag(read_any(source, settings.reading("source"), progress), source, settings.source_sheet)
     other = with_tag(read_any(target, settings.reading("target"), progress), target, settings.target_sheet)
     settings = with_full_iris(settings, [one, other])

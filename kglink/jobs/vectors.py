@@ -13,7 +13,8 @@ from kglink.core.records import Records
 from kglink.core.settings import Settings
 from kglink.embeddings.choices import slot
 from kglink.index.index import Index, Inputs
-from kglink.io.read import read_graph, read_pairs
+from kglink.io.read import read_graph
+from kglink.io.read.pairs import read_seeds
 from kglink.linker.preparation import described
 from kglink.progress import LOGGED, Progress
 from kglink.resolve.constraints import find_constraints
@@ -43,7 +44,7 @@ def embed_entities(
     """
     slot(embedder)  # refuses an unknown name before the inputs are read
     settings = Settings.load(config, **options)
-    pairs = None if seeds is None else read_pairs(seeds)
+    pairs = None if seeds is None else read_seeds(seeds)
     graphs = (
         read_graph(source, settings.reading("source"), progress),
         read_graph(target, settings.reading("target"), progress),
