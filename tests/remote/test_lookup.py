@@ -197,6 +197,15 @@ def test_what_is_chosen_by_itself(oxigraph, proxy, monkeypatch, caplog):
     assert looked_up(proxy(within_limits).url + "/query", longer, lookup=None).caveat
 
 
+def test_private_codes_are_sent_only_if_a_lookup_was_asked_for(oxigraph, proxy):
+    oxigraph.load((crowd(':firstName "{}" ; :surname "{}"') + AUTHORS).encode())
+    rows = ROWS.filter(id="pen_name").with_columns(name=pl.lit("\ue000 Twain"), patient=pl.lit("123-45-6789"))
+    for lookup in (None, True):
+        front = proxy(lambda request: None)
+        assert EX + "pen_name" in looked_up(front.url + "/query", rows, lookup=lookup).focus
+        assert any("123-45-6789" in request.query for request in front.requests) == bool(lookup)
+
+
 def test_published_links_are_no_identifiers(oxigraph):
     oxigraph.load((HEAD + AUTHORS).encode())
     published = pl.DataFrame({"source": [EX + "turned"], "target": [EX + "elsewhere"]})

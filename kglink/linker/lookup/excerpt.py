@@ -52,7 +52,10 @@ def whole_or_excerpt(
                 return read_graph(target, options, progress)
             except Incomplete:
                 reason = "cannot be counted"
-        progress.note(f"{store.name} {reason}, so only the source's candidates are read. --no-lookup forbids that.")
+        progress.note(
+            f"{store.name} {reason}, so it is sent the source's names and public identifiers, and only their "
+            "candidates are read. --lookup sends other codes too, and --no-lookup sends nothing."
+        )
         return lookup.read(known)
 
 
@@ -67,7 +70,9 @@ class _Lookup:
             is_large = self._population.exceeds(LARGE)
         except (InputError, Incomplete, NotUnderstood):  # a whole read can list the classes and graphs, and give advice
             return False
-        if not is_large or (self._ours.names.is_empty() and self._ours.identifiers.is_empty()):
+        if not is_large:
+            return False
+        if self._ours.names.is_empty() and self._ours.values.filter(identifiers.HAS_KNOWN_SCHEME).is_empty():
             return False
         return self._population.exceeds(FAR_LARGER * self._ours.size)
 

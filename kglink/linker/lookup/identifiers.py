@@ -7,7 +7,7 @@ import polars as pl
 from kglink.core.graph import Graph
 from kglink.core.records import Records
 from kglink.core.settings import Settings
-from kglink.core.text.identifiers import read_identifiers
+from kglink.core.text.identifiers import read_identifiers, shows_scheme
 from kglink.core.vocabulary import STRING, XSD
 from kglink.io.sparql.terms import iri, is_iri, literal
 from kglink.prepare.describe.choices import stated_values
@@ -29,6 +29,7 @@ _ADDRESSES = {
     "pmid": ("pubmed.ncbi.nlm.nih.gov/{}",),
     "imdb": ("www.imdb.com/title/{}/", "www.imdb.com/name/{}/"),
 }
+HAS_KNOWN_SCHEME = pl.col("scheme") != ""
 _IN_FOURS = ("isni", "orcid", "issn")
 _CODE = r"^[\w./:-]{4,40}$"
 _OBO = "purl.obolibrary.org/obo/"
@@ -52,9 +53,10 @@ def _identifiers(graph: Graph, records: Records, settings: Settings) -> pl.DataF
     is_code = raw.str.contains(_CODE) & raw.str.contains(r"\d") & pl.col("year").is_null()
     is_code &= ((pl.col("number") % 1 == 0) & (pl.col("number") > 9999)).fill_null(True)
     is_code &= raw.n_unique().over("property") > 0.9 * pl.len().over("property")
-    parts = [
-        values.filter(is_code | pl.col("scheme").is_not_null()).select(raw, pl.col("scheme").cast(pl.String), "text")
-    ]
+    is_sent = is_code | pl.col("scheme").is_not_null()
+    if not settings.lookup:  # other codes may be private, as the numbers of phones and patients are
+        is_sent &= HAS_KNOWN_SCHEME | shows_scheme(raw)
+    parts = [values.filter(is_sent).select(raw, pl.col("scheme").cast(pl.String), "text")]
     others = [] if graph.is_table else [records.entities.filter("linkable")["node"]]
     for key in settings.key:
         others.append(

@@ -35,7 +35,7 @@ def for_names(names: set[Name], habits: list[Habits], options: ReadOptions) -> l
         for name in (name for name in names if name.family):
             for given in (given for own in habits if own.role == GIVEN for given in own.spelt(name.first)):
                 for term in _literals(family.spelt(name.family), family.tags_for(name.language)):
-                    starts[term] |= {one[:START].lower() for one in (given, f"{given[0]}.", *name.other_given_names())}
+                    starts[term] |= {one[:START].lower() for one in (given, f"{given[:1]}.", *name.other_given_names())}
         asked += [with_given_name(family.path, own.path, starts, MOST_NAMESAKES) for own in habits if own.role == GIVEN]
     return asked
 
