@@ -45,12 +45,13 @@ class FolderCache:
         own = self.folder / f"{step}-{digests.of_values(build.__module__, *map(_key, arguments))[:16]}"
         file = own.with_name(own.name + _SUFFIX)
         try:
-            part: Any = mapped.load(file, lambda name: getattr(owner, name) if name else owner)
+            part: Any = mapped.load(file, partial(_held, owner))
         except (*shelf.UNREADABLE, AttributeError, ImportError):
             part = build(owner, *arguments)
             with suppress(OSError, OutputError, TypeError):
                 for folder in reversed([f for f in file.parents if self.root in f.parents]):
                     folder.mkdir(exist_ok=True)
+                file.unlink(missing_ok=True)  # a symbolic link would be written through
                 replace_files({file: partial(mapped.dump, part, _shared(owner))})
         if isinstance(part, Cacheable) and part is not owner:
             self._keep_latest(step, own)
@@ -71,8 +72,7 @@ class FolderCache:
         for draft in self.folder.rglob(".kglink-*"):
             with suppress(OSError):
                 draft.unlink()
-        for other in set(self.folder.parent.glob("*")) - {self.folder}:
-            shutil.rmtree(other, ignore_errors=True)
+        shelf.keep_only(self.folder.parent, {self.folder.name})
 
 
 def open_graph(folder: Path) -> Graph:
@@ -93,6 +93,13 @@ def _shared(owner: object) -> dict[str, object]:
     return {"": owner} | {name: value for name, value in held.items() if isinstance(value, pl.DataFrame | pl.Series)}
 
 
+def _held(owner: object, name: str) -> object:
+    """What `_shared` gave under that name."""
+    if name and not isinstance(getattr(owner, name), pl.DataFrame | pl.Series):
+        raise TypeError(f"{name} is not data.")
+    return getattr(owner, name) if name else owner
+
+
 def _key(argument: object) -> str:
     if isinstance(argument, np.ndarray):
         return hashlib.sha256(argument.tobytes()).hexdigest()
@@ -105,7 +112,7 @@ def _key(argument: object) -> str:
 def release() -> str:
     """A digest of all that a cached part could depend on, so that no change needs anyone to count up a version."""
     homes = Path(kglink.__file__).parent, ONTOLOGIES
-    files = sorted(file for home in homes for suffix in ("py", "npz", "ttl") for file in home.rglob(f"*.{suffix}"))
+    files = sorted(file for home in homes for end in ("py", "npz", "ttl", "txt") for file in home.rglob(f"*.{end}"))
     code = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
     hashing = pl.DataFrame({"text": ["a", "a longer text"], "number": [1, 2]}).hash_rows().to_list()  # may vary by CPU
     return digests.of_values(code, hashing, sys.byteorder, *map(version, _LIBRARIES))[:16]

@@ -109,6 +109,8 @@ def _instance(module: str, name: str, state: dict[str, Callable[[], Any]]) -> ob
     kind = getattr(import_module(module), name) if module.startswith("kglink.") else None
     if not isinstance(kind, type) or kind.__module__ != module:
         raise TypeError(f"{module}.{name} is no class of kglink.")
+    if any(field.startswith("__") or callable(getattr(kind, field, None)) for field in state):
+        raise TypeError(f"A method of {name} is not data.")
     if issubclass(kind, tuple):
         return tuple.__new__(kind, [read() for read in state.values()])
     # Columns of text cannot be mapped, so each attribute is read on first use, and once for all copies.

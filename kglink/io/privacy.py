@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kglink.core.errors import KglinkError
 from kglink.io.digests import files_at
+from kglink.io.sparql.kinds import as_path, is_index
 from kglink.progress import Progress
 
 
@@ -20,7 +21,8 @@ def close_folder(
         return
     closed = 0
     for data in inputs:
-        files = files_at(data).values()  # none for a server or a Python object, whose readers are unknown
+        files = [*files_at(data).values()]  # none for a server or a Python object, whose readers are unknown
+        files += [as_path(data)] if is_index(data) else []  # only its folder was closed
         if not files or not all(map(_is_public, files)):
             closed |= stat.S_IRWXO
         if not all(file.stat().st_mode & stat.S_IRGRP for file in files):

@@ -71,6 +71,9 @@ def make_index(
     folder, options = Path(os.path.abspath(as_path(place))), settings.reading("target")  # noqa: PTH100
     _check_place(folder, data)
     graph = read_graph(data, options, progress)
+    if isinstance(graph.cache, FolderCache):  # a wrong cache must not take the place of the triples
+        with suppress(*shelf.UNREADABLE):
+            graph = shelf.load(graph.cache.root, "graph")
     if graph.is_table and options.base:
         raise SettingsError("An index keeps the ids of a table's rows as they are. Give --target-base when you link.")
     chosen = with_choices(graph, options).model_dump(include=CHOICES, exclude_defaults=True)

@@ -34,7 +34,7 @@ def described(
     ours, theirs = better_guesses(source, target)
     source = described_as(graphs[0], settings, "source", ours) if ours else source
     target = described_as(graphs[1], settings, "target", theirs) if theirs else target
-    target = target if settings.language else labelled_like(target, source)
+    target = target if settings.language or "language" in graphs[1].choices else labelled_like(target, source)
     return paired(source, target, progress, keep_counters=keep_counters)
 
 

@@ -45,7 +45,7 @@ def people(_people, tmp_path):
 
 
 def parts(index):
-    return {file: file.stat().st_ino for file in index.rglob("*.part")}
+    return {file: file.stat().st_mtime_ns for file in index.rglob("*.part")}
 
 
 def test_it_gives_the_same_pairs_and_a_project_stands_on_it(world, tmp_path, monkeypatch):
@@ -161,3 +161,54 @@ def test_an_index_of_the_first_format_opens_whole(tmp_path):
     kept, read = kglink.read_graph(tmp_path), kglink.read_graph(PEOPLE)
     assert_frame_equal(kept.statements(), read.statements())
     assert (kept.is_table, kept.choices) == (True, {"ignore": ("shelf",)})
+
+
+def test_the_cache_harms_nothing_that_a_symbolic_link_in_it_leads_to(people, tmp_path):
+    (notes := tmp_path / "scratch/thesis/notes.txt").parent.mkdir(parents=True)
+    notes.write_text("mine")
+    (part,) = people.glob("*/cache/*/graph-*.part")
+    part.unlink()
+    part.symlink_to(notes)
+    assert (len(kglink.read_graph(people).nodes), notes.read_bytes()) == (3, b"mine")
+    shutil.rmtree(part.parents[1])
+    part.parents[1].symlink_to(tmp_path / "scratch")
+    kglink.build_index(people)
+    assert notes.exists()
+
+
+def test_renewing_goes_by_the_triples_and_not_by_the_cache(people):
+    (part,) = people.glob("*/cache/*/graph-*.part")
+    with part.open("wb") as stream:
+        mapped.dump(kglink.read_graph(PEOPLE.head(2)), {}, stream)
+    assert len(kglink.read_graph(people).nodes) == 2
+    assert kglink.build_index(people).entities == len(kglink.read_graph(people).nodes) == 3
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        {"known": "rmdir"},
+        {"module": "kglink.core.graph", "class": "Graph", "state": {"__del__": 0}},
+        {"module": "kglink.core.graph", "class": "Graph", "state": {"edges": 0}},
+    ],
+)
+def test_a_part_that_names_a_method_is_made_again(people, contents):
+    (part,) = people.glob("*/cache/*/graph-*.part")
+    part.write_bytes(json.dumps(contents).encode() + bytes(8))
+    assert len(kglink.read_graph(people).nodes) == 3
+
+
+def test_a_copy_of_a_closed_index_is_closed_to_the_group_too(people, tmp_path):
+    people.chmod(0o700)
+    (folder := tmp_path / "project").mkdir()
+    folder.chmod(0o755)
+    kglink.link(PEOPLE, people, project=folder, fast=True)
+    assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_the_language_of_an_index_holds(tmp_path):
+    label = "<http://www.w3.org/2000/01/rdf-schema#label>"
+    (source := tmp_path / "source.ttl").write_text(f'<urn:a:1> {label} "Vienna"@en .')
+    (target := tmp_path / "target.ttl").write_text(f'<urn:b:1> {label} "Vienna"@en, "Wien"@de .')
+    index = kglink.build_index(target, tmp_path / "index", language="de")
+    assert kglink.link(source, index, fast=True).to_polars()["target_label"].to_list() == ["Wien"]
