@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,7 +44,8 @@ def link(
     classifier = None if isinstance(options.get("eager"), str) else options.pop("eager", None)
     settings = Settings.load(config, **options)
     guidance = replace(read_guidance(seeds, labels, pairs, properties, transforms, progress), eager=classifier)
-    return and_publish(lambda: find_links(source, target, guidance, settings, progress), publish, settings, progress)
+    job = partial(find_links, source, target, guidance, settings, progress, store=publish)
+    return and_publish(job, publish, settings, progress)
 
 
 def and_publish(job: Callable[[], Result], store: object, settings: Settings, progress: Progress) -> Result:
@@ -98,12 +100,15 @@ def check_job(settings: Settings, guidance: Guidance) -> None:
 
 
 def find_links(
-    source: object, target: object, guidance: Guidance, settings: Settings, progress: Progress
+    source: object, target: object, guidance: Guidance, settings: Settings, progress: Progress, store: object = None
 ) -> LinkResult:
     started = datetime.now(UTC)
     check_job(settings, guidance)
     source_graph = read_graph(source, settings.reading("source"), progress)
-    target_graph = read_target(target, source_graph, settings, named_in(guidance), progress)
+    # Publishing would remove the earlier links that a look-up misses, and only a project knows those.
+    is_whole = settings.lookup is None and not (store is None and settings.publish is None)
+    reading = settings.model_copy(update={"lookup": False}) if is_whole else settings
+    target_graph = read_target(target, source_graph, reading, named_in(guidance), progress)
     settings = with_full_iris(settings, [source_graph, target_graph])
     result = link_graphs(source_graph, target_graph, settings, guidance, progress)
     return replace(result, origin=Origin(source_graph, target_graph, settings, started))

@@ -197,6 +197,13 @@ def test_what_is_chosen_by_itself(oxigraph, proxy, monkeypatch, caplog):
     assert looked_up(proxy(within_limits).url + "/query", longer, lookup=None).caveat
 
 
+def test_a_run_that_publishes_with_no_project_reads_the_whole_target(oxigraph, tmp_path):
+    oxigraph.load((crowd() + AUTHORS).encode())
+    assert looked_up(oxigraph.query_url, ROWS[:1], lookup=None).caveat
+    result = kglink.link(ROWS[:1], oxigraph.query_url, publish=tmp_path / "store", graph="https://links.example/")
+    assert result.published and result.report.lookup is None
+
+
 def test_private_codes_are_sent_only_if_a_lookup_was_asked_for(oxigraph, proxy):
     oxigraph.load((crowd(':firstName "{}" ; :surname "{}"') + AUTHORS).encode())
     rows = ROWS.filter(id="pen_name").with_columns(name=pl.lit("\ue000 Twain"), patient=pl.lit("123-45-6789"))
