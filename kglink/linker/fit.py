@@ -5,7 +5,7 @@ import numpy as np
 from kglink.core.arrays import Flags
 from kglink.core.assignment import TIE, among_best, ends_of, leaders
 from kglink.core.execution import own_threads
-from kglink.core.pairs import NOTHING_SCORED, Pairs, Scored
+from kglink.core.pairs import NO_PAIRS, NOTHING_SCORED, Pairs, Scored
 from kglink.core.rules import check_rules
 from kglink.core.settings import MatchSettings
 from kglink.core.state import RunState
@@ -38,6 +38,7 @@ class Rounds:
         self._blocking = Blocking(is_within=self.task.inputs.are_one)
         self._has_shrunk, self._is_inferring = False, self.task.cardinality is None
         self._start: Scored | None = None
+        self._first = NO_PAIRS  # the first round's contenders
 
     def run(self, settings: MatchSettings) -> Scored:
         task, model = self.task, self.model
@@ -107,6 +108,7 @@ class Rounds:
         model, known, undecided = self.model, self.task.for_scoring, self._undecided()
         is_spelt_alike = self.scores is not None and self._is_spelt_alike(self.scores)
         if self.scores:
+            self._first = self.scored.pairs[self.scores.contenders] if self.count == 1 else self._first
             self._blocking.keep(self.scored.pairs, self._contenders(self.scores, undecided))
             self.scores = None  # frees the last round's features
         model.fit(self._next_labels())
@@ -114,6 +116,8 @@ class Rounds:
         proposed = [self._blocking.next(views, undecided, len(model.labels.sure))]
         if self.task.inputs.are_one:
             proposed.append(implied(model.winners.above(ANCHOR), len(self.task.source)))
+        if self._is_inferring and self.count == INFERRING_ROUND and not all(model.exclusive):
+            proposed.append(self._first)  # some were dropped for a partner that now proves not to be the only one
         candidates = Pairs.union(*proposed)
         if self.count == 0:
             check_rules(known.rules, candidates, (len(self.task.source), len(self.task.target)))
