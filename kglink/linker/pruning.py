@@ -11,7 +11,7 @@ from kglink.core.rules import breaking
 from kglink.features.comparer import Comparer
 from kglink.linker.task import Task
 
-LOOKALIKES = 2  # of each source entity
+LOOKALIKES = 1  # of each source entity
 
 
 def pruned(candidates: Pairs, task: Task, comparer: Comparer) -> Pairs:
