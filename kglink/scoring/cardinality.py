@@ -12,6 +12,7 @@ from kglink.scoring.scorer import Scores, score
 PLAIN = 0.7  # the probability, with no rival to stop it, from which a pair is plainly a link
 POSSIBLE = 0.15  # enough for a pair that shares more words than namesakes do
 MIN_SHARING = 8
+FIVE_WORDS = 0.68  # on the scale of `names.words`. Things rarely share a longer name by chance
 PLAIN_SHARE, WORDY_SHARE = 0.1, 0.04  # of the linked entities, which must have several such copies
 
 
@@ -46,6 +47,7 @@ def _copies(features: Features, probability: Floats) -> tuple[Flags, Flags]:
     conflicts = (column("value_facts.conflict") > 0.3) | (column("neighbour_facts.conflict") > 0.3)
     conflicts |= (column("code.known") == 1) & (column("code.worst") < 1)
     # A bare name fits all its namesakes in an authority, and that makes them no copies of each other.
-    may_be = has_name & ~conflicts & ~((column("names.equal") > 0) & (column("entities.least_said") < TWO_VALUES))
+    is_bare = (column("entities.least_said") < TWO_VALUES) & (column("names.words") < FIVE_WORDS)
+    may_be = has_name & ~conflicts & ~(is_bare & (column("names.equal") > 0))
     plain = may_be & (probability > PLAIN) & (column("weights.worst") <= 0.4)
     return plain, may_be & (probability > POSSIBLE) & (column("words.amount") >= 0.65)
