@@ -13,6 +13,7 @@ from kglink.core.pairs import Pairs
 from kglink.core.records import Records
 from kglink.core.text.contrasts import CONTRASTING_PREFIX, NEGATIONS, SUFFIXES
 from kglink.core.text.legal_forms import SHORT_FORMS
+from kglink.core.text.names import nicknames
 from kglink.core.text.normalize import MARKS
 from kglink.features.comparison import AGAINST, FOR, NEUTRAL, squash
 from kglink.features.similarities import scores
@@ -241,8 +242,5 @@ def _spelt(words: pl.Series) -> Ids:
 
 @cache
 def _nicknames() -> Ids:
-    from nicknames import with_names_csv_path
-
-    with with_names_csv_path() as path:
-        table = pl.read_csv(path)
+    table = nicknames()
     return np.sort(table["name1"].hash().to_numpy() ^ table["name2"].hash().to_numpy())

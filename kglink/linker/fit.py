@@ -101,8 +101,10 @@ class Rounds:
 
     def _are_the_labels(self, links: Scored) -> bool:
         """Whether a round has found just the links that it learnt from, so that the next would repeat it."""
+        if self.count != INFERRING_ROUND:
+            return False
         changed = np.setxor1d(links.pairs.keys, self.model.winners.above(TYPICAL).pairs.keys, assume_unique=True)
-        return self.count == INFERRING_ROUND and len(changed) <= REPEATING * len(links)
+        return len(changed) <= REPEATING * len(links)
 
     def _round(self) -> None:
         model, known, undecided = self.model, self.task.for_scoring, self._undecided()

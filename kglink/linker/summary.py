@@ -23,8 +23,8 @@ def report_of(
         problem.exclusive[0],
         problem.exclusive[1] and not np.any(problem.original[links.pairs.source] != links.pairs.source),
     )
-    precision = float(found.probability.mean()) if len(found) else None
-    is_doubtful = (precision or 1) < UNSURE or len(resolution.having("withheld")) > 2 * len(links)
+    precision, withheld = float(found.probability.mean()) if len(found) else None, resolution.having("withheld")
+    is_doubtful = (precision or 1) < UNSURE or len(withheld) > 2 * len(links)
     return Report(
         source_entities=source.size,
         target_entities=target.size,
@@ -38,15 +38,14 @@ def report_of(
         unreadable_values=source.unreadable_values + target.unreadable_values,
         why_empty=None if len(links) else _why_empty(sides, problem, resolution),
         seem_unrelated=len(links) < FEW_MATCH * min(source.size, target.size) and is_doubtful,
-        precision_unproven=bool(len(found)) and _is_unproven(settings.precision, resolution),
+        precision_unproven=_is_unproven(settings.precision, len(found), int((withheld.probability > 0.5).sum())),
         in_other_languages=not (settings.text_model or settings.source_vectors) and differ_in_language(source, target),
     )
 
 
-def _is_unproven(wanted: float | None, resolution: Resolution) -> bool:
+def _is_unproven(wanted: float | None, links: int, left_out: int) -> bool:
     """One wrong link among few breaks the promise, and on hard data even the surest links are wrong more often."""
-    links, likely = len(resolution.found), np.count_nonzero(resolution.having("withheld").probability > 0.5)
-    return wanted is not None and bool(links * (1 - wanted) < 1 or links < CLEAR_CUT * (links + likely))
+    return wanted is not None and links > 0 and (links * (1 - wanted) < 1 or links < CLEAR_CUT * (links + left_out))
 
 
 def _why_empty(sides: tuple[Records, Records], problem: Problem, resolution: Resolution) -> str:

@@ -12,7 +12,7 @@ from kglink.core.settings import EXCLUSIVE, Cardinality
 from kglink.core.vocabulary import RELATIONS
 from kglink.linker.result import LinkResult
 from kglink.project.chains import Chains, ends_of, reached
-from kglink.project.decisions import IS_RELATION, PAIR, by_pair, in_force
+from kglink.project.decisions import IS_FIRM, IS_RELATION, PAIR, by_pair, in_force
 from kglink.project.entities import Entities, turned
 from kglink.project.errors import DecisionConflict
 
@@ -73,7 +73,7 @@ class Binding:
     def proposed(self, found: pl.DataFrame, taught: pl.DataFrame, predicate: str | None) -> pl.DataFrame:
         """The relations that a run `found` by itself. A decision on the pair ends one, as does an equivalent."""
         related = found.select(*LINK_COLUMNS).filter(is_relation(predicate))
-        for settled in (taught, self.decided.filter(pl.col("verdict") != "unsure")):
+        for settled in (taught, self.decided.filter(IS_FIRM)):
             related = related.join(settled, PAIR, "anti", maintain_order="left")
         return related.join(self.same, "source", "anti", maintain_order="left")
 

@@ -93,3 +93,11 @@ def life_dates(headings: pl.Series) -> pl.DataFrame:
     closing = pl.when(pl.col("opening").str.ends_with("(")).then(pl.lit("")).otherwise("closing")
     found = {"name": name + closing, "birth": birth.fill_null(pl.col("born")), "death": death.fill_null(pl.col("died"))}
     return parts.select(pl.when(is_life).then(part).alias(column) for column, part in found.items())
+
+
+def nicknames() -> pl.DataFrame:
+    """English given names in `name1`, each beside a nickname in `name2`."""
+    from nicknames import with_names_csv_path
+
+    with with_names_csv_path() as path:
+        return pl.read_csv(path).select("name1", "name2")

@@ -64,9 +64,6 @@ def read_delimited(name: str, data: bytes, format: str, progress: Progress) -> D
 
 
 def _decoded(name: str, data: bytes) -> tuple[str, str]:
-    if b"\0" not in data:  # as UTF-16 has, which would pass
-        with suppress(UnicodeDecodeError):  # chardet takes a while to load its models
-            return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read(), "utf-8"
     import chardet
 
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=True)

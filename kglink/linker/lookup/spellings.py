@@ -13,7 +13,7 @@ import polars as pl
 from anyascii import anyascii
 
 from kglink.core.records import PATH_STEP, Records
-from kglink.core.text.names import QUALIFIER, life_dates, turned
+from kglink.core.text.names import QUALIFIER, life_dates, nicknames, turned
 from kglink.core.text.normalize import repaired
 from kglink.features.values import YEAR
 from kglink.io.read.remote.holders import Example, Path
@@ -198,9 +198,6 @@ class Habits:
 
 @cache
 def _nicknames() -> dict[str, list[str]]:
-    from nicknames import with_names_csv_path
-
-    with with_names_csv_path() as path:
-        pairs = pl.read_csv(path).select("name1", "name2")
+    pairs = nicknames()
     both = pl.concat([pairs, pairs.select(name1="name2", name2="name1")])
     return dict(both.group_by("name1").agg(pl.col("name2").str.to_titlecase()).rows())
