@@ -80,7 +80,14 @@ def test_a_bare_name_finds_the_concept_that_is_described_and_not_one_that_is_cit
 
 @pytest.mark.parametrize(
     ("likely", "firm", "entities", "expected"),
-    [(90, 2, 5000, True), (200, 30, 5000, True), (40, 80, 5000, False), (600, 2, 5000, False), (9, 2, 500, False)],
+    [
+        (90, 2, 5000, True),
+        (90, 20, 5000, True),
+        (400, 2, 5000, True),
+        (40, 80, 5000, False),
+        (600, 2, 5000, False),
+        (9, 2, 500, False),
+    ],
 )
 def test_a_sprinkling_of_likely_pairs_between_large_inputs_is_chance(likely, firm, entities, expected):
     assert are_coincidences(np.repeat([0.7, 0.95, 0.1], [likely, firm, 3000]), entities) == expected
