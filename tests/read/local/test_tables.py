@@ -36,7 +36,7 @@ TYPED = {
     "content",
     [
         CLEAN,
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r"),
         CLEAN.encode("utf-16"),
