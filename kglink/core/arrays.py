@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix
 
 Flags: TypeAlias = NDArray[np.bool_]
@@ -16,6 +16,31 @@ Rows: TypeAlias = slice | Ids
 
 EVERY_ROW = slice(None)
 _SHORT = 1000
+_ENTRIES = 2**22  # of a sparse matrix at once
+
+
+def of_rows(features: Features, rows: Rows) -> Features:
+    """A column that takes no memory, being constant, stays so."""
+    size = len(range(*rows.indices(len(next(iter(features.values()), ()))))) if isinstance(rows, slice) else len(rows)
+    return {
+        name: column[rows] if column.strides != (0,) or size > len(column) else column[:size]
+        for name, column in features.items()
+    }
+
+
+def row_range(matrix: Sparse, rows: slice) -> Sparse:
+    """`matrix[rows]`, for which SciPy would look at each entry twice."""
+    starts = matrix.indptr[rows.start : rows.stop + 1]
+    own = slice(starts[0], starts[-1])
+    return csr_matrix((matrix.data[own], matrix.indices[own], starts - starts[0]), (len(starts) - 1, matrix.shape[1]))
+
+
+def row_sums(matrix: Sparse, weights: Floats) -> Floats:
+    """`matrix @ weights`, without a copy of all its entries as floats."""
+    step = max(matrix.shape[0] * _ENTRIES // max(matrix.nnz, 1), 1)
+    if matrix.shape[0] <= step:
+        return np.asarray(matrix @ weights)
+    return np.concatenate([row_range(matrix, slice(n, n + step)) @ weights for n in range(0, matrix.shape[0], step)])
 
 
 def incidence(rows: Ids | pl.Series, columns: Ids | pl.Series, shape: tuple[int, int]) -> Sparse:
@@ -23,18 +48,34 @@ def incidence(rows: Ids | pl.Series, columns: Ids | pl.Series, shape: tuple[int,
     return csr_matrix((np.ones(len(rows), np.float32), (np.asarray(rows), np.asarray(columns))), shape=shape)
 
 
-def binary(matrix: Sparse) -> Sparse:
-    return csr_matrix((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+def binary(matrix: Sparse, dtype: DTypeLike = np.float32) -> Sparse:
+    return csr_matrix((np.ones(matrix.nnz, dtype), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def column_counts(matrix: Sparse) -> Floats:
-    return np.bincount(matrix.indices, minlength=matrix.shape[1]).astype(np.float32)
+    counts, step = np.zeros(matrix.shape[1], np.float32), max(_ENTRIES, 2 * matrix.shape[1])
+    for start in range(0, matrix.nnz, step):  # NumPy first copies what it counts into wider numbers
+        counts += np.bincount(matrix.indices[start : start + step], minlength=len(counts))
+    return counts
 
 
 def only_columns(matrix: Sparse, is_wanted: Flags) -> Sparse:
     """Of the same shape, with the other columns empty."""
     kept = np.flatnonzero(is_wanted[matrix.indices]).astype(matrix.indptr.dtype)
     return csr_matrix((matrix.data[kept], matrix.indices[kept], np.searchsorted(kept, matrix.indptr)), matrix.shape)
+
+
+def held_by(holders: Sparse, things: Ids) -> Sparse:
+    """From a row of holders for each thing, to a row for each holder of these `things`, by their positions."""
+    return holders[things].T.tocsr()
+
+
+def moved(matrix: Sparse, columns: Ids, width: int) -> Sparse:
+    """With each column at its place in `columns`, or left out where that is negative."""
+    places = columns.take(matrix.indices)
+    kept = np.flatnonzero(places >= 0)
+    parts = matrix.data.take(kept), places.take(kept), np.searchsorted(kept, matrix.indptr)
+    return csr_matrix(parts, (matrix.shape[0], width))
 
 
 def scale(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = None) -> Sparse:
@@ -57,13 +98,20 @@ class Cheapest:
     def within(self, matrix: Sparse, budget: float, *, by_count: bool = False) -> Sparse:
         """Keep each row's cheapest entries while their total cost, or their count, is within the budget."""
         ranked = csr_matrix((matrix.data.copy(), self._rank[matrix.indices], matrix.indptr), shape=matrix.shape)
-        ranked.sort_indices()
+        kept = cheapest_first(ranked, budget, None if by_count else self._cost)
+        return csr_matrix((kept.data, self._order[kept.indices], kept.indptr), shape=matrix.shape)
+
+
+def cheapest_first(ranked: Sparse, budget: float, cost: Floats | Ids | None) -> Sparse:
+    """`Cheapest.within`, where the columns are in the order of their cost already. It sorts the rows of `ranked`."""
+    ranked.sort_indices()
+    first, counts = ranked.indptr[:-1], np.minimum(np.diff(ranked.indptr), int(budget))
+    if cost is not None:
         spent = np.zeros(ranked.nnz + 1, np.int64)
-        np.cumsum(np.ones(ranked.nnz, bool) if by_count else self._cost[ranked.indices], out=spent[1:], dtype=np.int64)
-        first = ranked.indptr[:-1]
+        np.cumsum(cost.take(ranked.indices), out=spent[1:], dtype=np.int64)
         counts = np.minimum(np.searchsorted(spent, spent[first] + int(budget), "right") - 1, ranked.indptr[1:]) - first
-        kept = spans(first, counts)
-        return csr_matrix((ranked.data[kept], self._order[ranked.indices[kept]], offsets(counts)), shape=matrix.shape)
+    kept = spans(first, counts)
+    return csr_matrix((ranked.data.take(kept), ranked.indices.take(kept), offsets(counts)), shape=ranked.shape)
 
 
 def offsets(counts: Ids) -> Ids:

@@ -5,6 +5,8 @@ from copy import copy
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
+from kglink.core.execution import current
+
 Arguments = ParamSpec("Arguments")
 Owner = TypeVar("Owner", bound="Cacheable")
 Part = TypeVar("Part")
@@ -20,6 +22,9 @@ class Cacheable:
 
     cache: Cache | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(vars(self))  # another thread may add a property while this is packed
+
     def with_cache(self, cache: Cache | None) -> Self:
         return self.shown_as(cache=cache)
 
@@ -31,7 +36,9 @@ class Cacheable:
 
 
 def recall(build: Callable[..., Part], owner: Cacheable, *arguments: object) -> Part:
-    return owner.cache.recall(build, owner, *arguments) if owner.cache else build(owner, *arguments)
+    if owner.cache:
+        return current().kept(owner.cache.recall(build, owner, *arguments), owner)
+    return current().run(build, owner, *arguments)
 
 
 def cached(build: Callable[Concatenate[Owner, Arguments], Part]) -> Callable[Concatenate[Owner, Arguments], Part]:

@@ -5,17 +5,20 @@ from hashlib import sha256
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from rapidfuzz.distance import Prefix
 
 
 def coded(names: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct names in order, and each name's position among them."""
     met = names.to_frame("name").lazy().cast(pl.Categorical(pl.Categories.random())).collect(engine="streaming")["name"]
     distinct = met.unique()
-    order = distinct.cast(pl.String).arg_sort()
+    texts = distinct.cast(pl.String)
+    alike = Prefix.similarity(str(texts.min()), str(texts.max()))  # IRIs sort several times as fast without that
+    order = texts.str.slice(alike).arg_sort()
     codes = distinct.to_physical().gather(order).to_numpy()
     position = np.empty(int(codes.max(initial=0)) + 1, np.uint32)
     position[codes] = np.arange(len(distinct))
-    return distinct.gather(order).cast(pl.String), pl.Series(position[met.to_physical().to_numpy()])
+    return texts.gather(order), pl.Series(position[met.to_physical().to_numpy()])
 
 
 def digest(*frames: pl.DataFrame) -> str:

@@ -15,6 +15,7 @@ from kglink.core.text.identifiers import as_isbn_13
 from kglink.core.vocabulary import terms_with_role
 
 BATCH = 100_000  # values
+BYTES_PER_FACT = 80  # that a step on all the facts of an input takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,11 @@ class Records(Cacheable):
     def graph_size(self) -> int:
         """How many entities there are to be a neighbour or a type."""
         return len(self)
+
+    @property
+    def step_size(self) -> int:
+        """About how many bytes it takes to make one part of their index."""
+        return BYTES_PER_FACT * (len(self.values) + len(self.relations))
 
     @property
     def unread(self) -> int:

@@ -46,6 +46,12 @@ class EngineSettings(_Strict):
 
     engine: Literal["local", "dask"] = Field(default="local", description="Where the heavy work runs.")
     scheduler: str | None = Field(default=None, description="Address of the Dask scheduler, such as tcp://host:8786.")
+    memory: str | None = Field(
+        default=None, description="Memory to work in, such as 8G. Default: a quarter of the machine's."
+    )
+    scratch: Path | None = Field(
+        default=None, description="Folder for what does not fit in memory. Default: the one for temporary files."
+    )
     device: Literal["auto", "cpu", "cuda"] = Field(
         default="cpu", description="For the trainers, the text model and dense search."
     )
@@ -214,7 +220,7 @@ class Settings(PublishSettings, RdfSettings, EngineSettings, MatchSettings, Inpu
     @property
     def files(self) -> list[Path]:
         """The files that these settings name."""
-        return [value for _, value in self if isinstance(value, Path)]
+        return [value for name, value in self if isinstance(value, Path) and name != "scratch"]
 
     def reading_at(self, position: int) -> ReadOptions:
         """The source's settings apply to the first input, and the target's to all the others."""
@@ -244,7 +250,8 @@ DESCRIBING = {"language", *(f"{side}_{name}" for side in ("source", "target") fo
 RULING = {"require", "source_id", "target_id"}  # and those on which the rules do
 
 # Those that bear on a stored index, which is read as a target.
-INDEXING = {name for name in InputSettings.model_fields if not name.startswith("source_")} | {"target_base"}
+INDEXING = {name for name in InputSettings.model_fields if not name.startswith("source_")}
+INDEXING |= {"target_base", "memory", "scratch"}
 
 # The settings that have no bearing on the duplicates within one input.
 TWO_INPUTS_ONLY = {name for name in Settings.model_fields if name.startswith("target_")}

@@ -1,11 +1,12 @@
 """Views put the entities of both inputs into one space, in which they can be searched and compared."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, cast
 
 import numpy as np
 
-from kglink.core.arrays import Floats, Sparse
+from kglink.core.arrays import Floats, Sparse, row_sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +36,24 @@ class Weights:
         entities, is_used = np.float32(sum(sizes)), (counts[0] > 0.5, counts[1] > 0.5)
         self.is_shared = is_used[0] & is_used[1]
         # The square of the inverse document frequency: the term's part in a dot product.
-        self.weight: Floats = np.log1p(entities / np.maximum(counts[0] + counts[1], 1)) ** 2 * trust
+        weight = np.log1p(entities / np.maximum(counts[0] + counts[1], 1)) ** 2 * trust
         self.unit = float(np.log1p(max(sum(sizes), 1)) ** 2)
         # 1 for a term that one entity has on each side, and less as more have it.
-        self.rarity: Floats = trust / np.maximum(np.maximum(*counts), 1)
+        rarity = trust / np.maximum(np.maximum(*counts), 1)
+        self.worth: Floats = np.column_stack([weight, rarity]).astype(np.float32, copy=False)
         # A term that the other input never uses cannot agree, unless that input is too small to show its habits.
         self.findable = [
-            self.weight * np.maximum(is_used[other], np.exp(-counts[own] * (sizes[other] / max(sizes[own], 1))))
+            weight * np.maximum(is_used[other], np.exp(-counts[own] * (sizes[other] / max(sizes[own], 1))))
             for own, other in ((0, 1), (1, 0))
         ]
+
+    @property
+    def weight(self) -> Floats:
+        return self.worth[:, 0]
+
+    @property
+    def rarity(self) -> Floats:
+        return self.worth[:, 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +68,11 @@ class Terms:
 
     @classmethod
     def of(cls, source: Sparse, target: Sparse, weights: Weights) -> Self:
-        mass = source @ weights.weight, target @ weights.weight
-        return cls(source, target, weights, mass, (source @ weights.findable[0], target @ weights.findable[1]))
+        mass = row_sums(source, weights.weight), row_sums(target, weights.weight)
+        findable = row_sums(source, weights.findable[0]), row_sums(target, weights.findable[1])
+        return cls(source, target, weights, mass, findable)
 
-    @property
+    @cached_property
     def is_idle(self) -> bool:
         return not (self.target.nnz and self.mass[0].any())
 

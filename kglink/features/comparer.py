@@ -1,12 +1,13 @@
 """The one table of features, and how they are computed: EAGER's fusion of embeddings and attribute similarities."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from kglink.core.arrays import Features, Flags
-from kglink.core.execution import CHUNK, each
+from kglink.core.arrays import Features, Flags, of_rows
+from kglink.core.execution import each, has_room, in_batches, is_one_batch
 from kglink.core.pairs import Pairs
 from kglink.features import run_fitted, words
 from kglink.features.comparison import Comparison, PseudoLabels, Remembered
@@ -87,6 +88,7 @@ class Comparer:
         self.comparisons |= {name: kind(name, inputs, self.comparisons) for name, kind in (FIRST | SECOND).items()}
         self.placed: Placed = {}  # the whole source
         self._labels, self._is_large = PseudoLabels(), len(inputs.source) + len(inputs.target) > 2000
+        self._step = max(side.step_size for side in inputs.records)
         self._prepare(fitted=False)
         fixed = dict(self.placed)
         self._fixed = Remembered(partial(self._transform, fixed))
@@ -98,7 +100,7 @@ class Comparer:
     def fit_transform(self, pairs: Pairs, is_rival: Flags) -> Features:
         """The features of a round's pairs, from which the run-fitted ones learn first."""
         fitted = {name: placed for name, placed in self.placed.items() if self.comparisons[name].is_fitted}
-        features = _fused(self._fixed(pairs) | self._transform(fitted, pairs))
+        features = _fused(self._fixed(pairs) | self._transform(fitted, pairs), len(pairs))
         entities = max(side.size for side in self.inputs.records)
         self.run_fitted = RunFitted(pairs, features, self._labels, is_rival, DIRECTIONS, entities)
         return self._finished(features, len(pairs))
@@ -109,7 +111,7 @@ class Comparer:
         return {name: part for name, part in placed.items() if part is not None}
 
     def transform(self, placed: Placed, pairs: Pairs) -> Features:
-        return self._finished(_fused(self._transform(placed, pairs)), len(pairs))
+        return self._finished(_fused(self._transform(placed, pairs), len(pairs)), len(pairs))
 
     def _prepare(self, *, fitted: bool) -> None:
         def prepare(name: str) -> object:
@@ -121,26 +123,38 @@ class Comparer:
             self.placed = {
                 name: placed for name, placed in self.placed.items() if name not in names
             }  # frees them first
-            found = zip(names, each(prepare, names, worth_threads=self._is_large), strict=True)
+            found = zip(names, each(prepare, names, worth_threads=self._is_large and has_room(self._step)), strict=True)
             self.placed |= {name: placed for name, placed in found if placed is not None}
 
     def _transform(self, placed: Placed, pairs: Pairs) -> Features:
         def transform(name: str) -> Features:
             return {
                 f"{name}.{part}": column
-                for part, column in self.comparisons[name].transform(placed[name], pairs).items()
+                for part, column in self.comparisons[name].transform_all(placed[name], pairs).items()
             }
 
-        parts = each(transform, placed, worth_threads=len(pairs) > CHUNK // 4)
+        parts = each(transform, placed, worth_threads=is_one_batch(len(pairs)))
         return {name: column for part in parts for name, column in part.items()}
 
     def _finished(self, features: Features, pairs: int) -> Features:
-        features = features | self.run_fitted.features(features, pairs)
+        features = features | _derived(self.run_fitted.features, features, pairs)
         features["run.within"] = np.broadcast_to(np.float32(self.inputs.are_one), pairs)
         return {name: column for name, column in features.items() if "./" not in name}
 
 
-def _fused(features: Features) -> Features:
+def _derived(derive: Callable[[Features, int], Features], features: Features, pairs: int) -> Features:
+    """More columns, each pair's from its own `features` alone."""
+    return in_batches(lambda rows: derive(of_rows(features, rows), rows.stop - rows.start), pairs)
+
+
+def _fused(features: Features, pairs: int) -> Features:
+    any_muted = "meaning.cosine" in features or bool(features["names.foreign"].any())
+    return features | _derived(lambda some, _: _corrected(some, any_muted), features, pairs)
+
+
+def _corrected(given: Features, any_muted: bool) -> Features:
+    """The features that one comparison gets wrong without the others."""
+    features = dict(given)
     if "schemes./unrelated" in features:  # equal numbers in two schemes are an accident
         names = (name for name in features if name.startswith("identifiers."))
         features |= {name: features[name] * (1 - features["schemes./unrelated"]) for name in names}
@@ -154,6 +168,6 @@ def _fused(features: Features) -> Features:
         alike = np.maximum(features["meaning.cosine"], 0)
         features |= {name: np.maximum(features.get(name, 0), alike**power) for name, power in _BY_MEANING.items()}
         muted = np.maximum(muted, alike**4)
-    if muted.any():
+    if any_muted:
         features |= {name: features[name] * (1 - muted) for name in _MUTED if name in features}
-    return features
+    return {name: column for name, column in features.items() if column is not given.get(name)}

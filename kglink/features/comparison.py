@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from kglink.core.arrays import Features, Floats, Ids
+from kglink.core.execution import current, in_batches
 from kglink.core.pairs import NO_PAIRS, NOTHING_SCORED, Pairs, Scored
 from kglink.index.index import Index, Inputs
 
@@ -83,6 +84,10 @@ class Comparison(ABC, Generic[Placed]):
         A name that starts with `/` is a score that only the run-fitted features can make sense of.
         """
 
+    def transform_all(self, placed: Placed, pairs: Pairs) -> Features:
+        """`transform` for a round's pairs, a batch at a time."""
+        return in_batches(lambda rows: self.transform(placed, pairs[rows]), len(pairs))
+
 
 class Remembered:
     """Features that never change for a pair, computed only for the pairs that the last call did not have."""
@@ -99,9 +104,15 @@ class Remembered:
         places[~seen] = len(self._pairs) + np.arange(len(pairs) - seen.sum())
         for name in list(fresh):  # one at a time, so that no second copy of them all is held
             column = fresh.pop(name)
-            self._features[name] = np.append(self._features[name], column)[places] if len(self._pairs) else column
+            self._features[name] = _merged(self._features[name], column, places) if len(self._pairs) else column
         self._pairs = pairs
         return dict(self._features)
+
+
+def _merged(old: Floats, new: Floats, places: Ids) -> Floats:
+    if old.strides == (0,) and (new == old[0]).all():
+        return np.broadcast_to(old[0], len(places))
+    return current().kept(np.append(old, new).take(places))
 
 
 def squash(amount: Floats | Ids) -> Floats:

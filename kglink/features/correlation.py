@@ -10,9 +10,9 @@ import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.sparse import hstack
 
-from kglink.core.arrays import Floats, Ids, Sparse, binary, column_counts, incidence, scale, unit_rows
+from kglink.core.arrays import Floats, Ids, Sparse, binary, column_counts, incidence, row_range, scale, unit_rows
 from kglink.core.cache import cached, recall
-from kglink.core.execution import in_chunks
+from kglink.core.execution import current, in_chunks
 from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.records import Records
 from kglink.core.views import Embeddings, as_bytes
@@ -35,8 +35,9 @@ class Correlated(Cosine):
     links = NO_PAIRS  # that it was last learned from
     _found: "tuple[Projection, Embeddings] | None" = None
 
+    @staticmethod
     @abstractmethod
-    def traits_of(self, batch: Index, whole: Index) -> Sparse:
+    def traits_of(batch: Index, whole: Index) -> Sparse:
         """In the columns of the `whole` input that the batch belongs to."""
 
     def fit(self, labels: PseudoLabels) -> None:
@@ -47,12 +48,7 @@ class Correlated(Cosine):
         self.links, self._found = links, None
         if len(links) >= self.least_links and not self.inputs.are_one:  # within one, each trait goes with itself
             links = links[:: len(links) // MOST_LINKS + 1]
-            self._found = recall(self._learned, self.inputs, self.name, links.source, links.target)
-
-    def _learned(self, inputs: Inputs, _: str, ours: Ids, theirs: Ids) -> "tuple[Projection, Embeddings] | None":
-        source, target = (self.traits_of(side, side) for side in (inputs.source, inputs.target))
-        found = correlated(source[ours], target[theirs], self.traits, self.width)
-        return found and (found[0], Embeddings(found[0](source), found[1](target)))
+            self._found = recall(_learned, self.inputs, type(self), links.source, links.target)
 
     def place(self, batch: Index) -> Embeddings | None:
         if self._found is None:
@@ -63,12 +59,19 @@ class Correlated(Cosine):
         return Embeddings(project(self.traits_of(batch, self.inputs.source)), whole.target)
 
 
+def _learned(inputs: Inputs, kind: type[Correlated], ours: Ids, theirs: Ids) -> "tuple[Projection, Embeddings] | None":
+    source, target = (current().kept(kind.traits_of(side, side)) for side in (inputs.source, inputs.target))
+    found = correlated(source[ours], target[theirs], kind.traits, kind.width)
+    return found and (found[0], Embeddings(found[0](source), found[1](target)))
+
+
 class Spelling(Correlated):
     """Which runs of letters in one side's names go with which in the other's."""
 
     least_links, traits, width = 300, 1200, 128
 
-    def traits_of(self, batch: Index, whole: Index) -> Sparse:
+    @staticmethod
+    def traits_of(batch: Index, whole: Index) -> Sparse:
         return _terms(batch, whole, "name_grams")
 
 
@@ -77,7 +80,8 @@ class Kind(Correlated):
 
     least_links, traits, width = 20, 400, 48
 
-    def traits_of(self, batch: Index, whole: Index) -> Sparse:
+    @staticmethod
+    def traits_of(batch: Index, whole: Index) -> Sparse:
         return hstack([_structure(batch.records), _terms(batch, whole, "words")], "csr", np.int8)
 
 
@@ -107,7 +111,7 @@ class Projection:
     centre: Floats
 
     def __call__(self, traits: Sparse) -> Floats:
-        return in_chunks(lambda rows: self._vectors(_kept(traits[rows], self.chosen)), traits.shape[0])
+        return in_chunks(lambda rows: self._vectors(_kept(row_range(traits, rows), self.chosen)), traits.shape[0])
 
     def _vectors(self, kept: Sparse) -> Floats:
         return as_bytes(unit_rows((kept @ self.axes - self.centre) * (np.diff(kept.indptr) > 0)[:, None]))

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix, hstack
 
-from kglink.core.arrays import Floats, Ids, Sparse, binary, found_at, incidence, looked_up, only_columns
+from kglink.core.arrays import Floats, Ids, Sparse, binary, found_at, held_by, incidence, looked_up, only_columns
+from kglink.core.execution import current, in_runs, slices
 from kglink.core.groups import combinations
 from kglink.core.pairs import Pairs, Scored
 from kglink.core.views import Evidence
@@ -22,6 +23,8 @@ ALIGNED_AGREEMENT = 0.5  # the same, of two that correspond
 PRIOR_WEIGHT = 3.0  # in links
 MIN_AGREEMENT = 0.03
 MIN_DEMAND = 0.25  # two properties that agree less often than this say nothing by disagreeing
+MOST_LINKS = 100_000  # more add nothing
+_FACTS_AT_ONCE = 2**20
 STATED = {"value_facts": held_values, "word_facts": held_words}
 
 
@@ -33,10 +36,10 @@ class StatedFacts(FactOverlap):
     @cached_property
     def _whole(self) -> "tuple[Facts, tuple[Sparse, Sparse]]":
         source, target = (side.part(STATED[self.name]) for side in (self.inputs.source, self.inputs.target))
-        return Facts.of_equal_things(source, target), (source.telling_roles, target.telling_roles)
+        return Facts.of_equal_things(source, target), current().kept((source.telling_roles, target.telling_roles))
 
     def fit(self, labels: PseudoLabels) -> None:
-        self.agreement = Agreement(*self._whole, labels.sure, self.inputs.alignment)
+        self.agreement = current().run(Agreement, *self._whole, labels.sure, self.inputs.alignment)
 
     def place(self, batch: Index) -> Evidence:
         facts, (roles, _) = self._whole
@@ -52,11 +55,22 @@ class Facts:
     def __init__(self, source: Holdings, target: Holdings, same: Scored) -> None:
         """`same` are pairs of the holdings' things, by position."""
         self.source, self.target = source, target
-        pair, ours, theirs = combinations(source.groups, target.groups, same.pairs)
-        self.keys, self.trust = (source.ranked[ours], target.ranked[theirs]), same.probability[pair]
-        codes = source.role[self.keys[0]] << 32 | target.role[self.keys[1]]
-        self.role_pairs = Pairs.from_keys(codes)
-        self.role_pair = found_at(self.role_pairs.keys, codes)[0]
+
+        def keys(rows: slice) -> tuple[Ids, Ids, Floats, Ids]:
+            pair, ours, theirs = combinations(source.groups, target.groups, same.pairs[rows])
+            ours, theirs = source.ranked.take(ours), target.ranked.take(theirs)
+            return ours, theirs, same.probability[rows].take(pair), Pairs.from_keys(self._roles(ours, theirs)).keys
+
+        ours, theirs, self.trust, roles = in_runs(keys, len(same))
+        self.keys, self.role_pairs = (ours, theirs), Pairs.from_keys(roles)
+
+    def _roles(self, ours: Ids, theirs: Ids) -> Ids:
+        return self.source.role.take(ours).astype(np.int64) << 32 | self.target.role.take(theirs)
+
+    def part(self, rows: slice) -> tuple[Ids, Ids, Ids]:
+        """Of some facts: the keys of each side, and the place among `role_pairs`."""
+        ours, theirs = self.keys[0][rows], self.keys[1][rows]
+        return ours, theirs, found_at(self.role_pairs.keys, self._roles(ours, theirs))[0]
 
     @classmethod
     def of_equal_things(cls, source: Holdings, target: Holdings) -> Self:
@@ -72,17 +86,20 @@ class Facts:
         return cls(source, target, Scored(Pairs(ours, theirs), links.probability)[here & there])
 
     def evidence(self, agreement: "Agreement", source_roles: Sparse) -> Evidence:
-        rate, demand = (column[self.role_pair] for column in agreement.of(self.role_pairs))
-        kept = np.flatnonzero((rate >= MIN_AGREEMENT) | (demand > 0))
-        rate, ours, theirs = rate[kept] * self.trust[kept], self.keys[0][kept], self.keys[1][kept]
-        holders = np.maximum(self.source.uses[ours], self.target.uses[theirs])
-        worth = [-np.log1p(-0.95 * rate / holders), rate * np.log(agreement.entities / holders), demand[kept]]
-        return Evidence(
-            self.source.holders[ours].T.tocsr(),
-            self.target.holders[theirs].T.tocsr(),
-            np.column_stack(worth).astype(np.float32),
-            agreement.demands(source_roles),
-        )
+        rates, demands = agreement.of(self.role_pairs)
+        is_telling = (rates >= MIN_AGREEMENT) | (demands > 0)
+
+        def telling(rows: slice) -> tuple[Ids, Ids, Floats]:
+            ours, theirs, roles = self.part(rows)
+            kept = np.flatnonzero(is_telling[roles])
+            ours, theirs, rate = ours[kept], theirs[kept], rates[roles[kept]] * self.trust[rows][kept]
+            holders = np.maximum(self.source.uses[ours], self.target.uses[theirs])
+            worth = [-np.log1p(-0.95 * rate / holders), rate * np.log(agreement.entities / holders)]
+            return ours, theirs, np.column_stack([*worth, demands[roles[kept]]]).astype(np.float32)
+
+        ours, theirs, worth = in_runs(telling, len(self.trust))
+        sides = (current().run(held_by, *side) for side in ((self.source.holders, ours), (self.target.holders, theirs)))
+        return Evidence(next(sides), next(sides), worth, current().run(agreement.demands, source_roles))
 
 
 class Agreement:
@@ -91,14 +108,21 @@ class Agreement:
     def __init__(self, facts: Facts, roles: tuple[Sparse, Sparse], links: Pairs, alignment: Alignment) -> None:
         self._pairs, self._alignment, self._per_property = facts.role_pairs, alignment, facts.source.roles_per_property
         self.entities = max(facts.source.entities, facts.target.entities)
-        ours = _among(facts.source, links.source)
-        theirs = _among(facts.target, links.target)
-        counts = [np.diff(side.indptr)[keys] for side, keys in zip((ours, theirs), facts.keys, strict=True)]
-        tried = np.flatnonzero((counts[0] > 0) & (counts[1] > 0))
-        agreed = np.diff(ours[facts.keys[0][tried]].multiply(theirs[facts.keys[1][tried]]).indptr)
+        links = links[:: len(links) // MOST_LINKS + 1]
+        ours, theirs = _among(facts.source, links.source), _among(facts.target, links.target)
+
+        def tally(rows: slice) -> Floats:
+            """For each pair of roles: the facts that links share, and those that their two ends have."""
+            *keys, roles = facts.part(rows)
+            counts = [side.indptr[own + 1] - side.indptr[own] for side, own in zip((ours, theirs), keys, strict=True)]
+            tried = np.flatnonzero((counts[0] > 0) & (counts[1] > 0))
+            agreed = np.zeros(len(roles))
+            agreed[tried] = np.diff(ours[keys[0][tried]].multiply(theirs[keys[1][tried]]).indptr)
+            return np.array([np.bincount(roles, amounts, len(facts.role_pairs)) for amounts in (agreed, *counts)])
+
+        matches, *held = np.sum(list(current().stream(tally, slices(len(facts.trust), _FACTS_AT_ONCE))), axis=0)
         prior = self._prior(self._pairs)
-        self._matches = np.bincount(facts.role_pair[tried], agreed, len(self._pairs)) * np.sign(prior)
-        chances = np.sqrt(np.prod([np.bincount(facts.role_pair, side, len(self._pairs)) for side in counts], axis=0))
+        self._matches, chances = matches * np.sign(prior), np.sqrt(held[0] * held[1])
         # One match is left out, or a wrong link would vouch for the very properties that led to it.
         own = np.minimum(self._matches, 1)
         self._rate = np.clip((self._matches - own + PRIOR_WEIGHT * prior) / (chances - own + PRIOR_WEIGHT), 0, 1)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Features, Floats, Ids, found_at, looked_up
-from kglink.core.execution import CHUNK, each
+from kglink.core.execution import current, each, in_batches, is_one_batch
 from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
@@ -109,7 +109,7 @@ class Field:
             )
             seen = np.bincount(level_of(self._alike(own, drawn)), minlength=len(LEVELS) + 2)
             self._by_level[1:] = -np.log((seen[1:] + 1) / RANDOM_PAIRS)
-        self.of_source = Remembered(lambda pairs: self._compared(source, pairs))
+        self._of_source = Remembered(self._compared_in_batches)
         self._synonyms, self._rarity = np.zeros(0, np.uint64), np.zeros(0, np.float32)
 
     def learn_synonyms(self, links: Pairs) -> None:
@@ -127,16 +127,17 @@ class Field:
     def _categories(self, batch: Index, pairs: Pairs) -> tuple[Ids, Ids]:
         return batch.part(_Column, self._property, self.kind).first(pairs.source), self._target.first(pairs.target)
 
+    def _compared_in_batches(self, pairs: Pairs) -> Features:
+        return in_batches(lambda rows: self._compared(self._source, pairs[rows]), len(pairs))
+
     def compare(self, batch: Index, pairs: Pairs) -> Features:
         """The `score`, from 0 to 1 and -1 where either entity lacks the property, and its `surprise`: -log u."""
-        found = self.of_source(pairs) if batch is self._source else self._compared(batch, pairs)
+        found = self._of_source(pairs) if batch is self._source else self._compared(batch, pairs)
         if not len(self._synonyms):
             return found
         places, is_same = found_at(self._synonyms, np.bitwise_xor(*self._categories(batch, pairs)))
-        return {
-            "score": np.where(is_same, 1, found["score"]),
-            "surprise": np.where(is_same, self._rarity.take(places, mode="clip"), found["surprise"]),
-        }
+        surprise = np.where(is_same, self._rarity.take(places, mode="clip"), found["surprise"])
+        return current().kept({"score": np.where(is_same, 1, found["score"]), "surprise": surprise})
 
     def _compared(self, batch: Index, pairs: Pairs) -> Features:
         source, target = batch.part(_Column, self._property, self.kind), self._target
@@ -196,9 +197,11 @@ class Fields(Comparison[Index]):
 
     def transform(self, placed: Index, pairs: Pairs) -> Features:
         fields = list(self._fields.values())
-        compared = each(lambda field: field.compare(placed, pairs), fields, worth_threads=len(pairs) > CHUNK)
+        compared = each(lambda field: field.compare(placed, pairs), fields, worth_threads=is_one_batch(len(pairs)))
         return {
             f"/{part}/{field.kind}/{number}": column
             for number, (field, found) in enumerate(zip(fields, compared, strict=True))
             for part, column in found.items()
         }
+
+    transform_all = transform  # each field makes its own batches, of the pairs that it does not remember

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kglink.core.arrays import Floats, Ids, Sparse, found_at
-from kglink.core.execution import current, in_chunks
+from kglink.core.execution import in_chunks
 from kglink.core.pairs import Pairs
 
 HUB = 128  # a row with more entries than this...
@@ -21,17 +21,9 @@ def shared_sums(source: Sparse, target: Sparse, pairs: Pairs, table: Floats) -> 
             rows, is_left[rows] = rows[np.argsort(ends[many][rows], kind="stable")], False
             sums[rows] = _searched(sides[few], sides[many], ends[few][rows], ends[many][rows], table)
     if is_left.any():
-        engine, ours, theirs = current(), pairs.source[is_left], pairs.target[is_left]
-        kept = engine.keep(np.asarray, table)
-        sums[is_left] = in_chunks(
-            lambda rows: engine.run(_walked, source[ours[rows]], target[theirs[rows]], kept), len(ours)
-        )
+        ours, theirs = pairs.source[is_left], pairs.target[is_left]
+        sums[is_left] = in_chunks(lambda rows: source[ours[rows]].multiply(target[theirs[rows]]) @ table, len(ours))
     return np.ascontiguousarray(sums.T)
-
-
-def _walked(left: Sparse, right: Sparse, table: Floats) -> Floats:
-    sums: Floats = left.multiply(right) @ table
-    return sums
 
 
 def _searched(few: Sparse, many: Sparse, small_rows: Ids, large_rows: Ids, table: Floats) -> Floats:

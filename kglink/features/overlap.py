@@ -22,8 +22,7 @@ class TermOverlap(Comparison[Terms]):
         if placed.is_idle:
             return {}
         weights = placed.weights
-        worth = np.column_stack([weights.weight, weights.rarity]).astype(np.float32)
-        shared, rarity = shared_sums(placed.source, placed.target, pairs, worth)
+        shared, rarity = shared_sums(placed.source, placed.target, pairs, weights.worth)
         left, right = placed.mass[0][pairs.source], placed.mass[1][pairs.target]
         # A query may bring terms that no source entity has, so neither side's findable part is less than the shared.
         findable = np.maximum([placed.findable[0][pairs.source], placed.findable[1][pairs.target]], shared)

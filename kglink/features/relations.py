@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from kglink.core.arrays import Floats, Ids, Sparse, incidence, scale, unit_rows
-from kglink.core.execution import in_chunks
+from kglink.core.arrays import Floats, Ids, Sparse, held_by, incidence, row_range, scale, unit_rows
+from kglink.core.execution import current, in_chunks
 from kglink.core.pairs import NOTHING_SCORED, Pairs, Scored
 from kglink.core.records import Drafts, Records
 from kglink.core.views import Embeddings, Evidence, Terms, Weights, as_bytes
@@ -36,7 +36,7 @@ def _anchors(inputs: Inputs, labels: PseudoLabels) -> Scored:
 
 def _beside(records: Records, entities: Ids) -> Sparse:
     """Which of `entities`, by position, each entity is related to."""
-    return records.adjacent[entities].T.tocsr()
+    return current().run(held_by, records.adjacent, entities)
 
 
 def _neighbours_links(records: Records, anchors: Scored) -> tuple[Scored, Sparse]:
@@ -69,7 +69,7 @@ class LinkedNeighbours(TermOverlap):
         links, held = _neighbours_links(batch.records, self.anchors)
         counts = _degrees_beside(source, batch.records, links.pairs.source), target.part(degrees)[links.pairs.target]
         weights = Weights(counts, (len(source), len(target)), links.probability)
-        return Terms.of(held, _beside(target.records, links.pairs.target), weights)
+        return current().kept(Terms.of(held, _beside(target.records, links.pairs.target), weights))
 
 
 class NeighbourFacts(FactOverlap):
@@ -82,8 +82,10 @@ class NeighbourFacts(FactOverlap):
         if len(self._anchors):
             ours, theirs = self.inputs.source.part(held_neighbours), self.inputs.target.part(held_neighbours)
             self._facts, ends = Facts.of_linked_things(ours, theirs, self._anchors), self._anchors.pairs
-            self._roles = _anchored_roles(ours, ends.source), _anchored_roles(theirs, ends.target)
-            self.agreement = Agreement(self._facts, self._roles, labels.sure, self.inputs.alignment)
+            self._roles = tuple(
+                current().run(_anchored_roles, *side) for side in ((ours, ends.source), (theirs, ends.target))
+            )
+            self.agreement = current().run(Agreement, self._facts, self._roles, labels.sure, self.inputs.alignment)
 
     def place(self, batch: Index) -> Evidence | None:
         if self.agreement is None:
@@ -113,7 +115,9 @@ class Propagated(Cosine):
         if len(anchors):
             source, target = self.inputs.records
             table = np.frombuffer(np.random.default_rng(0).bytes(len(source) * WIDTH), np.int8).reshape(-1, WIDTH)
-            self._vectors = table[anchors.pairs.source] * (anchors.probability[:, None] / np.float32(256))
+            entities, weight = anchors.pairs.source, anchors.probability[:, None] / np.float32(256)
+            self._vectors = in_chunks(lambda rows: table[entities[rows]] * weight[rows], len(anchors))
+            del table
             self._target = _Spread(target, anchors.pairs.target, self._vectors).whole()
             self._source = _Spread(source, anchors.pairs.source, self._vectors)
 
@@ -141,19 +145,24 @@ class _Spread:
     def __init__(self, records: Records, anchored: Ids, vectors: Floats) -> None:
         self._adjacent, self._vectors, size = records.adjacent, vectors, len(records)
         self.damping = _damping(degrees(records))
+        self._twice_damped = self.damping**2
         self._own = incidence(anchored, np.arange(len(anchored)), (size, len(anchored)))
-        spread = scale(self._adjacent, columns=self.damping)
-        self._first = in_chunks(lambda rows: (spread[rows] @ self._own) @ vectors, size)
+        self._first = in_chunks(self._one_hop, size)
+
+    def _one_hop(self, rows: slice) -> Floats:
+        first: Floats = scale(row_range(self._adjacent, rows), columns=self.damping) @ self._own @ self._vectors
+        return first
 
     def whole(self) -> Floats:
         everyone = np.arange(len(self._first))
         return in_chunks(
-            lambda rows: self.two_hops(self._first[rows], self._adjacent[rows], everyone[rows]), len(everyone)
+            lambda rows: self.two_hops(self._first[rows], row_range(self._adjacent, rows), everyone[rows]),
+            len(everyone),
         )
 
     def two_hops(self, first: Floats, adjacent: Sparse, entities: Ids | None) -> Floats:
         """Of records that stand for these `entities`. None sees its own vector come back, or links would stick."""
-        back = scale(adjacent, columns=self.damping**2)
+        back = scale(adjacent, columns=self._twice_damped)
         second = back @ self._first
         if entities is not None:
             echo = np.asarray(back.multiply(self._adjacent[entities]).sum(axis=1)).ravel() * self.damping[entities]

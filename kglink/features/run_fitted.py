@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kglink.core.arrays import Features, Flags, Floats, looked_up, spread
+from kglink.core.arrays import Features, Flags, Floats, looked_up, of_rows, spread
 from kglink.core.pairs import Pairs
 from kglink.features.comparison import FOR, NEUTRAL, PseudoLabels
 from kglink.features.habits import Habits, MatchWeights
@@ -42,14 +42,14 @@ class RunFitted:
         self._run = {"run.has_links": links / (links + 30), "run.size": min(np.log10(entities) / 5, 1)}
         sure = looked_up(winners.pairs.keys, winners.probability, pairs.keys, 0.0) * (len(labels.sure) > 0)
         rows = spread(sure > 0, _MOST_LINKS)
-        sample = {name: column[rows] for name, column in features.items()}
+        sample = of_rows(features, rows)
         self._weights = MatchWeights(*_field_scores(sample, len(rows)), sure[rows], entities)
         self._habitual = [name for name in HABITUAL if name in features]
         self._habits: dict[str, Habits] = {}
         self._local: LocalModel | None = None
         if links:
             rows = np.append(spread(is_link, _MOST_EXAMPLES), spread(is_rival, 2 * _MOST_EXAMPLES))
-            features = {name: column[rows] for name, column in features.items()}
+            features = of_rows(features, rows)
             groups, is_link, is_rival = self._groups(features, len(rows)), is_link[rows], is_rival[rows]
             self._habits = {name: Habits(scores, is_link, is_rival) for name, scores in groups.items() if scores}
             if min(is_link.sum(), is_rival.sum()) >= MIN_EXAMPLES:

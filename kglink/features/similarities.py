@@ -10,19 +10,13 @@ from rapidfuzz.distance import Indel, Levenshtein
 from rapidfuzz.process import cpdist
 
 from kglink.core.arrays import Floats, ratio
-from kglink.core.execution import current, in_chunks
 
 Texts = NDArray[np.object_]
-_AT_ONCE = 65_536
 
 
 def scores(left: Texts, right: Texts, scorer: Callable[..., float], **options: Any) -> Floats:
-    run = current().run
-    return in_chunks(
-        lambda rows: run(cpdist, left[rows], right[rows], scorer=scorer, dtype=np.float32, **options),
-        len(left),
-        _AT_ONCE,
-    )
+    found: Floats = cpdist(left, right, scorer=scorer, dtype=np.float32, **options)
+    return found
 
 
 def levenshtein(left: Texts, right: Texts) -> Floats:

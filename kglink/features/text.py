@@ -5,10 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 import polars as pl
-from scipy.sparse import hstack
+from scipy.sparse import csr_matrix, hstack
 
-from kglink.core.arrays import Cheapest, Features, Ids, Sparse, binary, column_counts, found_at, incidence
+from kglink.core.arrays import Cheapest, Features, Ids, Sparse, binary, column_counts, found_at, incidence, row_range
 from kglink.core.cache import recall
+from kglink.core.execution import current, in_rows
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
 from kglink.core.views import Terms, Weights
@@ -16,7 +17,7 @@ from kglink.features.comparison import FOR, NEUTRAL, squash
 from kglink.features.intersect import shared_sums
 from kglink.features.overlap import TermOverlap
 from kglink.index.index import Index, Inputs
-from kglink.index.terms import TermSpace, TermTable
+from kglink.index.terms import TermSpace, TermTable, text_view
 
 LENT_TERMS = 12  # of each neighbour, the rarest
 LENDING_NEIGHBOURS = 10  # of each entity, those with the fewest relations
@@ -47,13 +48,12 @@ class Mentions(TermOverlap):
         names = self.inputs.target.part(_Phrases)
         found = names.within(batch.records)
         weights = Weights((np.ones_like(names.table.counts), names.table.counts), (0, names.table.holders))
-        return Terms.of(found, names.table.matrix, weights)
+        self._worth = current().kept(np.column_stack([names.lengths, weights.rarity]))
+        return current().kept(Terms.of(found, names.table.matrix, weights), names.table.matrix)
 
     def transform(self, placed: Terms, pairs: Pairs) -> Features:
-        lengths = self.inputs.target.part(_Phrases).lengths
-        worth = np.column_stack([lengths, placed.weights.rarity]).astype(np.float32)
-        length, rarity = shared_sums(placed.source, placed.target, pairs, worth)
-        mentioned = (placed.source @ lengths)[pairs.source]
+        length, rarity = shared_sums(placed.source, placed.target, pairs, self._worth)
+        mentioned = placed.source[pairs.source] @ self.inputs.target.part(_Phrases).lengths
         return {
             "known": (mentioned > 0).astype(np.float32),
             "found": (length > 0).astype(np.float32),
@@ -104,10 +104,7 @@ class Context(TermOverlap):
     @cached_property
     def _own(self) -> "_Lending | None":
         has_relations = any(len(side.relations) for side in self.inputs.records)
-        return recall(self._lending, self.inputs) if has_relations else None
-
-    def _lending(self, inputs: Inputs) -> "_Lending":
-        return _Lending(inputs.records, self._views(inputs.source))
+        return recall(_Lending, self.inputs) if has_relations else None
 
     def place(self, batch: Index) -> Terms | None:
         if (lending := self._own) is None:
@@ -122,7 +119,8 @@ class Context(TermOverlap):
 
 
 class _Lending:
-    def __init__(self, sides: tuple[Records, Records], views: list[Terms]) -> None:
+    def __init__(self, inputs: Inputs) -> None:
+        sides, views = inputs.records, [text_view(inputs, name) for name in _LENT_VIEWS]
         is_shared = np.concatenate([view.weights.is_shared for view in views])
         shared = np.flatnonzero(is_shared)
         self._to_shared = incidence(shared, np.arange(len(shared)), (len(is_shared), len(shared)))
@@ -134,10 +132,20 @@ class _Lending:
         self.view = Terms.of(source, target, weights)
 
     def rarest(self, parts: list[Sparse]) -> Sparse:
-        return self._rarest.within(hstack(parts, "csr") @ self._to_shared, LENT_TERMS, by_count=True)
+        def of(rows: slice) -> Sparse:
+            shared = hstack([row_range(part, rows) for part in parts], "csr") @ self._to_shared
+            return binary(self._rarest.within(shared, LENT_TERMS, by_count=True), np.int8)
+
+        return in_rows(of, parts[0].shape[0])
 
     def gathered(self, side: int, records: Records, own: Sparse) -> Sparse:
-        near = self._closest[side].within(records.adjacent, LENDING_NEIGHBOURS, by_count=True)
-        gathered = near @ self._lent[side] + own
-        gathered.sort_indices()
-        return binary(gathered)
+        def of(rows: slice) -> Sparse:
+            near = self._closest[side].within(row_range(records.adjacent, rows), LENDING_NEIGHBOURS, by_count=True)
+            lent, kept = self._lent[side][near.indices], row_range(own, rows)
+            # A product of matrices would add the terms up at random places of a row as long as the vocabulary.
+            owners = np.arange(near.shape[0]).repeat(np.diff(lent.indptr[near.indptr]))
+            pairs = Pairs.union(Pairs(owners, lent.indices), Pairs(*kept.nonzero()))
+            starts = np.searchsorted(pairs.source, np.arange(near.shape[0] + 1))
+            return csr_matrix((np.ones(len(pairs), np.int8), pairs.target, starts), kept.shape)
+
+        return in_rows(of, len(records))

@@ -1,11 +1,12 @@
 """Values that mean the same under any property: identifiers, dates and places."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from kglink.core.arrays import Features, Floats
+from kglink.core.arrays import Features, Flags, Floats, Sparse
 from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
@@ -24,21 +25,28 @@ def _schemes(records: Records) -> TermTable:
     return TermTable(records.identifiers.select("entity", term=pl.col("scheme").hash()), len(records))
 
 
-class Schemes(Comparison[TermTable]):
+@dataclass(frozen=True, eq=False)
+class _Schemes:
+    held: Sparse  # in the target's columns
+    has_unnamed: tuple[Flags, Flags]  # on each side
+
+
+class Schemes(Comparison[_Schemes]):
     """Whether both entities have an identifier of one scheme. If the two are not equal, that speaks against a link."""
 
     features: ClassVar = {"known": AGAINST}
 
-    def place(self, batch: Index) -> TermTable | None:
-        return batch.part(_schemes) if len(batch.records.identifiers) else None
+    def place(self, batch: Index) -> _Schemes | None:
+        if not len(batch.records.identifiers):
+            return None
+        sides = batch.part(_schemes), self.inputs.target.part(_schemes)
+        unnamed = (side.matrix @ (side.vocabulary == pl.Series([""]).hash()[0]) != 0 for side in sides)
+        return _Schemes(sides[0].in_columns_of(sides[1]), (next(unnamed), next(unnamed)))
 
-    def transform(self, placed: TermTable, pairs: Pairs) -> Features:
+    def transform(self, placed: _Schemes, pairs: Pairs) -> Features:
         target = self.inputs.target.part(_schemes)
-        (shared,) = shared_sums(
-            placed.in_columns_of(target), target.matrix, pairs, np.ones((len(target.vocabulary), 1))
-        )
-        unnamed = (side.matrix @ (side.vocabulary == pl.Series([""]).hash()[0]) for side in (placed, target))
-        is_named = (next(unnamed)[pairs.source] == 0) & (next(unnamed)[pairs.target] == 0)
+        (shared,) = shared_sums(placed.held, target.matrix, pairs, np.ones((len(target.vocabulary), 1)))
+        is_named = ~placed.has_unnamed[0][pairs.source] & ~placed.has_unnamed[1][pairs.target]
         return {"known": np.minimum(shared, 1), "/unrelated": (is_named & (shared == 0)).astype(np.float32)}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from kglink.core.arrays import Flags, Ids
+from kglink.core.execution import current
 from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.views import Terms, View
 from kglink.index.search import MOST_FOR_FEW, Nearest, Sides, extra_for_few, propose
@@ -45,9 +46,9 @@ class Blocking:
 
     def keep(self, pairs: Pairs, contenders: Flags) -> None:
         """The first round knew no links, so its verdict on the undecided is not final."""
-        self._kept = pairs[contenders]
+        self._kept = current().kept(pairs[contenders])
         if self._rounds == 1:
-            self._waiting = pairs[~contenders]
+            self._waiting = current().kept(pairs[~contenders])
 
     def next(self, views: Mapping[str, View], undecided: Sides, links: int) -> Pairs:
         """The last round's best pairs, and what the views now propose for the entities still undecided."""

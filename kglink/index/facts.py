@@ -28,7 +28,7 @@ class Holdings:
         self.things, self.is_telling = things.to_numpy(), np.bincount(facts["thing"], minlength=len(things)) <= most
         thing, role, entity = (column.to_numpy() for column in distinct_ids(facts))
         new_key = _changes(thing) | _changes(role)
-        self.thing, self.role = thing[new_key].astype(np.int64), role[new_key].astype(np.int64)
+        self.thing, self.role = thing[new_key].astype(np.int32), role[new_key].astype(np.int32)
         starts = np.append(np.flatnonzero(new_key), len(entity))
         self.holders = csr_matrix((np.ones(len(entity), np.int8), entity, starts), (len(self.role), len(records)))
         self.uses: Floats = np.diff(starts).astype(np.float32)
@@ -37,7 +37,10 @@ class Holdings:
             self.uses = (self.holders @ records.stands_for.to_numpy()).astype(np.float32)
             self.is_telling &= np.bincount(self.thing, self.uses) <= most
         # Each thing's keys, the most used first where it has too many.
-        self.groups, self.ranked = Groups(self.thing, len(self.things), MAX_ROLES), np.arange(len(self.role))
+        self.groups, self.ranked = (
+            Groups(self.thing, len(self.things), MAX_ROLES),
+            np.arange(len(self.role), dtype=np.int32),
+        )
         crowded = np.flatnonzero((self.groups.counts == MAX_ROLES)[self.thing])
         self.ranked[crowded] = crowded[np.lexsort((-self.uses[crowded], self.thing[crowded]))]
 
@@ -60,7 +63,7 @@ class Holdings:
 
     @cached_property
     def codes(self) -> Ids:
-        return self.thing * self.width + self.role
+        return self.thing.astype(np.int64) * self.width + self.role
 
 
 def _changes(ordered: Ids) -> Flags:

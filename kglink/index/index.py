@@ -26,6 +26,9 @@ class Index:
     def __len__(self) -> int:
         return len(self.records)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"records": self.records, "_parts": dict(self._parts)}  # another thread may add one while it is packed
+
     def part(self, build: Callable[..., Part], *arguments: object) -> Part:
         """`build(records, *arguments)`, made on first use. A stored input keeps it on disk, if it is only data."""
         if (key := (build, *arguments)) not in self._parts:

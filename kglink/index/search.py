@@ -1,12 +1,11 @@
 """Proposes the pairs worth scoring. The work is bounded for each entity, never all pairs."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from kglink.core.arrays import Flags, Ids, column_counts, only_columns
-from kglink.core.execution import current, each, in_chunks
+from kglink.core.arrays import Flags, Ids, column_counts, only_columns, row_sums
+from kglink.core.execution import current, each, has_room, slices
 from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.views import Embeddings, Evidence, Terms, View
 from kglink.index.dense import DenseIndex, TorchIndex
@@ -19,6 +18,7 @@ HUB_DAMPING = 0.5  # an entity with very many facts shares some with everyone
 MOST_FOR_FEW = 2.5  # times the usual number of candidates
 _FEW = 0.001  # queries for each entity that is offered
 _QUERIES_AT_ONCE = 8192
+_BYTES_PER_ENTITY = 500  # while it is being indexed
 
 
 class Nearest:
@@ -35,9 +35,10 @@ class Nearest:
         rows, queries = np.flatnonzero(asking & _is_known(view, ours)), (view.source, view.target)[ours]
         if index is None or not len(rows):
             return NO_PAIRS
-        found = in_chunks(
-            lambda part: current().run(_search, index, queries[rows[part]], count), len(rows), _QUERIES_AT_ONCE
+        searches = current().stream(
+            lambda part: index.search(queries[rows[part]], count), slices(len(rows), _QUERIES_AT_ONCE)
         )
+        found = np.concatenate(list(searches))
         row, rank = np.nonzero(found >= 0)
         ends = rows[row], self._offered[found[row, rank]]
         return Pairs(ends[ours], ends[self._side])
@@ -57,7 +58,7 @@ def propose(view: View, count: float, asking: Sides, offered: Sides, *, is_eased
             searched = _with_terms_of(view, ours, asking[ours])
         return Nearest(searched, 1 - ours, offered[1 - ours], queries, is_eased=is_eased)(view, asking[ours], most)
 
-    return Pairs.union(*each(nearest, (0, 1)))
+    return Pairs.union(*each(nearest, (0, 1), worth_threads=has_room(_BYTES_PER_ENTITY * max(map(len, offered)))))
 
 
 def extra_for_few(excess: float) -> float:
@@ -78,16 +79,12 @@ def _is_known(view: View, side: int) -> Flags | bool:
 
 
 def _index(view: View, side: int, entities: Ids, queries: int, is_eased: bool) -> Searcher:
-    engine, items, sharing = current(), (view.source, view.target)[side][entities], queries if is_eased else 1
+    engine, own, sharing = current(), (view.source, view.target)[side], queries if is_eased else 1
     if isinstance(view, Terms):
-        return engine.keep(SparseIndex, items, view.weights.weight, view.mass[side][entities], sharing)
+        return engine.run(SparseIndex, own, entities, view.weights.weight, view.mass[side], sharing)
     if isinstance(view, Evidence):
         weight = view.worth[:, 0] + 0.02 * view.worth[:, 1]
-        return engine.keep(SparseIndex, items, weight, (items @ weight + 1) ** HUB_DAMPING, sharing)
+        return engine.run(SparseIndex, own, entities, weight, (row_sums(own, weight) + 1) ** HUB_DAMPING, sharing)
     if engine.device == "cpu":
-        return engine.keep_faiss(DenseIndex, items, queries)
-    return engine.keep(TorchIndex, items, engine.device)
-
-
-def _search(index: Searcher, queries: Any, count: int) -> Ids:
-    return index.search(queries, count)
+        return engine.keep_faiss(DenseIndex, own[entities], queries)
+    return TorchIndex(own[entities], engine.device)

@@ -8,7 +8,20 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from kglink.core.arrays import Floats, Ids, Sparse, column_counts, found_at, looked_up, offsets, unit_rows
+from kglink.core.arrays import (
+    Floats,
+    Ids,
+    Sparse,
+    column_counts,
+    found_at,
+    looked_up,
+    moved,
+    offsets,
+    row_range,
+    row_sums,
+    unit_rows,
+)
+from kglink.core.execution import current, in_rows
 from kglink.core.frames import distinct_ids
 from kglink.core.graph import positions
 from kglink.core.records import Records
@@ -83,9 +96,10 @@ class TermTable:
         if other is self:
             return self.matrix
         columns, is_known = found_at(other.vocabulary, self.vocabulary)
-        kept = is_known[self.matrix.indices]
-        parts = self.matrix.data[kept], columns[self.matrix.indices[kept]], offsets(kept)[self.matrix.indptr]
-        return csr_matrix(parts, (self.matrix.shape[0], len(other.vocabulary)))
+        columns = np.where(is_known, columns, -1).astype(np.int32)
+        return in_rows(
+            lambda rows: moved(row_range(self.matrix, rows), columns, len(other.vocabulary)), self.matrix.shape[0]
+        )
 
 
 class TermSpace:
@@ -93,7 +107,9 @@ class TermSpace:
 
     def __init__(self, source: TermTable, target: TermTable) -> None:
         self._source, self._target = source, target
-        self._alone = Terms.of(target.matrix[:0], target.matrix, self.weights(target.vocabulary))
+        self._alone = current().kept(
+            Terms.of(target.matrix[:0], target.matrix, self.weights(target.vocabulary)), target.matrix
+        )
 
     @classmethod
     def of(cls, inputs: Inputs, view: str) -> Self:
@@ -107,12 +123,13 @@ class TermSpace:
 
     def place(self, batch: TermTable) -> Terms:
         view, own = self._alone, self.weights(batch.vocabulary)
-        return replace(
+        placed = replace(
             view,
             source=batch.in_columns_of(self._target),
-            mass=(batch.matrix @ own.weight, view.mass[1]),
-            findable=(batch.matrix @ own.findable[0], view.findable[1]),
+            mass=(row_sums(batch.matrix, own.weight), view.mass[1]),
+            findable=(row_sums(batch.matrix, own.findable[0]), view.findable[1]),
         )
+        return current().kept(placed, view.target)
 
 
 def text_view(inputs: Inputs, view: str, batch: Index | None = None) -> Terms:

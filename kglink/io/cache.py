@@ -21,6 +21,7 @@ import polars as pl
 import kglink
 from kglink.core.cache import Cacheable, Part
 from kglink.core.errors import OutputError
+from kglink.core.execution import current
 from kglink.core.graph import Graph
 from kglink.core.vocabulary import ONTOLOGIES
 from kglink.io import digests, mapped, shelf
@@ -47,7 +48,7 @@ class FolderCache:
         try:
             part: Any = mapped.load(file, partial(_held, owner))
         except (*shelf.UNREADABLE, AttributeError, ImportError):
-            part = build(owner, *arguments)
+            part = current().run(build, owner, *arguments)
             with suppress(OSError, OutputError, TypeError):
                 for folder in reversed([f for f in file.parents if self.root in f.parents]):
                     folder.mkdir(exist_ok=True)

@@ -115,7 +115,19 @@ def _instance(module: str, name: str, state: dict[str, Callable[[], Any]]) -> ob
         return tuple.__new__(kind, [read() for read in state.values()])
     # Columns of text cannot be mapped, so each attribute is read on first use, and once for all copies.
     lazy = {field: _on_first_use(cache(read)) for field, read in state.items()}
-    return object.__new__(type(name, (kind,), {**lazy, "__module__": module}))
+
+    def plain(instance: object, _: int) -> tuple[Any, ...]:
+        return _blank, (kind,), {field: getattr(instance, field) for field in state} | vars(instance)
+
+    def twin(instance: object) -> object:
+        vars(copy := _blank(type(instance))).update(vars(instance))
+        return copy
+
+    return _blank(type(name, (kind,), {**lazy, "__module__": module, "__reduce_ex__": plain, "__copy__": twin}))
+
+
+def _blank(kind: type) -> object:
+    return object.__new__(kind)
 
 
 def _on_first_use(read: Callable[[], Any]) -> object:

@@ -13,6 +13,7 @@ from typing import Any
 import filelock
 
 from kglink.core.errors import InputError, OutputError, SettingsError
+from kglink.core.execution import running
 from kglink.core.graph import Graph
 from kglink.core.records import Records
 from kglink.core.settings import INDEXING, ReadOptions, Settings
@@ -64,6 +65,11 @@ def build_index(
 def make_index(
     data: object, place: str | os.PathLike[str] | None, settings: Settings, progress: Progress
 ) -> StoredIndex:
+    with running(settings):
+        return _index(data, place, settings, progress)
+
+
+def _index(data: object, place: str | os.PathLike[str] | None, settings: Settings, progress: Progress) -> StoredIndex:
     if place is None:
         if not is_index(data):
             raise SettingsError("Give the folder for the index with -o.")

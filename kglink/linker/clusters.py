@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kglink.core.errors import SettingsError
+from kglink.core.execution import running
 from kglink.core.guidance import Guidance
 from kglink.core.links import is_transitive
 from kglink.core.prefixes import with_full_iris
@@ -48,9 +49,10 @@ def find_clusters(
 ) -> ClusterResult:
     check_cluster_job(len(inputs), settings, guidance)
     job = Job(settings, read_previous(previous), progress, datetime.now(UTC))
-    graphs = [read_graph(data, settings.reading_at(n), progress) for n, data in enumerate(inputs)]
-    job = replace(job, settings=with_full_iris(settings, graphs))
-    return cluster_pool(Pool.of(graphs, job.settings, progress), guidance, job)
+    with running(settings, progress):
+        graphs = [read_graph(data, settings.reading_at(n), progress) for n, data in enumerate(inputs)]
+        job = replace(job, settings=with_full_iris(settings, graphs))
+        return cluster_pool(Pool.of(graphs, job.settings, progress), guidance, job)
 
 
 def check_cluster_job(inputs: int, settings: Settings, guidance: Guidance) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from kglink.core.arrays import Flags
 from kglink.core.assignment import TIE, among_best, ends_of, leaders
-from kglink.core.execution import own_threads
+from kglink.core.execution import current, own_threads
 from kglink.core.pairs import NO_PAIRS, NOTHING_SCORED, Pairs, Scored
 from kglink.core.rules import check_rules
 from kglink.core.settings import MatchSettings
@@ -110,7 +110,7 @@ class Rounds:
         model, known, undecided = self.model, self.task.for_scoring, self._undecided()
         is_spelt_alike = self.scores is not None and self._is_spelt_alike(self.scores)
         if self.scores:
-            self._first = self.scored.pairs[self.scores.contenders] if self.count == 1 else self._first
+            self._first = current().kept(self.scored.pairs[self.scores.contenders]) if self.count == 1 else self._first
             self._blocking.keep(self.scored.pairs, self._contenders(self.scores, undecided))
             self.scores = None  # frees the last round's features
         model.fit(self._next_labels())
@@ -125,6 +125,8 @@ class Rounds:
             check_rules(known.rules, candidates, (len(self.task.source), len(self.task.target)))
         allowed = pruned(candidates, self.task, model.comparer)
         if len(pairs := Pairs.union(allowed, known.links, known.rejected, known.asked)):
+            pairs = current().kept(pairs)
+            del proposed, candidates, allowed
             self.scores, self.count = model.score(pairs), self.count + 1
             if self._is_inferring and self.count == INFERRING_ROUND:
                 model.cardinality = infer_cardinality(self.scores)

@@ -55,7 +55,7 @@ def link_graphs(
 ) -> LinkResult:
     """`records` are for a caller that has them already. The same ones twice ask for the duplicates among them."""
     graphs = source_graph, target_graph
-    with running(settings):
+    with running(settings, progress):
         source, target = records = records or records_to_link(graphs, settings, guidance, progress)
         constraints = find_constraints(graphs, source, target, guidance, settings, progress)
         if guidance.eager is None and settings.eager is None:

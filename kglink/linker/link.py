@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from kglink.core.errors import SettingsError
+from kglink.core.execution import running
 from kglink.core.guidance import Guidance
 from kglink.core.prefixes import check_iris, expand, with_full_iris
 from kglink.core.settings import Settings
@@ -104,11 +105,12 @@ def find_links(
 ) -> LinkResult:
     started = datetime.now(UTC)
     check_job(settings, guidance)
-    source_graph = read_graph(source, settings.reading("source"), progress)
     # Publishing would remove the earlier links that a look-up misses, and only a project knows those.
     is_whole = settings.lookup is None and not (store is None and settings.publish is None)
     reading = settings.model_copy(update={"lookup": False}) if is_whole else settings
-    target_graph = read_target(target, source_graph, reading, named_in(guidance), progress)
-    settings = with_full_iris(settings, [source_graph, target_graph])
-    result = link_graphs(source_graph, target_graph, settings, guidance, progress)
+    with running(settings, progress):
+        source_graph = read_graph(source, settings.reading("source"), progress)
+        target_graph = read_target(target, source_graph, reading, named_in(guidance), progress)
+        settings = with_full_iris(settings, [source_graph, target_graph])
+        result = link_graphs(source_graph, target_graph, settings, guidance, progress)
     return replace(result, origin=Origin(source_graph, target_graph, settings, started))

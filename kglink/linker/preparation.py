@@ -7,10 +7,10 @@ import polars as pl
 
 from kglink.core.cache import cached
 from kglink.core.errors import InputError
-from kglink.core.execution import both
+from kglink.core.execution import both, current, has_room
 from kglink.core.graph import Graph
 from kglink.core.guidance import Guidance
-from kglink.core.records import PATH_STEP, Records
+from kglink.core.records import BYTES_PER_FACT, PATH_STEP, Records
 from kglink.core.settings import Settings, Side
 from kglink.core.state import Correspondences
 from kglink.index.index import ALIGNED, Alignment
@@ -29,7 +29,9 @@ def described(
 ) -> tuple[Records, Records]:
     progress.step("Describing the entities")
     source, target = both(
-        partial(described_as, graphs[0], settings, "source"), partial(described_as, graphs[1], settings, "target")
+        partial(described_as, graphs[0], settings, "source"),
+        partial(described_as, graphs[1], settings, "target"),
+        at_once=has_room(BYTES_PER_FACT * max(map(len, graphs))),
     )
     ours, theirs = better_guesses(source, target)
     source = described_as(graphs[0], settings, "source", ours) if ours else source
@@ -86,7 +88,7 @@ def find_correspondences(
     progress.step("Matching the properties")
     source, target = (without_ignored(graph, settings.reading_at(n)) for n, graph in enumerate(graphs))
     if guidance.properties is None:
-        properties = align_properties(source, target, min_probability=MATCH)
+        properties = current().run(partial(align_properties, min_probability=MATCH), source, target)
     else:
         properties = read_properties(guidance.properties, *graphs)
     progress.step("Mining transformations")

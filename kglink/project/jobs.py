@@ -56,6 +56,7 @@ def link(
     progress: Progress = LOGGED,
     **options: Any,
 ) -> LinkResult:
+    from kglink.core.execution import running
     from kglink.project.fingerprint import bearing
     from kglink.project.linking import Linking  # only now, since publishing needs none of the matching
 
@@ -71,16 +72,17 @@ def link(
         try:
             tidy(project.folder, runs)
             close_folder(project.folder, recipe["inputs"], not runs, progress, ProjectError)
-            sides, graphs = zip(*_read(project, recipe["inputs"], settings, guidance, progress), strict=True)
-            settings = with_full_iris(settings.model_copy(update={"graph": given.get("graph")}), graphs)
-            recipe = recipe.with_iris(settings)
-            history, last = project.decisions(history=True), runs[-1] if runs else None
-            if last:
-                check_bases(last, bearing(settings, len(graphs)), len(project.decisions()) > 0)
-                check_order(project.folder, last, sides, graphs)
-            run, result = Linking(
-                project.folder, started, sides, graphs, settings, guidance, history, last, fresh, progress
-            ).run()
+            with running(settings, progress):
+                sides, graphs = zip(*_read(project, recipe["inputs"], settings, guidance, progress), strict=True)
+                settings = with_full_iris(settings.model_copy(update={"graph": given.get("graph")}), graphs)
+                recipe = recipe.with_iris(settings)
+                history, last = project.decisions(history=True), runs[-1] if runs else None
+                if last:
+                    check_bases(last, bearing(settings, len(graphs)), len(project.decisions()) > 0)
+                    check_order(project.folder, last, sides, graphs)
+                run, result = Linking(
+                    project.folder, started, sides, graphs, settings, guidance, history, last, fresh, progress
+                ).run()
             unused = _ONLY_PUBLISHING if given.get("dry_run") else set()
             with project.database.writing() as connection:
                 add_run(connection, run)

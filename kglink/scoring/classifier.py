@@ -29,11 +29,13 @@ class Network:
     layers: tuple[tuple[Floats, Floats], ...]  # weights and bias
 
     def logits(self, features: Features) -> Floats:
-        present = [position for position, name in enumerate(self.inputs) if name in features]
-        table: Floats = np.array([features[self.inputs[position]] for position in present], np.float32)
         (weights, bias), *later = self.layers
-        table = weights[present].T @ table  # a row for each unit, so that every step works on long runs in place
-        table += bias[:, None]
+        given = [(position, features[name]) for position, name in enumerate(self.inputs) if name in features]
+        constant = [(position, column[0]) for position, column in given if column.strides == (0,) and len(column)]
+        places, columns = zip(*(one for one in given if one[1].strides != (0,) or not len(one[1])), strict=True)
+        # A row for each unit, so that every step works on long runs in place.
+        table: Floats = weights[list(places)].T @ np.array(columns, np.float32)
+        table += (bias + sum(weights[position] * np.float32(value) for position, value in constant))[:, None]
         direct, table = table[-1], table[:-1]
         for weights, bias in later:
             table = weights.T @ np.tanh(table, out=table)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kglink.core.arrays import EVERY_ROW, Features, Flags, Floats, Ids, Rows
+from kglink.core.arrays import EVERY_ROW, Features, Flags, Floats, Ids, Rows, of_rows
 from kglink.core.assignment import End
-from kglink.core.execution import CHUNK, each
+from kglink.core.execution import CHUNK, current, each, has_room, in_chunks
 from kglink.features.comparison import FOR, NEUTRAL
 from kglink.features.run_fitted import LOCAL
 
@@ -66,13 +66,13 @@ class Margins:
     def inputs(self, rows: Rows) -> Features:
         """The features of some pairs, and their margins."""
         places, is_rival = rows if self._among is None else self._among[rows], self._is_rival[rows, None]
-        features = {name: column[places] for name, column in self._features.items()}
+        features = of_rows(self._features, places)
         features["run.sharing"] = np.broadcast_to(self._sharing, len(is_rival))
         for kind, names, ends in self._contests:
             chance = np.array([CONTESTED[name] for name in names], np.float32)
             scores, leads = np.maximum(np.array([features[name] for name in names]).T, chance, order="C"), []
             for end, table in ends:
-                best, second = table.take(end.entities[rows], axis=1)
+                best, second = table.take(end.entities[rows], axis=0).transpose(1, 0, 2)
                 lead = scores - best
                 lead += (best - second) * ((lead == 0) & is_rival)  # several times as fast as `np.where`
                 if end.beyond:
@@ -84,12 +84,21 @@ class Margins:
         return features
 
     def _best_two(self, end: End, names: list[str]) -> Floats:
+        """By entity, rank and name."""
+
         def best_two(name: str) -> tuple[Floats, Floats]:
             scores = self._features[name][EVERY_ROW if self._among is None else self._among]
-            return end.best_two(as_rival(name, scores, self._is_rival), CONTESTED[name])
+            return current().kept(end.best_two(as_rival(name, scores, self._is_rival), CONTESTED[name]))
 
-        by_name = np.array(each(best_two, names, worth_threads=len(self._is_rival) > CHUNK), np.float32)
-        return np.ascontiguousarray(by_name.transpose(1, 2, 0))
+        by_name = each(
+            best_two, names, worth_threads=len(self._is_rival) > CHUNK and has_room(30 * len(self._is_rival))
+        )
+
+        def side_by_side(rows: slice) -> Floats:
+            table = np.array([[rank[rows] for rank in two] for two in by_name], np.float32)
+            return np.ascontiguousarray(table.T)
+
+        return in_chunks(side_by_side, len(by_name[0][0]))
 
 
 def _stretched(lead: Floats) -> Floats:

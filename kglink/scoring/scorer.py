@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy.special import expit
 
-from kglink.core.arrays import EVERY_ROW, Features, Flags, Floats, Ids, Rows
+from kglink.core.arrays import EVERY_ROW, Features, Flags, Floats, Ids, Rows, of_rows
 from kglink.core.assignment import MAX_LOGIT, End, Exclusive, among_best, ends_of, exclusive, leaders, pressures
 from kglink.core.constraints import LOOKALIKE
 from kglink.core.execution import current, in_chunks
@@ -45,7 +45,7 @@ class Scoring:
         self.ends, self.features, self.settled = ends, features, settled
         self.inputs = Margins(features, ends, settled >= LOOKALIKE, among).inputs
         self.logits: Floats = in_chunks(
-            lambda rows: current().run(classifier.scorer.logits, self.inputs(rows)), len(settled), _ROWS_AT_ONCE
+            lambda rows: classifier.scorer.logits(self.inputs(rows)), len(settled), _ROWS_AT_ONCE
         )
         self.logits[gives_way] = -MAX_LOGIT
         self.claims = np.where(settled == 0, np.maximum(self.logits, 0.5 - MAX_LOGIT), settled * np.float32(MAX_LOGIT))
@@ -83,10 +83,10 @@ class Calibrator:
             theirs, is_run = self.triangles.duplicates, ends[0].opposite is not None
             ours = theirs if is_run else competition.likely(ends[0].entities, targets, claims, theirs.shape[1])
             contest |= competition.cluster_features(ends, targets, claims, ours, theirs)
-        contest |= scoring.features
+        contest = current().kept(contest) | scoring.features
 
         def inputs(rows: Rows, names: tuple[str, ...] | None = None) -> Features:
-            features = {name: column[rows] for name, column in contest.items() if names is None or name in names}
+            features = of_rows({name: contest[name] for name in names or contest if name in contest}, rows)
             features |= competition.seed_features(logits[rows], self.seeds)
             features |= self.triangles.features(logits[rows]) if self.triangles else {}
             return features | (self.decoys.features(logits[rows]) if self.decoys else {})

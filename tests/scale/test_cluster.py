@@ -1,34 +1,17 @@
-import socket
-import subprocess
-import sys
 import threading
-from contextlib import ExitStack
-from pathlib import Path
 
-import distributed
 import pytest
 
 import kglink
+from benchmarks.workers import dask_cluster
+from kglink.core.execution import parts
 from kglink.progress import Progress
 
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The address of a real scheduler, and its two worker processes."""
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    address, dask = f"tcp://127.0.0.1:{port}", Path(sys.executable).with_name("dask")
-    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = [dask, "worker", address, "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path, *loopback]
-    with ExitStack() as stack:
-        processes = []
-        for command in ([dask, "scheduler", "--port", str(port), *loopback], worker, worker):
-            processes.append(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)))
-            stack.callback(processes[-1].kill)
-        client = stack.enter_context(distributed.Client(address, timeout=60, set_as_default=False))
-        client.wait_for_workers(2, timeout=60)
-        yield address, processes[1:], client
+    with dask_cluster(tmp_path) as started:
+        yield started
 
 
 class KillsAWorker(Progress):
@@ -40,15 +23,25 @@ class KillsAWorker(Progress):
             threading.Timer(0.2, self.worker.kill).start()
 
 
-def test_a_cluster_gives_the_local_links_although_a_worker_dies(world, cluster):
-    address, workers, client = cluster
-    inputs = world / "source.nt", world / "target.nt"
-    spread = kglink.link(*inputs, fast=True, engine="dask", scheduler=address, progress=KillsAWorker(workers[0]))
+def test_a_cluster_gives_the_local_links_although_a_worker_dies(world, cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "BATCH", 6000)
+    (address, workers, client), inputs = cluster, (world / "source.nt", world / "target.nt")
+    (shared := tmp_path / "shared").mkdir()
+    options = {"engine": "dask", "scheduler": address, "scratch": shared, "progress": KillsAWorker(workers[0])}
+    spread = kglink.link(*inputs, fast=True, **options)
     assert workers[0].poll() is not None
     assert len(spread) > 900
     assert spread.to_polars().equals(kglink.link(*inputs, fast=True).to_polars())
-    done = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
-    assert {"read_block", "search", "walked", "cpdist", "logits"} <= set(done)
+    assert not list(shared.iterdir())
+    done = " ".join(client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes)))
+    assert all(step in done for step in ("read_block", "described", "TermTable", "Nearest", "transform_all", "Scoring"))
+
+    # Workers on other machines would not find a folder of this one.
+    monkeypatch.setattr("kglink.core.execution.cluster._can_use", lambda folder: (folder / "elsewhere").exists())
+    notes = []
+    monkeypatch.setattr(progress := Progress(), "note", notes.append)
+    assert len(kglink.link(*inputs, fast=True, **options | {"progress": progress})) == len(spread)
+    assert "this machine works alone" in notes[0]
 
 
 def test_the_engine_and_its_scheduler_go_together(world):

@@ -1,7 +1,34 @@
-"""Where and how work runs: in parts, on this machine's threads or on a Dask cluster."""
+"""Where and how work runs: in parts, within a budget of memory, on this machine's threads or on a Dask cluster."""
 
 from kglink.core.execution.choice import running
-from kglink.core.execution.parts import CHUNK, both, each, in_chunks, own_threads
+from kglink.core.execution.parts import (
+    CHUNK,
+    both,
+    each,
+    has_room,
+    in_batches,
+    in_chunks,
+    in_rows,
+    in_runs,
+    is_one_batch,
+    own_threads,
+    slices,
+)
 from kglink.core.execution.place import CORES, current
 
-__all__ = ["CHUNK", "CORES", "both", "current", "each", "in_chunks", "own_threads", "running"]
+__all__ = [
+    "CHUNK",
+    "CORES",
+    "both",
+    "current",
+    "each",
+    "has_room",
+    "in_batches",
+    "in_chunks",
+    "in_rows",
+    "in_runs",
+    "is_one_batch",
+    "own_threads",
+    "running",
+    "slices",
+]

@@ -3,24 +3,48 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from pydantic import ByteSize, TypeAdapter, ValidationError
+
 from kglink.core.errors import SettingsError
-from kglink.core.execution.place import CHOSEN, Engine
+from kglink.core.execution.place import LOCAL, Engine, current, using
+from kglink.core.execution.scratch import Scratch, machine_memory
 from kglink.core.settings import EngineSettings
+from kglink.progress import SILENT, Progress
+
+LEAST_MEMORY = 500_000_000  # the libraries take a good part of that
+OF_THE_MACHINE = 0.25  # since machines are shared, and files that the system caches are nearly as fast
 
 
 @contextmanager
-def running(settings: EngineSettings) -> Iterator[None]:
-    """Run what is inside on the engine and device that `settings` ask for."""
+def running(settings: EngineSettings, progress: Progress = SILENT) -> Iterator[None]:
+    """Run what is inside on the engine and device that `settings` ask for, unless the whole job already does."""
     if (settings.engine == "dask") != bool(settings.scheduler):
         raise SettingsError("Give both --engine dask and --scheduler ADDRESS, or neither.")
+    if settings.scratch and not settings.scratch.is_dir():
+        raise SettingsError(f"--scratch {settings.scratch} is no folder. Create it first.")
     with ExitStack() as stack:
-        engine = Engine(device=_device(settings.device))
-        if settings.scheduler:
-            from kglink.core.execution.cluster import connected
+        if current() is LOCAL:
+            engine = Engine(
+                device=_device(settings.device), scratch=Scratch(_budget(settings.memory), settings.scratch)
+            )
+            if settings.scheduler:
+                from kglink.core.execution.cluster import connected
 
-            engine = stack.enter_context(connected(settings.scheduler, engine.device))
-        stack.callback(CHOSEN.reset, CHOSEN.set(engine))
+                engine = stack.enter_context(connected(settings.scheduler, engine, progress))
+            stack.enter_context(using(engine))
         yield
+
+
+def _budget(memory: str | None) -> int:
+    if memory is None:
+        return max(int(OF_THE_MACHINE * machine_memory()), LEAST_MEMORY)
+    try:
+        budget = TypeAdapter(ByteSize).validate_python(memory)
+    except ValidationError:
+        budget = ByteSize(0)
+    if budget < LEAST_MEMORY:
+        raise SettingsError(f"--memory {memory} is no size of 500M or more. Give one such as 8G.")
+    return budget
 
 
 def _device(wanted: str) -> str:

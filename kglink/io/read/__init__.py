@@ -18,7 +18,7 @@ def read_graph(data: object, options: ReadOptions = ReadOptions(), progress: Pro
     """Read a file, an index, a URL, a `SPARQLWrapper`, an Oxigraph store, an `rdflib.Graph` or a data frame."""
     if is_index(data):
         return read_index(data, options, progress)
-    with running(options):
+    with running(options, progress):
         return with_tag(_read(data, options, progress), data, options.sheet)
 
 

@@ -49,7 +49,7 @@ def read_lines(file: File, skip_bad_lines: bool, progress: Progress) -> pl.DataF
         if block.ends_inside_a_line:
             raise too_long(f"{file.name}, line {block.first_line + len(block.text.splitlines()) - 1}")
         if frame is None:
-            frame = from_quads(_line_by_line(file, block, skipped if skip_bad_lines else None))
+            frame = current().kept(from_quads(_line_by_line(file, block, skipped if skip_bad_lines else None)))
         frames.append(frame)
     if skipped:
         numbers = ", ".join(map(str, skipped[:10])) + (", ..." if len(skipped) > 10 else "")

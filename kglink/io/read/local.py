@@ -7,6 +7,7 @@ from urllib.parse import quote
 import polars as pl
 
 from kglink.core.errors import InputError
+from kglink.core.execution import current
 from kglink.core.graph import Graph
 from kglink.core.prefixes import full_iri
 from kglink.core.settings import ReadOptions
@@ -49,11 +50,11 @@ def _read_files(location: str, options: ReadOptions, progress: Progress) -> Grap
         if tables and parts:
             raise InputError(f"{name} holds both tables and RDF. Pick one kind with --{options.side}-format.")
     if tables:
-        return table_graph(name, tables, options, progress)
+        return current().kept(table_graph(name, tables, options, progress))
     if len(parts) > 1 and (label := torn_blank(parts)):
         advice = "A blank node belongs to its file, so if these are pieces of one file, join them first."
         progress.note(f"One file of {name} uses {label}, which only another describes. {advice}")
-    return _rdf_graph(name, parts, prefixes, options)
+    return current().run(_rdf_graph, name, parts, prefixes, options)
 
 
 def _read_part(file: File, options: ReadOptions, progress: Progress) -> pl.DataFrame:

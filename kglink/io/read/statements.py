@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 import pyoxigraph as ox
 
+from kglink.core.execution import current
 from kglink.core.graph import BLANK_PREFIX, STATEMENTS
 from kglink.core.vocabulary import RDF, STRING
 from kglink.io.read.files import File
@@ -24,8 +25,13 @@ def from_quads(quads: Iterable[ox.Quad | ox.Triple], file: File | None = None) -
 
     Where they are being read from a `file`, its prefixes may lengthen them only within a limit.
     """
+    engine = current()
+
+    def statements(text: bytes) -> pl.DataFrame:
+        return engine.kept(from_lines(split(text)))
+
     with ThreadPoolExecutor(1) as pool:  # polars splits one batch while the parser, which holds the GIL, fills the next
-        jobs = [pool.submit(lambda text: from_lines(split(text)), text) for text in _serialized(iter(quads), file)]
+        jobs = [pool.submit(statements, text) for text in _serialized(iter(quads), file)]
     return pl.concat([STATEMENTS.to_frame(), *(job.result() for job in jobs)])
 
 
