@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 from kglink.core.arrays import Ids, binary, incidence, scale, unit_rows
-from kglink.embeddings.training import JointGraph, rows_of
+from kglink.embeddings.training import JointGraph, Rates, rows_of
 from kglink.embeddings.triples import TripleModel
 
 WIDTH = 100
@@ -47,8 +47,8 @@ class BootEA(TripleModel):
             vectors = unit_rows(adjacent @ vectors + vectors)
         self._entity.copy_(torch.as_tensor(unit_rows(vectors + 0.01 * start) * START * WIDTH**0.5))
 
-    def optimizer(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam([self._entity, self._relation], lr=RATE, fused=True)
+    def rates(self) -> Rates:
+        return [(RATE, [self._entity, self._relation])]
 
     def vectors(self) -> torch.Tensor:
         return self._entity[self.row]

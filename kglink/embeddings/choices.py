@@ -20,6 +20,7 @@ INTERACTIONS = (
     *("rotate", "se", "simple", "transd", "transe", "transf", "transh", "transr", "triplere", "um"),
 )
 EMBEDDERS = {
+    "relational": Choice("relational:RelationalNetwork", "gnn"),
     "gnn": Choice("gnn:GraphNetwork", "gnn"),
     "bootgnn": Choice("gnn:BootstrappedNetwork", "gnn"),
     "rdgcn": Choice("rdgcn:RDGCN", "gnn", needs_relations=False),
@@ -28,7 +29,7 @@ EMBEDDERS = {
     "multike": Choice("multike:MultiKE", "translational", needs_relations=False),
     **{name: Choice("interactions:Interaction", "translational", arguments=(name,)) for name in INTERACTIONS},
 }
-DEFAULT_EMBEDDERS = ("gnn", "translational")
+DEFAULT_EMBEDDERS = ("relational",)
 NEED_NO_RELATIONS = tuple(name for name, choice in EMBEDDERS.items() if not choice.needs_relations)
 
 

@@ -5,9 +5,9 @@ import torch
 from scipy.sparse import csr_matrix, hstack
 from torch.nn import functional
 
-from kglink.core.arrays import incidence, unit_sparse_rows
+from kglink.core.arrays import unit_sparse_rows
 from kglink.embeddings.messages import Edges
-from kglink.embeddings.training import JointGraph, Model
+from kglink.embeddings.training import JointGraph, Model, Rates
 
 WIDTH = 96
 LAYERS = 2
@@ -23,13 +23,8 @@ class GraphNetwork(Model):
     def __init__(self, graph: JointGraph) -> None:
         super().__init__(graph)
         self.steps = int(np.clip(2 * len(graph.anchors) / BATCH, 18, 40))
-        subject, relation, object_ = graph.triples.T
-        entity, neighbour = np.r_[subject, object_], np.r_[object_, subject]
-        role = np.r_[2 * relation, 2 * relation + 1]
-        roles = incidence(entity, role, (graph.entities, 2 * graph.properties))
-        # A neighbour counts less when it is one of many in its role, or when many others have it in that role.
-        alike = np.asarray(roles[entity, role]).ravel() * np.asarray(roles[neighbour, role ^ 1]).ravel()
-        adjacent = csr_matrix((alike**-0.25, (entity, neighbour)), shape=(graph.entities,) * 2)
+        roles, (own, theirs) = graph.roles, graph.alike
+        adjacent = csr_matrix(((own * theirs) ** -0.25, graph.edges[:2]), shape=(graph.entities,) * 2)
         self._neighbours = Edges(unit_sparse_rows(adjacent))
         self._traits = Edges(hstack([unit_sparse_rows(roles.log1p()) * 0.5, unit_sparse_rows(graph.terms)], "csr"))
         self._own = self.table(graph.entities, WIDTH, 0.02)
@@ -39,8 +34,8 @@ class GraphNetwork(Model):
             self._own[source] = self._own[target] = self._own[source] * 5
             self._trait[: roles.shape[1]] = 0
 
-    def optimizer(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam([self._own, self._trait], lr=RATE, fused=True)
+    def rates(self) -> Rates:
+        return [(RATE, [self._own, self._trait])]
 
     def _layers(self) -> list[torch.Tensor]:
         traits = self._traits(self._trait)

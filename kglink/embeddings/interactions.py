@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from kglink.core.arrays import Ids
 from kglink.embeddings.keen import interaction_resolver
-from kglink.embeddings.training import JointGraph, rows_of
+from kglink.embeddings.training import JointGraph, Rates, rows_of
 from kglink.embeddings.triples import TripleModel
 
 WIDTH = 64
@@ -43,8 +43,8 @@ class Interaction(TripleModel):
         self._groups = min(GROUPS, 1 + len(graph.triples) // (4 * GROUP))
         self.steps = int(np.clip(EPOCHS * len(graph.triples) / (2 * GROUP * GROUPS), 60, 600))
 
-    def optimizer(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam([*self._entities, *self._relations, *self._score.parameters()], lr=RATE, fused=True)
+    def rates(self) -> Rates:
+        return [(RATE, [*self._entities, *self._relations, *self._score.parameters()])]
 
     def vectors(self) -> torch.Tensor:
         return self._entities[0][self.row].flatten(1)

@@ -10,7 +10,7 @@ from kglink.core.graph import positions
 from kglink.core.text.normalize import term_words
 from kglink.core.text.terms import grams
 from kglink.embeddings.bootstrap import confident_pairs
-from kglink.embeddings.training import JointGraph, rows_of
+from kglink.embeddings.training import JointGraph, Rates, rows_of
 from kglink.embeddings.translational import Translation
 from kglink.embeddings.triples import TripleModel
 from kglink.index.terms import TermSpace, TermTable, sketch
@@ -54,12 +54,10 @@ class MultiKE(TripleModel):
         facts = max(len(graph.triples), len(ours) + len(theirs))
         self.steps = int(np.clip(5 * facts / BATCH, 60, 300))
 
-    def optimizer(self) -> torch.optim.Optimizer:
+    def rates(self) -> Rates:
         tables = [self._by_attributes, self._attribute]
         tables += [self._relations.entity, self._relations.relation] if self._relations else []
-        optimizer = torch.optim.Adam(tables, lr=RATE, fused=True)
-        optimizer.add_param_group({"params": list(self._reader.parameters()), "lr": RATE / 10})
-        return optimizer
+        return [(RATE, tables), (RATE / 10, list(self._reader.parameters()))]
 
     def knows(self) -> Flags:
         return self._has_view[: 3 if self._relations else 2].any(0).numpy(force=True)

@@ -8,7 +8,7 @@ from torch_geometric.utils import softmax
 
 from kglink.core.arrays import Flags, Ids, Sparse, binary, incidence, scale
 from kglink.embeddings.messages import Edges
-from kglink.embeddings.training import JointGraph, Model, rows_of
+from kglink.embeddings.training import JointGraph, Model, Rates, rows_of
 
 ATTENTION_WEIGHTS = (0.1, 0.3)  # of each round's result, as it is added to the names
 LAYERS = 2
@@ -46,11 +46,9 @@ class RDGCN(Model):
         self._diagonals = torch.nn.Parameter(torch.ones(LAYERS, width))
         self._gates = torch.nn.ModuleList(torch.nn.Linear(width, width) for _ in range(LAYERS))
 
-    def optimizer(self) -> torch.optim.Optimizer:
+    def rates(self) -> Rates:
         weights = [self._dual_attention, self._attention, self._diagonals, *self._gates.parameters()]
-        optimizer = torch.optim.Adam(weights, lr=RATE, fused=True)
-        optimizer.add_param_group({"params": [self._names], "lr": NAME_RATE})
-        return optimizer
+        return [(RATE, weights), (NAME_RATE, [self._names])]
 
     def knows(self) -> Flags:
         return super().knows() | self.graph.names.any(axis=1)

@@ -14,17 +14,17 @@ class Region:
     """The best connected entities that have no anchor, and as many anchors, those with most of them as neighbours."""
 
     def __init__(self, source: Records, target: Records, anchors: Pairs) -> None:
-        self._keep: list[Flags] = []
+        self.keep: list[Flags] = []
         nearness = np.zeros(len(anchors))
         for records, anchored in ((source, anchors.source), (target, anchors.target)):
             degree = np.diff(records.adjacent.indptr)
             degree[anchored] = 0
-            self._keep.append(_most(degree))
-            nearness += (records.adjacent @ self._keep[-1].astype(np.float32))[anchored]
+            self.keep.append(_most(degree))
+            nearness += (records.adjacent @ self.keep[-1].astype(np.float32))[anchored]
         near = anchors[_most(nearness)]
-        self._keep[0][near.source] = self._keep[1][near.target] = True
-        self.source, self.target = source.only(self._keep[0]), target.only(self._keep[1])
-        self.anchors = Pairs(np.cumsum(self._keep[0])[near.source] - 1, np.cumsum(self._keep[1])[near.target] - 1)
+        self.keep[0][near.source] = self.keep[1][near.target] = True
+        self.source, self.target = source.only(self.keep[0]), target.only(self.keep[1])
+        self.anchors = Pairs(np.cumsum(self.keep[0])[near.source] - 1, np.cumsum(self.keep[1])[near.target] - 1)
 
     def in_whole_graphs(self, view: Embeddings) -> Embeddings:
         def placed(vectors: Floats, keep: Flags) -> Floats:
@@ -32,7 +32,7 @@ class Region:
             whole[keep] = vectors
             return whole
 
-        return Embeddings(placed(view.source, self._keep[0]), placed(view.target, self._keep[1]))
+        return Embeddings(placed(view.source, self.keep[0]), placed(view.target, self.keep[1]))
 
 
 def _most(scores: Floats) -> Flags:

@@ -1,7 +1,7 @@
 """What the trained models share: both graphs as one numbered graph, and the loop that fits a model to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from scipy.sparse import hstack, vstack
 from torch.nn import functional
+from torch.optim.adam import adam
 
-from kglink.core.arrays import Flags, Floats, Ids, Sparse, scale, unit_rows
+from kglink.core.arrays import Flags, Floats, Ids, Sparse, incidence, scale, unit_rows
 from kglink.core.execution import current
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
@@ -19,6 +20,8 @@ from kglink.core.views import Embeddings
 from kglink.embeddings.bootstrap import confident_pairs
 from kglink.index.index import Inputs
 from kglink.index.terms import sketch, text_view
+
+Rates = list[tuple[float, Sequence[torch.Tensor]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,26 @@ class JointGraph:
         return np.bincount(self.triples[:, ::2].ravel(), minlength=self.entities)
 
     @cached_property
+    def edges(self) -> tuple[Ids, Ids, Ids]:
+        """Each triple from both its ends: entity, neighbour, and role, which is a property and a direction."""
+        subject, relation, object_ = self.triples.T
+        return np.r_[subject, object_], np.r_[object_, subject], np.r_[2 * relation, 2 * relation + 1]
+
+    @cached_property
+    def roles(self) -> Sparse:
+        """How many neighbours each entity has in each role."""
+        return incidence(self.edges[0], self.edges[2], (self.entities, 2 * self.properties))
+
+    @property
+    def alike(self) -> tuple[Floats, Floats]:
+        """For each edge, how many its entity has in that role, and how many have its neighbour in that role.
+
+        A neighbour counts less as these grow.
+        """
+        entity, neighbour, role = self.edges
+        return np.asarray(self.roles[entity, role]).ravel(), np.asarray(self.roles[neighbour, role ^ 1]).ravel()
+
+    @cached_property
     def terms(self) -> Sparse:
         """Entity by weighted term that both sides use."""
         parts = [
@@ -97,7 +120,8 @@ class Model(ABC):
         self.graph, self.anchors, self.random = graph, graph.anchors, np.random.default_rng(0)
 
     @abstractmethod
-    def optimizer(self) -> torch.optim.Optimizer: ...
+    def rates(self) -> Rates:
+        """The parameters to train, in groups that each have a learning rate."""
 
     @abstractmethod
     def loss(self) -> torch.Tensor:
@@ -116,6 +140,22 @@ class Model(ABC):
         return torch.nn.Parameter(torch.as_tensor(drawn * np.float32(scale)))
 
 
+class _Adam:
+    """torch's own class would load its compiler, which takes as long as the default model's training."""
+
+    def __init__(self, rate: float, parameters: Sequence[torch.Tensor]) -> None:
+        self._settings = {"lr": rate, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
+        self._states = [(one, torch.zeros_like(one), torch.zeros_like(one), torch.zeros(())) for one in parameters]
+
+    @torch.no_grad()
+    def step(self) -> None:
+        for parameter, mean, square, steps in self._states:
+            if parameter.grad is not None:
+                state = [parameter], [parameter.grad], [mean], [square], [], [steps]
+                adam(*state, fused=True, amsgrad=False, maximize=False, **self._settings)  # type: ignore[arg-type]
+                parameter.grad = None
+
+
 def fit(kind: Callable[[JointGraph], Model], graph: JointGraph) -> Embeddings:
     device = current().device
     cards = [] if device == "cpu" else [torch.cuda.current_device()]
@@ -127,14 +167,14 @@ def fit(kind: Callable[[JointGraph], Model], graph: JointGraph) -> Embeddings:
         for generator in (torch.default_generator, *(torch.cuda.default_generators[card] for card in cards)):
             generator.manual_seed(0)
         model = kind(graph)
-        optimizer = model.optimizer()
+        optimizers = [_Adam(*group) for group in model.rates()]
         for done in range(model.rounds):
             if done:
                 _relabel(model)
             for _ in range(model.steps):
-                optimizer.zero_grad()
                 model.loss().backward()  # type: ignore[no-untyped-call]
-                optimizer.step()
+                for optimizer in optimizers:
+                    optimizer.step()
         with torch.no_grad():
             vectors = unit_rows(model.vectors().numpy(force=True))
         vectors[~model.knows()] = 0

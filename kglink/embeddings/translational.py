@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 from kglink.embeddings.keen import CrossEntropyLoss, TransEInteraction
-from kglink.embeddings.training import JointGraph
+from kglink.embeddings.training import JointGraph, Rates
 from kglink.embeddings.triples import TripleModel
 
 WIDTH = 96
@@ -25,8 +25,8 @@ class Translation(TripleModel):
         self._interaction, self._loss = TransEInteraction(p=2, power_norm=True), CrossEntropyLoss()
         self.steps = int(np.clip(EPOCHS * len(graph.triples) / (2 * BATCH), 60, 300))
 
-    def optimizer(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam([self.entity, self.relation], lr=RATE, fused=True)
+    def rates(self) -> Rates:
+        return [(RATE, [self.entity, self.relation])]
 
     def vectors(self) -> torch.Tensor:
         return self.entity[self.row]

@@ -163,6 +163,8 @@ def _corrected(given: Features, any_muted: bool) -> Features:
     for view in ("words", "grams"):  # nor is a record that says little more than the name unlike a long one
         if (contained := features.get(f"{view}.contained")) is not None:
             features[f"{view}.cosine"] = np.maximum(features[f"{view}.cosine"], 0.6 * same_name * contained**4)
+    if "gnn.cosine" in features:  # the classifier expects two trained models, so a graph network alone speaks for both
+        features = {f"translational.{part}": features[f"gnn.{part}"] for part in GivenVectors.features} | features
     muted = features["names.foreign"]
     if "meaning.cosine" in features:
         alike = np.maximum(features["meaning.cosine"], 0)

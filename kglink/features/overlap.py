@@ -53,19 +53,23 @@ class FactOverlap(Comparison[Evidence]):
         }
 
 
+def cosines(view: Embeddings, pairs: Pairs) -> Floats:
+    def products(rows: slice) -> Floats:
+        ours, theirs = view.source.take(pairs.source[rows], 0), view.target.take(pairs.target[rows], 0)
+        if ours.dtype == np.int8:
+            whole = np.einsum("ij,ij->i", cast(Ids, ours), cast(Ids, theirs), dtype=np.int16)
+            return cast(Floats, whole / np.float32(BYTE_SCALE**2))
+        return cast(Floats, np.einsum("ij,ij->i", ours, theirs))
+
+    return in_chunks(products, len(pairs), 4096)
+
+
 class Cosine(Comparison[Embeddings]):
     features: ClassVar = {"known": NEUTRAL, "cosine": FOR}
     is_fitted = True
 
     def transform(self, placed: Embeddings, pairs: Pairs) -> Features:
-        def cosines(rows: slice) -> Floats:
-            ours, theirs = placed.source.take(pairs.source[rows], 0), placed.target.take(pairs.target[rows], 0)
-            if ours.dtype == np.int8:
-                products = np.einsum("ij,ij->i", cast(Ids, ours), cast(Ids, theirs), dtype=np.int16)
-                return cast(Floats, products / np.float32(BYTE_SCALE**2))
-            return cast(Floats, np.einsum("ij,ij->i", ours, theirs))
-
-        cosine = in_chunks(cosines, len(pairs), 4096)
+        cosine = cosines(placed, pairs)
         return {"known": (cosine != 0).view(np.int8), "cosine": cosine}
 
 

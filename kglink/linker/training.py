@@ -6,6 +6,7 @@ from kglink.core.arrays import Flags
 from kglink.core.pairs import Pairs
 from kglink.core.views import Embeddings
 from kglink.embeddings.choices import DEFAULT_EMBEDDERS, NEED_NO_RELATIONS, slot
+from kglink.embeddings.hubs import balanced
 from kglink.embeddings.region import MOST_ENTITIES, Region
 from kglink.features.relations import degrees
 from kglink.index.index import Index, Inputs
@@ -13,7 +14,7 @@ from kglink.index.search import Sides
 from kglink.progress import Progress
 
 MIN_ANCHORS = 100  # for a model that the user asked for
-MIN_ANCHORS_BY_DEFAULT = 1000  # with fewer, the models cost ten seconds and decide nothing better
+MIN_ANCHORS_BY_DEFAULT = 1000  # with fewer, training costs seconds and decides nothing better
 WORTH_TRAINING = 0.02  # undecided entities for each anchor. The models link a tenth of them at best
 STILL_FRESH = 0.8  # an earlier run's vectors serve while this share of the undecided entities have one
 
@@ -31,28 +32,31 @@ def trained_views(
     anchored = anchors.ends(len(source), len(target))
     reads_names = bool(embedders) and set(embedders) <= set(NEED_NO_RELATIONS)
     left = [is_open[side] & ~anchored[side] & (reads_names | (degrees(inputs.records[side]) > 0)) for side in (0, 1)]
-    if len(anchors) < (MIN_ANCHORS if embedders else MIN_ANCHORS_BY_DEFAULT) or not (left[0].any() and left[1].any()):
+    undecided = min(int(np.count_nonzero(side)) for side in left)
+    if len(anchors) < (MIN_ANCHORS if embedders else MIN_ANCHORS_BY_DEFAULT) or not undecided:
         if embedders:
             needs = f"{MIN_ANCHORS} sure links, and undecided entities" + " with relations" * (not reads_names)
             progress.note(f"No embedder was trained: that takes {needs}.")
         return {}
-    if not embedders and min(np.count_nonzero(side) for side in left) < WORTH_TRAINING * len(anchors):
+    if not embedders and undecided < WORTH_TRAINING * len(anchors):
         return {}
     names = [name for name in embedders or DEFAULT_EMBEDDERS if not _is_fresh(earlier.get(slot(name)), left)]
     if not names:
         return {}
     from kglink.embeddings.trained import train  # only now, since it loads torch
 
+    # Where many are still undecided, many have no partner, and must not be paired off by elimination.
+    alone = undecided / (undecided + len(anchors))
     region = Region(source, target, anchors) if max(len(source), len(target)) > MOST_ENTITIES else None
     if region:
         inputs, anchors = Inputs(Index(region.source), Index(region.target)), region.anchors
+        left = [side[keep] for side, keep in zip(left, region.keep, strict=True)]
     views: dict[str, Embeddings] = {}
     for name in names:
         progress.step(f"Training the {name} model")
-        view = train(name, inputs, anchors)
-        view = views[slot(name)] = region.in_whole_graphs(view) if region else view
         # A model flatters the pairs that it was trained on, so it gets no say about their entities.
-        view.source[anchored[0]] = view.target[anchored[1]] = 0
+        view = balanced(train(name, inputs, anchors), (left[0], left[1]), alone)
+        views[slot(name)] = region.in_whole_graphs(view) if region else view
     return views
 
 

@@ -52,7 +52,7 @@ def test_the_trainers_run_by_default_and_give_the_same_links_for_shuffled_triple
         lines = (world / name).read_text().splitlines(keepends=True)
         (tmp_path / name).write_text("".join(random.Random(0).sample(lines, len(lines))))
     first = kglink.link(world / "source.nt", world / "target.nt", progress=Steps())
-    assert {"Training the gnn model", "Training the translational model"} <= Steps.seen
+    assert "Training the relational model" in Steps.seen
     assert evaluate(first, world / "gold.tsv").f1 > 0.97
     assert kglink.link(tmp_path / "source.nt", tmp_path / "target.nt").to_polars().equals(first.to_polars())
 
