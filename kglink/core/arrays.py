@@ -95,23 +95,24 @@ class Cheapest:
         self._cost, self._rank = cost[self._order], np.empty_like(self._order)
         self._rank[self._order] = np.arange(len(cost))
 
-    def within(self, matrix: Sparse, budget: float, *, by_count: bool = False) -> Sparse:
+    def within(self, matrix: Sparse, budget: int, *, by_count: bool = False) -> Sparse:
         """Keep each row's cheapest entries while their total cost, or their count, is within the budget."""
         ranked = csr_matrix((matrix.data.copy(), self._rank[matrix.indices], matrix.indptr), shape=matrix.shape)
-        kept = cheapest_first(ranked, budget, None if by_count else self._cost)
+        ranked.sort_indices()
+        counts = np.minimum(np.diff(ranked.indptr), budget) if by_count else affordable(ranked, self._cost, budget)[0]
+        kept = first_entries(ranked, counts)
         return csr_matrix((kept.data, self._order[kept.indices], kept.indptr), shape=matrix.shape)
 
 
-def cheapest_first(ranked: Sparse, budget: float, cost: Floats | Ids | None) -> Sparse:
-    """`Cheapest.within`, where the columns are in the order of their cost already. It sorts the rows of `ranked`."""
-    ranked.sort_indices()
-    first, counts = ranked.indptr[:-1], np.minimum(np.diff(ranked.indptr), int(budget))
-    if cost is not None:
-        spent = np.zeros(ranked.nnz + 1, np.int64)
-        np.cumsum(cost.take(ranked.indices), out=spent[1:], dtype=np.int64)
-        counts = np.minimum(np.searchsorted(spent, spent[first] + int(budget), "right") - 1, ranked.indptr[1:]) - first
-    kept = spans(first, counts)
-    return csr_matrix((ranked.data.take(kept), ranked.indices.take(kept), offsets(counts)), shape=ranked.shape)
+def affordable(matrix: Sparse, cost: Floats | Ids, *budgets: float) -> list[Ids]:
+    """How many of each row's first entries each budget pays for, given the `cost` of each column."""
+    spent, first, last = offsets(cost.take(matrix.indices).astype(np.int64)), matrix.indptr[:-1], matrix.indptr[1:]
+    return [np.minimum(np.searchsorted(spent, spent[first] + int(own), "right") - 1, last) - first for own in budgets]
+
+
+def first_entries(matrix: Sparse, counts: Ids) -> Sparse:
+    kept = spans(matrix.indptr[:-1], counts)
+    return csr_matrix((matrix.data.take(kept), matrix.indices.take(kept), offsets(counts)), shape=matrix.shape)
 
 
 def offsets(counts: Ids) -> Ids:

@@ -9,7 +9,7 @@ import polars as pl
 from scipy.sparse import csr_matrix, hstack
 
 from kglink.core.arrays import Floats, Ids, Sparse, binary, found_at, held_by, incidence, looked_up, only_columns
-from kglink.core.execution import current, in_runs, slices
+from kglink.core.execution import current, in_chunks, in_runs, slices
 from kglink.core.groups import combinations
 from kglink.core.pairs import Pairs, Scored
 from kglink.core.views import Evidence
@@ -63,14 +63,13 @@ class Facts:
 
         ours, theirs, self.trust, roles = in_runs(keys, len(same))
         self.keys, self.role_pairs = (ours, theirs), Pairs.from_keys(roles)
+        self.role_pair = in_chunks(self._role_pair, len(ours), _FACTS_AT_ONCE)
 
     def _roles(self, ours: Ids, theirs: Ids) -> Ids:
         return self.source.role.take(ours).astype(np.int64) << 32 | self.target.role.take(theirs)
 
-    def part(self, rows: slice) -> tuple[Ids, Ids, Ids]:
-        """Of some facts: the keys of each side, and the place among `role_pairs`."""
-        ours, theirs = self.keys[0][rows], self.keys[1][rows]
-        return ours, theirs, found_at(self.role_pairs.keys, self._roles(ours, theirs))[0]
+    def _role_pair(self, rows: slice) -> Ids:
+        return found_at(self.role_pairs.keys, self._roles(self.keys[0][rows], self.keys[1][rows]))[0].astype(np.int32)
 
     @classmethod
     def of_equal_things(cls, source: Holdings, target: Holdings) -> Self:
@@ -90,7 +89,7 @@ class Facts:
         is_telling = (rates >= MIN_AGREEMENT) | (demands > 0)
 
         def telling(rows: slice) -> tuple[Ids, Ids, Floats]:
-            ours, theirs, roles = self.part(rows)
+            ours, theirs, roles = self.keys[0][rows], self.keys[1][rows], self.role_pair[rows]
             kept = np.flatnonzero(is_telling[roles])
             ours, theirs, rate = ours[kept], theirs[kept], rates[roles[kept]] * self.trust[rows][kept]
             holders = np.maximum(self.source.uses[ours], self.target.uses[theirs])
@@ -113,7 +112,7 @@ class Agreement:
 
         def tally(rows: slice) -> Floats:
             """For each pair of roles: the facts that links share, and those that their two ends have."""
-            *keys, roles = facts.part(rows)
+            keys, roles = [own[rows] for own in facts.keys], facts.role_pair[rows]
             counts = [side.indptr[own + 1] - side.indptr[own] for side, own in zip((ours, theirs), keys, strict=True)]
             tried = np.flatnonzero((counts[0] > 0) & (counts[1] > 0))
             agreed = np.zeros(len(roles))

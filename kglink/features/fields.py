@@ -62,7 +62,9 @@ class _Column:
     def __init__(self, records: Records, property_id: int, kind: str) -> None:
         rows, text = _rows(records, property_id), pl.col("text")
         if kind in ("text", "category"):  # several texts are one sorted set, whichever order they came in
-            rows = rows.group_by("entity", maintain_order=True).agg(text.str.join(" ").str.slice(0, MAX_LENGTH))
+            if (rows["entity"].diff() == 0).any():
+                rows = rows.group_by("entity", maintain_order=True).agg(text.str.join(" "))
+            rows = rows.select("entity", text.str.slice(0, MAX_LENGTH))
         rows = rows.drop_nulls({"date": "year", "number": "number"}.get(kind, "text"))
         rows = rows.with_columns(UNSPACED) if kind == "code" else rows
         self.groups = Groups(rows["entity"], len(records), MAX_VALUES)

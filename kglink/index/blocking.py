@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from kglink.core.arrays import Flags, Ids
+from kglink.core.assignment import End, among_best
 from kglink.core.execution import current
 from kglink.core.pairs import NO_PAIRS, Pairs
 from kglink.core.views import Terms, View
@@ -20,6 +21,7 @@ WHILE_SPREADING = {"neighbour_facts": 3, "neighbours": 1, "propagated": 0}
 # Where more entities of both sides ask, each gets a smaller share of its candidates, down to the least.
 ASKING_IN_FULL, LEAST_SHARE = 200_000, 0.3
 EASED_FROM, EASED_SHARE = 40_000, 0.5  # the same between two inputs, where those who settle leave room for the rest
+OUTVOTED, ALWAYS_SCORED = 3, 4  # by so many times its votes; and how many pairs of each entity stay all the same
 SPREADING = 1.25  # the least factor by which the links grow in a round while they spread along the relations
 CHEAP_SEARCH = 10_000_000  # comparisons of vectors
 
@@ -67,12 +69,26 @@ class Blocking:
         else:
             waiting, self._waiting = self._waiting, NO_PAIRS
             parts.append(waiting[undecided[0][waiting.source] & undecided[1][waiting.target]])
+        proposals = []
         for name in counts.keys() & views.keys():
             if counts[name]:
                 asking = stirred if name in self._seen else fresh
-                parts.append(self._proposed(views[name], counts[name] * share, asking, undecided))
+                proposals.append(current().kept(self._proposed(views[name], counts[name] * share, asking, undecided)))
                 self._seen.add(name)
-        return Pairs.union(*parts)
+        is_crowded = self._is_within and 2 * np.count_nonzero(fresh[0]) > EASED_FROM
+        return Pairs.union(*parts, *([self._not_outvoted(proposals)] if is_crowded else proposals))
+
+    def _not_outvoted(self, proposals: list[Pairs]) -> Pairs:
+        """A pair that few views propose is not worth scoring if both its entities have several that many propose.
+
+        Between two inputs this would save little, and lose the links that only one view can find.
+        """
+        keys, votes = np.unique(np.concatenate([NO_PAIRS.keys, *(part.keys for part in proposals)]), return_counts=True)
+        pairs, votes = Pairs.from_keys(keys), votes.astype(np.float32)
+        best = End(pairs.source, opposite=pairs.target).best_two(votes, 0)[0]
+        most = np.minimum(best[pairs.source], best[pairs.target])
+        is_leading = among_best(pairs.source, votes, ALWAYS_SCORED) | among_best(pairs.target, votes, ALWAYS_SCORED)
+        return pairs[is_leading | (OUTVOTED * votes > most)]
 
     def _spreads(self, views: Mapping[str, View], asking: Sides, links: int) -> bool:
         is_costly = np.count_nonzero(asking[0]) * np.count_nonzero(asking[1]) > CHEAP_SEARCH

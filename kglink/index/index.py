@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Lock
 from typing import Any, TypeVar
 
 import polars as pl
@@ -22,17 +23,21 @@ class Index:
     def __init__(self, records: Records) -> None:
         self.records = records
         self._parts: dict[tuple[object, ...], Any] = {}
+        self._turns: dict[tuple[object, ...], Lock] = {}
 
     def __len__(self) -> int:
         return len(self.records)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"records": self.records, "_parts": dict(self._parts)}  # another thread may add one while it is packed
+        """Another thread may add a part while this is packed."""
+        return {"records": self.records, "_parts": dict(self._parts), "_turns": {}}
 
     def part(self, build: Callable[..., Part], *arguments: object) -> Part:
         """`build(records, *arguments)`, made on first use. A stored input keeps it on disk, if it is only data."""
         if (key := (build, *arguments)) not in self._parts:
-            self._parts[key] = recall(build, self.records, *arguments)
+            with self._turns.setdefault(key, Lock()):  # or two threads that need it would both make it
+                if key not in self._parts:
+                    self._parts[key] = recall(build, self.records, *arguments)
         part: Part = self._parts[key]
         return part
 

@@ -79,12 +79,14 @@ def _is_known(view: View, side: int) -> Flags | bool:
 
 
 def _index(view: View, side: int, entities: Ids, queries: int, is_eased: bool) -> Searcher:
-    engine, own, sharing = current(), (view.source, view.target)[side], queries if is_eased else 1
+    engine, own = current(), (view.source, view.target)[side]
     if isinstance(view, Terms):
-        return engine.run(SparseIndex, own, entities, view.weights.weight, view.mass[side], sharing)
+        return engine.run(SparseIndex, own, entities, view.weights.weight, view.mass[side], queries, is_eased)
     if isinstance(view, Evidence):
         weight = view.worth[:, 0] + 0.02 * view.worth[:, 1]
-        return engine.run(SparseIndex, own, entities, weight, (row_sums(own, weight) + 1) ** HUB_DAMPING, sharing)
+        return engine.run(
+            SparseIndex, own, entities, weight, (row_sums(own, weight) + 1) ** HUB_DAMPING, queries, is_eased
+        )
     if engine.device == "cpu":
         return engine.keep_faiss(DenseIndex, own[entities], queries)
     return TorchIndex(own[entities], engine.device)

@@ -22,7 +22,7 @@ from kglink.scoring.cardinality import infer_cardinality
 from kglink.scoring.scorer import CONTENDERS, Scores, score
 
 CALM = 0.01  # the rounds end when the expected number of right links changes by less than this share
-REPEATING = 0.02  # or when the second round's links differ by less than this share from the first's typical ones
+REPEATING = 0.03  # or when the second round's links differ by less than this share from the first's typical ones
 ALIKE, NEARLY_ALL = 0.7, 0.9  # the similarity of two names, and the share of links that have it
 MAX_ROUNDS = 14
 MAX_ROUNDS_WITHIN = 4  # with no rival to stop them, clusters would creep on from one lookalike to the next

@@ -68,7 +68,7 @@ def test_pages_beyond_the_budget_are_dropped_and_read_again():
 
 def test_an_index_in_partitions_finds_what_a_whole_one_does(monkeypatch):
     matrix = random_sparse(2000, 500, 0.02, "csr", np.float32, rng=1)
-    arguments = matrix, np.arange(0, 2000, 2), np.ones(500, np.float32), np.ones(2000, np.float32), 1
+    arguments = matrix, np.arange(0, 2000, 2), np.ones(500, np.float32), np.ones(2000, np.float32), 2000, False
     whole = sparse.SparseIndex(*arguments).search(matrix, 3)
     monkeypatch.setattr(sparse, "PARTITION", 3000)
     assert (whole >= 0).mean() > 0.9
