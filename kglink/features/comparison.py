@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from kglink.core.arrays import Features, Floats, Ids
-from kglink.core.execution import current, in_batches
+from kglink.core.execution import BATCH, current, in_batches
 from kglink.core.pairs import NO_PAIRS, NOTHING_SCORED, Pairs, Scored
 from kglink.index.index import Index, Inputs
 
@@ -25,6 +25,7 @@ SURE = 0.6  # links above this teach which properties and traits go together
 TYPICAL = 0.8  # links above this teach what links look like
 SETTLED = 0.9  # entities with a link above this get no new candidates
 FEW_LINKS = 12  # fewer teach nothing but their own accidents, so a short list is judged by the shipped model alone
+_TRIAL = 200  # pairs
 _LENIENCE, _MANY_LINKS = 4.0, 200  # by how much the odds of a pseudo-label rise, and from how many links
 
 
@@ -70,6 +71,9 @@ class Comparison(ABC, Generic[Placed]):
         """`others` are the comparisons by name, for one that builds on them when it is fitted."""
         self.name, self.inputs, self.others = name, inputs, others
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"others": {}}  # a worker only transforms
+
     def fit(self, labels: PseudoLabels) -> None:
         """Learn from the links so far."""
 
@@ -86,6 +90,8 @@ class Comparison(ABC, Generic[Placed]):
 
     def transform_all(self, placed: Placed, pairs: Pairs) -> Features:
         """`transform` for a round's pairs, a batch at a time."""
+        if len(pairs) > BATCH:  # what is made on first use must not be made by each thread or worker
+            self.transform(placed, pairs[:: len(pairs) // _TRIAL + 1])
         return in_batches(lambda rows: self.transform(placed, pairs[rows]), len(pairs))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kglink.core.arrays import Features, Flags, Floats, Ids, of_rows
-from kglink.core.execution import in_batches
+from kglink.core.execution import current
 from kglink.core.settings import EXCLUSIVE, Cardinality
 from kglink.scoring.limits import TWO_VALUES
 from kglink.scoring.scorer import Scores, score
@@ -21,7 +21,7 @@ def infer_cardinality(scores: Scores) -> Cardinality:
     """One-to-one, unless a good share of the entities have several copies on the other side."""
     whole = scores.candidates
     rows = np.flatnonzero(scores.contenders)
-    features = in_batches(lambda some: of_rows(whole.features, rows[some]), len(rows))
+    features = {name: current().kept(of_rows({name: column}, rows))[name] for name, column in whole.features.items()}
     contenders = replace(whole, pairs=whole.pairs[rows], features=features, settled=whole.settled[rows])
     pairs = contenders.pairs
     probability = score(scores.calibrator.classifier, contenders, EXCLUSIVE["many-to-many"]).scored.probability

@@ -2,6 +2,7 @@
 
 from kglink.core.execution.choice import running
 from kglink.core.execution.parts import (
+    BATCH,
     CHUNK,
     both,
     each,
@@ -17,6 +18,7 @@ from kglink.core.execution.parts import (
 from kglink.core.execution.place import CORES, current
 
 __all__ = [
+    "BATCH",
     "CHUNK",
     "CORES",
     "both",

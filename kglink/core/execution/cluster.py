@@ -2,9 +2,9 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -35,11 +35,13 @@ class Waybill(NamedTuple):
     """A parcel as it travels, with the names of its files."""
 
     outline: bytes
-    buffers: list[tuple[str, int, int]]
+    buffers: tuple[tuple[str, int, int], ...]
 
     @classmethod
     def of(cls, parcel: Parcel) -> "Waybill":
-        return cls(parcel.outline, [(Path(file.path or "").name, *span) for file, *span in parcel.buffers])  # type: ignore[misc]
+        return cls(
+            parcel.outline, tuple((Path(file.path or "").name, start, size) for file, start, size in parcel.buffers)
+        )
 
     def parcel(self, scratch: Scratch) -> Parcel:
         files = {name: scratch.opened(name) for name in {name for name, _, _ in self.buffers}}
@@ -99,6 +101,13 @@ def _contents(waybill: Waybill, scratch: Scratch) -> Any:
     return waybill.parcel(scratch).unpacked()
 
 
+_work_of = lru_cache(2)(_contents)  # the next task is mostly more of the same, and then its pages are mapped already
+
+
+def _forget() -> None:
+    _work_of.cache_clear()
+
+
 def _name(work: Callable[..., object]) -> str:
     """For Dask's dashboard."""
     return getattr(work, "__qualname__", "work").partition(".<locals>")[0].strip("_")
@@ -121,7 +130,7 @@ def _step(shared: Scratch, device: str, job: Waybill) -> Waybill:
 
 def _partition(shared: Scratch, device: str, job: Waybill, parts: Sequence[object]) -> Waybill:
     with _on_a_worker(shared, device) as scratch, using(Engine(1, device)):
-        return Waybill.of(Parcel.of(list(map(_contents(job, scratch), parts)), scratch))
+        return Waybill.of(Parcel.of(list(map(_work_of(job, scratch), parts)), scratch))
 
 
 @contextmanager
@@ -139,7 +148,12 @@ def connected(address: str, local: Engine, progress: Progress) -> Iterator[Engin
             yield local
             return
         client.run(_keep_blas_to_one_thread)
-        yield Cluster(max(CORES, sum(client.nthreads().values())), local.device, scratch=scratch, client=client)
+        try:
+            # Twice the workers' threads, so that none waits for its next task.
+            yield Cluster(max(CORES, 2 * sum(client.nthreads().values())), local.device, scratch=scratch, client=client)
+        finally:
+            with suppress(OSError):
+                client.run(_forget, on_error="ignore")
 
 
 def _can_use(folder: Path) -> bool:

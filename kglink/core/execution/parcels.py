@@ -20,7 +20,7 @@ LARGE = 2**16  # bytes
 
 @dataclass(frozen=True)
 class Parcel:
-    outline: bytes
+    outline: bytes  # or, if that is too long to be sent, the last of the buffers
     buffers: list[tuple[Mapping, int, int]]  # where each starts, and its size
 
     @classmethod
@@ -42,12 +42,13 @@ class Parcel:
         packer = _Packer(outline := io.BytesIO(), 5, buffer_callback=is_inline)
         packer.known = {id(part): number for number, part in enumerate(_with_frames(known)) if part is not None}
         packer.dump(value)
+        is_short = not scratch.is_shared or is_inline(pickle.PickleBuffer(outline.getvalue()))
         written: Any = files[0].mapped() if files else None
-        return cls(outline.getvalue(), [(written if one is None else one, *span) for one, *span in places])  # type: ignore[misc]
+        return cls(outline.getvalue() * is_short, [(written if one is None else one, *span) for one, *span in places])  # type: ignore[misc]
 
     def unpacked(self, known: Sequence[object] = ()) -> Any:
         buffers = [memoryview(mapping)[start : start + size] for mapping, start, size in self.buffers]
-        unpacker = _Unpacker(io.BytesIO(self.outline), buffers=buffers)
+        unpacker = _Unpacker(io.BytesIO(self.outline or buffers.pop()), buffers=buffers)
         unpacker.known = _with_frames(known)
         return unpacker.load()
 

@@ -43,9 +43,9 @@ def both(first: Callable[[], Result], second: Callable[[], Other], *, at_once: b
 
 
 def has_room(size: int) -> bool:
-    """Whether steps that each take so many bytes may run side by side."""
+    """Whether steps that each take so many bytes may run side by side. On a cluster they go to the workers."""
     scratch = current().scratch
-    return scratch is None or size * current().threads < scratch.budget / 2
+    return scratch is None or scratch.is_shared or size * current().threads < scratch.budget / 2
 
 
 def is_one_batch(rows: int) -> bool:

@@ -20,7 +20,7 @@ from kglink.core.errors import OutputError
 
 # Shares of the budget: from which large values go to files, and from which their pages are dropped.
 # What lies above each is left for the step that is under way.
-HELD, RESIDENT = 0.3, 0.7
+HELD, RESIDENT = 0.3, 0.6
 _GLANCE = 0.01  # seconds between two looks at the memory
 _ALIGNMENT = 64
 _OPEN_FILES = 10_240  # each mapping holds one, and macOS allows no more
