@@ -115,6 +115,13 @@ def first_entries(matrix: Sparse, counts: Ids) -> Sparse:
     return csr_matrix((matrix.data.take(kept), matrix.indices.take(kept), offsets(counts)), shape=matrix.shape)
 
 
+def are_first(ordered: Ids) -> Flags:
+    """The numbers that differ from the one before."""
+    flags = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=flags[1:])
+    return flags
+
+
 def offsets(counts: Ids) -> Ids:
     """Where each of some runs starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)

@@ -7,6 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 from rapidfuzz.distance import Prefix
 
+from kglink.core.arrays import are_first
+
 
 def coded(names: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct names in order, and each name's position among them."""
@@ -51,6 +53,8 @@ def distinct_ids(ids: pl.DataFrame) -> pl.DataFrame:
         keys <<= width
         keys |= column
     keys.sort()
-    keys, shifts = keys[np.diff(keys, prepend=-1) > 0], sum(widths) - np.cumsum(widths)
-    unpacked = ((keys >> shift) & ((1 << width) - 1) for shift, width in zip(shifts, widths, strict=True))
-    return pl.DataFrame([column.astype(np.uint32) for column in unpacked], ids.columns)
+    keys, shifts = keys[are_first(keys)], sum(widths) - np.cumsum(widths)
+    unpacked = [np.right_shift(keys, shift, np.empty(len(keys), np.uint32), casting="unsafe") for shift in shifts]
+    for column, width in zip(unpacked, widths, strict=True):
+        column &= (1 << width) - 1
+    return pl.DataFrame(unpacked, ids.columns)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from kglink.core.arrays import Flags, Floats, Ids, found_at
+from kglink.core.arrays import Flags, Floats, Ids, are_first, found_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Pairs:
     @classmethod
     def from_keys(cls, keys: Ids) -> Self:
         keys = np.sort(keys)
-        keys = keys[np.diff(keys, prepend=-1) > 0]
+        keys = keys[are_first(keys)]
         return cls(keys >> 32, keys & 0xFFFFFFFF)
 
     @classmethod
@@ -44,6 +44,11 @@ class Pairs:
     @cached_property
     def keys(self) -> Ids:
         return self.source << 32 | self.target
+
+    def with_keys(self) -> Self:
+        """So that those are kept with them."""
+        _ = self.keys
+        return self
 
     def locate(self, others: "Pairs") -> tuple[Ids, Flags]:
         """Where each of `others` stands among these pairs, and whether it is here at all."""

@@ -106,7 +106,7 @@ class Remembered:
         places, seen = self._pairs.locate(pairs)
         if len(pairs) and len(pairs) == len(self._pairs) and seen.all():
             return dict(self._features)
-        fresh = self._compute(pairs[~seen])
+        fresh = self._compute(current().kept(pairs[~seen]) if seen.any() else pairs)
         places[~seen] = len(self._pairs) + np.arange(len(pairs) - seen.sum())
         for name in list(fresh):  # one at a time, so that no second copy of them all is held
             column = fresh.pop(name)

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsqr
 
-from kglink.core.arrays import Features, Floats, Ids, Sparse, column_counts, incidence
+from kglink.core.arrays import Features, Floats, Ids, Sparse, column_counts, incidence, row_sums
 from kglink.core.pairs import Pairs
 from kglink.core.records import Drafts, Records
 from kglink.core.text.values import IS_DATED
@@ -120,7 +120,7 @@ class Selection(Comparison[Floats]):
         self._weights = ()
         if len(links) >= 2 * MIN_HOLDERS and not self.inputs.are_one:
             self._weights = tuple(map(_preference, sides, (links.source, links.target)))
-            self._theirs = sides[1].part(_traits).matrix @ self._weights[1]
+            self._theirs = row_sums(sides[1].part(_traits).matrix, self._weights[1])
 
     def place(self, batch: Index) -> Floats | None:
         if not self._weights:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Features, Flags, Floats, Ids
-from kglink.core.execution import CHUNK, in_chunks
+from kglink.core.execution import CHUNK, current, in_chunks
 from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
@@ -67,7 +67,8 @@ class Names(Comparison[_Placed]):
 
     def place(self, batch: Index) -> _Placed:
         ours, theirs = batch.part(NameWords), self.inputs.target.part(NameWords)
-        return _Placed(batch.part(_Table), (self._lexicon(ours, theirs), self._lexicon(theirs, ours)))
+        lexicons = self._lexicon(ours, theirs), self._lexicon(theirs, ours)
+        return _Placed(batch.part(_Table), current().kept(lexicons, ours, theirs))
 
     def _lexicon(self, own: NameWords, other: NameWords) -> Lexicon:
         inputs = {self.inputs.source, self.inputs.target}

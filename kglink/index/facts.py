@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from kglink.core.arrays import Flags, Floats, Ids, Sparse, found_at, looked_up
+from kglink.core.arrays import Flags, Floats, Ids, Sparse, are_first, found_at, looked_up
+from kglink.core.execution import current
 from kglink.core.frames import distinct_ids
 from kglink.core.graph import positions
 from kglink.core.groups import Groups
@@ -24,10 +25,10 @@ class Holdings:
         """`facts` has `thing`, `role` and `entity`. A thing with more than `most` facts is too common to count."""
         self.roles_per_property, self.width = roles_per_property, max(len(records.properties), 1) * roles_per_property
         things = facts["thing"].unique().sort()
-        facts = facts.select(positions("thing", things), "role", "entity")
+        facts = current().kept(facts.select(positions("thing", things), "role", "entity"))
         self.things, self.is_telling = things.to_numpy(), np.bincount(facts["thing"], minlength=len(things)) <= most
         thing, role, entity = (column.to_numpy() for column in distinct_ids(facts))
-        new_key = _changes(thing) | _changes(role)
+        new_key = are_first(thing) | are_first(role)
         self.thing, self.role = thing[new_key].astype(np.int32), role[new_key].astype(np.int32)
         starts = np.append(np.flatnonzero(new_key), len(entity))
         self.holders = csr_matrix((np.ones(len(entity), np.int8), entity, starts), (len(self.role), len(records)))
@@ -64,12 +65,6 @@ class Holdings:
     @cached_property
     def codes(self) -> Ids:
         return self.thing.astype(np.int64) * self.width + self.role
-
-
-def _changes(ordered: Ids) -> Flags:
-    changes = np.ones(len(ordered), bool)
-    changes[1:] = ordered[1:] != ordered[:-1]
-    return changes
 
 
 def held_values(records: Records) -> Holdings:

@@ -125,7 +125,7 @@ class Rounds:
             check_rules(known.rules, candidates, (len(self.task.source), len(self.task.target)))
         allowed = pruned(candidates, self.task, model.comparer)
         if len(pairs := Pairs.union(allowed, known.links, known.rejected, known.asked)):
-            pairs = current().kept(pairs)
+            pairs = current().kept(pairs.with_keys())
             del proposed, candidates, allowed
             self.scores, self.count = model.score(pairs), self.count + 1
             if self._is_inferring and self.count == INFERRING_ROUND:

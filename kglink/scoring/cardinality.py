@@ -19,23 +19,29 @@ PLAIN_SHARE, WORDY_SHARE = 0.1, 0.04  # of the linked entities, which must have 
 
 def infer_cardinality(scores: Scores) -> Cardinality:
     """One-to-one, unless a good share of the entities have several copies on the other side."""
-    whole = scores.candidates
-    rows = np.flatnonzero(scores.contenders)
+    whole, rows = scores.candidates, np.flatnonzero(scores.contenders)
+    pairs, links = whole.pairs[rows], np.count_nonzero(scores.calibrated.probability > 0.5)
+    at_most = [copies[rows] for copies in _copies(whole.features, np.ones(len(whole.pairs), np.float32))]
+    if all(_is_single(end, *at_most, links // 2) for end in (pairs.source, pairs.target)):
+        return "one-to-one"  # whatever they would score
+
     features = {name: current().kept(of_rows({name: column}, rows))[name] for name, column in whole.features.items()}
-    contenders = replace(whole, pairs=whole.pairs[rows], features=features, settled=whole.settled[rows])
-    pairs = contenders.pairs
+    contenders = replace(whole, pairs=pairs, features=features, settled=whole.settled[rows])
     probability = score(scores.calibrator.classifier, contenders, EXCLUSIVE["many-to-many"]).scored.probability
     plain, wordy = _copies(features, probability)
-
-    def is_single(end: Ids) -> bool:
-        linked = len(np.unique(end[(probability > 0.5) | wordy]))
-        return all(
-            (np.bincount(end[copies]) > 1).sum() < max(MIN_SHARING, share * linked)
-            for copies, share in ((plain, PLAIN_SHARE), (wordy, WORDY_SHARE))
-        )
-
-    found = is_single(pairs.source), is_single(pairs.target)
+    is_linked = (probability > 0.5) | wordy
+    found = tuple(
+        _is_single(end, plain, wordy, np.count_nonzero(np.bincount(end[is_linked])))
+        for end in (pairs.source, pairs.target)
+    )
     return next(name for name, single in EXCLUSIVE.items() if single == found)
+
+
+def _is_single(end: Ids, plain: Flags, wordy: Flags, linked: int | np.intp) -> bool:
+    return all(
+        (np.bincount(end[copies]) > 1).sum() < max(MIN_SHARING, share * int(linked))
+        for copies, share in ((plain, PLAIN_SHARE), (wordy, WORDY_SHARE))
+    )
 
 
 def _copies(features: Features, probability: Floats) -> tuple[Flags, Flags]:

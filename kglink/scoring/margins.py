@@ -60,7 +60,9 @@ class Margins:
         self._contests = []
         for kind, (is_exclusive, contested) in _KINDS.items():
             names = [name for name in contested if name in features]
-            if names and (own := [end.renumbered() for end in ends if end.is_exclusive == is_exclusive]):
+            if names and (
+                own := [current().kept(end.renumbered()) for end in ends if end.is_exclusive == is_exclusive]
+            ):
                 self._contests.append((kind, names, [(end, self._best_two(end, names)) for end in own]))
 
     def inputs(self, rows: Rows) -> Features:

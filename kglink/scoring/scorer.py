@@ -102,9 +102,8 @@ class Calibrator:
             total = np.maximum(total, end.total("unshared", unshared))
         probability = np.where(settled > 0, 1, unshared / total).astype(np.float32)
         probability = discounted(probability) if self.among_coincidences else probability
-        return Calibrated(
-            logits, claims, pressure, unshared, probability, lambda rows: scoring.inputs(rows) | inputs(rows)
-        )
+        found = current().kept((pressure, unshared, probability))
+        return Calibrated(logits, claims, *found, lambda rows: scoring.inputs(rows) | inputs(rows))
 
 
 @dataclass(frozen=True, eq=False)

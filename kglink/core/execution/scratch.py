@@ -1,5 +1,6 @@
 """Files that stand in for memory. They are mapped, so that the system can drop their pages and read them again."""
 
+import ctypes
 import mmap
 import os
 import sys
@@ -182,6 +183,8 @@ def _drop_pages() -> None:
         with _turn:
             for mapping in list(_mappings.values()):
                 mapping.madvise(mmap.MADV_DONTNEED)
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc holds on to what was freed
+            trim(0)
 
 
 def _allow_many_files() -> None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from kglink.core.arrays import Flags
 from kglink.core.cache import cached
+from kglink.core.execution import current
 from kglink.core.frames import distinct_ids, renumbered
 from kglink.core.graph import Graph, positions
 from kglink.core.records import Records, distinct_values
@@ -51,8 +52,9 @@ class _Chosen:
 
 @cached
 def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess: str | None) -> Records:
-    graph, kinds = _sorted_nodes(graph, options)
-    parsed = parse_literals(graph.literals)
+    kept = current().kept
+    graph, kinds = kept(_sorted_nodes(graph, options), graph)
+    parsed = kept(parse_literals(graph.literals))
     values, relations, properties = owned_facts(_without_noise(graph, kinds, parsed), kinds.is_helper)
     # What only bookkeeping or a qualifier mentions is no part of the data.
     linkable = kinds.linkable & (kinds.is_subject | nodes.flags(graph, relations["object"]))
@@ -61,7 +63,7 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     is_entity, in_iris = kinds.is_entity | kinds.is_property, kinds.in_iris
     values, relations = renumbered(values, is_entity, "entity"), renumbered(relations, is_entity, "subject", "object")
     properties = pl.concat([properties, pl.Series(list(LIFE_DATES.values()))])
-    values = values.hstack(parsed.drop("unreadable")[values["literal"]])
+    values, relations = kept((values.hstack(parsed.drop("unreadable")[values["literal"]]), relations))
     stated = values.select(pl.col("property").unique())  # a query may give a month that here is part of a date
 
     is_filler = are_fillers(parsed).gather(values["literal"])
@@ -79,7 +81,7 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     placeholders = values["raw"].filter(is_filler).unique().sort()
     del texts, told  # each is nearly a copy of the values
     values = values.filter(~is_filler)
-    values, literals, names = Reader(properties, roles)(values, graph.literals, in_iris)
+    values, literals, names = kept(Reader(properties, roles)(values, graph.literals, in_iris), graph)
 
     is_named = np.bincount(names["entity"].to_numpy(), minlength=len(in_iris)) > 0
     lent, properties = attached_values(values, relations, properties, is_named)
@@ -106,9 +108,9 @@ def _described(graph: Graph, options: _Chosen, keep_recurring: bool, name_guess:
     return Records(
         entities=entities.drop("entity"),
         properties=properties,
-        values=_compact(distinct_values(values)),
+        values=kept(_compact(distinct_values(values))),
         literals=literals,
-        names=comparable_names(names),
+        names=kept(comparable_names(names)),
         name_roles=roles,
         relations=distinct_ids(relations.select("subject", "property", "object")),
         types=distinct_ids(relations.filter(is_type).select(entity="subject", type="object")),
