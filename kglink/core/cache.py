@@ -22,9 +22,6 @@ class Cacheable:
 
     cache: Cache | None = None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return dict(vars(self))  # another thread may add a property while this is packed
-
     def with_cache(self, cache: Cache | None) -> Self:
         return self.shown_as(cache=cache)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kglink.core.arrays import Features, Flags, of_rows
-from kglink.core.execution import each, has_room, in_batches, is_one_batch
+from kglink.core.execution import CHUNK, each, has_room, in_batches
 from kglink.core.pairs import Pairs
 from kglink.features import run_fitted, words
 from kglink.features.comparison import Comparison, PseudoLabels, Remembered
@@ -133,7 +133,7 @@ class Comparer:
                 for part, column in self.comparisons[name].transform_all(placed[name], pairs).items()
             }
 
-        parts = each(transform, placed, worth_threads=is_one_batch(len(pairs)))
+        parts = each(transform, placed, worth_threads=len(pairs) > CHUNK // 4 and has_room(self._step))
         return {name: column for part in parts for name, column in part.items()}
 
     def _finished(self, features: Features, pairs: int) -> Features:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kglink.core.arrays import Features, Floats, Ids, found_at, looked_up
-from kglink.core.execution import current, each, in_batches, is_one_batch
+from kglink.core.execution import CHUNK, current, each, in_batches
 from kglink.core.groups import Groups, best_of, combinations
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
@@ -199,7 +199,7 @@ class Fields(Comparison[Index]):
 
     def transform(self, placed: Index, pairs: Pairs) -> Features:
         fields = list(self._fields.values())
-        compared = each(lambda field: field.compare(placed, pairs), fields, worth_threads=is_one_batch(len(pairs)))
+        compared = each(lambda field: field.compare(placed, pairs), fields, worth_threads=len(pairs) > CHUNK)
         return {
             f"/{part}/{field.kind}/{number}": column
             for number, (field, found) in enumerate(zip(fields, compared, strict=True))

@@ -83,8 +83,10 @@ class Blocking:
 
         Between two inputs this would save little, and lose the links that only one view can find.
         """
-        keys, votes = np.unique(np.concatenate([NO_PAIRS.keys, *(part.keys for part in proposals)]), return_counts=True)
-        pairs, votes = Pairs.from_keys(keys), votes.astype(np.float32)
+        keys, counts = np.unique(
+            np.concatenate([NO_PAIRS.keys, *(part.keys for part in proposals)]), return_counts=True
+        )
+        pairs, votes = Pairs.from_keys(keys), counts.astype(np.float32)
         best = End(pairs.source, opposite=pairs.target).best_two(votes, 0)[0]
         most = np.minimum(best[pairs.source], best[pairs.target])
         is_leading = among_best(pairs.source, votes, ALWAYS_SCORED) | among_best(pairs.target, votes, ALWAYS_SCORED)

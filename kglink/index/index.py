@@ -29,8 +29,7 @@ class Index:
         return len(self.records)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Another thread may add a part while this is packed."""
-        return {"records": self.records, "_parts": dict(self._parts), "_turns": {}}
+        return vars(self) | {"_turns": {}}
 
     def part(self, build: Callable[..., Part], *arguments: object) -> Part:
         """`build(records, *arguments)`, made on first use. A stored input keeps it on disk, if it is only data."""

@@ -48,7 +48,7 @@ class Rounds:
         if not (settings.fast or task.inputs.are_one):
             anchors = self._winners(self.scored).above(TYPICAL).with_certain(task.identities).pairs
             trained = trained_views(task.inputs, anchors, task.open, settings.embedder, model.vectors, self.progress)
-            model.vectors |= trained
+            model.vectors |= current().kept(trained)
             self._until_calm(ROUNDS_AFTER_TRAINING if trained else 0)
         return Scored(self.scored.pairs, model.adapted(self.scores)) if self.scores else self.scored
 

@@ -21,8 +21,8 @@ def infer_cardinality(scores: Scores) -> Cardinality:
     """One-to-one, unless a good share of the entities have several copies on the other side."""
     whole, rows = scores.candidates, np.flatnonzero(scores.contenders)
     pairs, links = whole.pairs[rows], np.count_nonzero(scores.calibrated.probability > 0.5)
-    at_most = [copies[rows] for copies in _copies(whole.features, np.ones(len(whole.pairs), np.float32))]
-    if all(_is_single(end, *at_most, links // 2) for end in (pairs.source, pairs.target)):
+    plain, wordy = (copies[rows] for copies in _copies(whole.features, np.ones(len(whole.pairs), np.float32)))
+    if all(_is_single(end, plain, wordy, links // 2) for end in (pairs.source, pairs.target)):
         return "one-to-one"  # whatever they would score
 
     features = {name: current().kept(of_rows({name: column}, rows))[name] for name, column in whole.features.items()}

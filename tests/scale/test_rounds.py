@@ -1,5 +1,7 @@
 """The rounds spend nothing on what is already clear."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
@@ -39,6 +41,27 @@ def test_a_crowd_gets_few_candidates_and_those_left_undecided_the_rest(view, mon
     second = rounds.next({"name": view}, (left, left), 160)
     assert np.bincount(second.source).min() >= blocking.FROM_TEXT["name"]
     assert max(second.source.max(), second.target.max()) < 40
+
+
+def test_among_many_duplicates_a_pair_of_one_view_gives_way_to_those_of_all(monkeypatch):
+    def clusters(size):
+        held = csr_matrix(np.eye(SIZE // size, dtype=np.float32).repeat(size, axis=0))
+        return Terms.of(held, held, Weights((np.full(SIZE // size, size),) * 2, (SIZE, SIZE)))
+
+    fives = clusters(5)
+    strays = replace(fives, source=fives.source[np.roll(np.arange(SIZE), 50)])
+    views = dict.fromkeys(("name", "name_grams", "words", "grams"), fives) | {"codes": strays}
+
+    def across():
+        pairs = blocking.Blocking(is_within=True).next(views, EVERYONE, 0)
+        is_own = pairs.source // 5 == pairs.target // 5
+        assert is_own.sum() == 2 * SIZE
+        return (~is_own).sum()
+
+    every = across()
+    monkeypatch.setattr(blocking, "EASED_FROM", 100)
+    monkeypatch.setattr(blocking, "ALWAYS_SCORED", 1)
+    assert across() < every / 2
 
 
 def test_the_costly_search_waits_until_the_links_have_stopped_spreading(view, monkeypatch):

@@ -11,7 +11,6 @@ from kglink.core.execution.parts import (
     in_chunks,
     in_rows,
     in_runs,
-    is_one_batch,
     own_threads,
     slices,
 )
@@ -29,7 +28,6 @@ __all__ = [
     "in_chunks",
     "in_rows",
     "in_runs",
-    "is_one_batch",
     "own_threads",
     "running",
     "slices",

@@ -7,7 +7,7 @@ from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from kglink.core.errors import SettingsError
 from kglink.core.execution.place import LOCAL, Engine, current, using
-from kglink.core.execution.scratch import Scratch, machine_memory
+from kglink.core.execution.scratch import Scratch, machine_memory, usual_folder
 from kglink.core.settings import EngineSettings
 from kglink.progress import SILENT, Progress
 
@@ -24,9 +24,8 @@ def running(settings: EngineSettings, progress: Progress = SILENT) -> Iterator[N
         raise SettingsError(f"--scratch {settings.scratch} is no folder. Create it first.")
     with ExitStack() as stack:
         if current() is LOCAL:
-            engine = Engine(
-                device=_device(settings.device), scratch=Scratch(_budget(settings.memory), settings.scratch)
-            )
+            scratch = Scratch(_budget(settings.memory), settings.scratch or usual_folder())
+            engine = Engine(device=_device(settings.device), scratch=scratch)
             if settings.scheduler:
                 from kglink.core.execution.cluster import connected
 

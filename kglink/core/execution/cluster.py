@@ -101,7 +101,7 @@ def _contents(waybill: Waybill, scratch: Scratch) -> Any:
     return waybill.parcel(scratch).unpacked()
 
 
-_work_of = lru_cache(2)(_contents)  # the next task is mostly more of the same, and then its pages are mapped already
+_work_of = lru_cache(4)(_contents)  # the next task is mostly more of the same, and then its pages are mapped already
 
 
 def _forget() -> None:

@@ -16,6 +16,7 @@ import polars as pl
 from kglink.core.execution.scratch import Mapping, Scratch, ScratchFile, place_of
 
 LARGE = 2**16  # bytes
+_PROTOCOL = 5  # the first that can leave buffers out
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Parcel:
                 places.append((None, files[0].write(data, aligned=True), len(data)))
             return False
 
-        packer = _Packer(outline := io.BytesIO(), 5, buffer_callback=is_inline)
+        packer = _Packer(outline := io.BytesIO(), _PROTOCOL, buffer_callback=is_inline)
         packer.known = {id(part): number for number, part in enumerate(_with_frames(known)) if part is not None}
         packer.dump(value)
         is_short = not scratch.is_shared or is_inline(pickle.PickleBuffer(outline.getvalue()))
@@ -66,6 +67,11 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return _from_arrow, (table, isinstance(value, pl.Series))
         if isinstance(value, np.ndarray) and value.strides == (0,) and len(value):
             return np.broadcast_to, (value[0], len(value))
+        if type(value).__module__.startswith("kglink."):
+            match value.__reduce_ex__(_PROTOCOL):
+                case (make, arguments, dict(state), *rest):  # copied, since another thread may add what it first uses
+                    copies = {name: dict(part) if type(part) is dict else part for name, part in dict(state).items()}
+                    return make, arguments, copies, *rest
         return super().reducer_override(value)
 
 

@@ -48,11 +48,6 @@ def has_room(size: int) -> bool:
     return scratch is None or scratch.is_shared or size * current().threads < scratch.budget / 2
 
 
-def is_one_batch(rows: int) -> bool:
-    """Whether jobs on so many rows are worth a thread each: fewer take no time, and more are cut into batches."""
-    return BATCH // 16 < rows <= BATCH
-
-
 def slices(rows: int, size: int) -> list[slice]:
     """One at least, and as even as can be."""
     size = -(-rows // -(-rows // size)) if rows else 1

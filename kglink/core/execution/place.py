@@ -77,7 +77,10 @@ class Engine:
 
 LOCAL = Engine()
 _CHOSEN = ContextVar("engine", default=LOCAL)
-current: Callable[[], Engine] = _CHOSEN.get
+
+
+def current() -> Engine:
+    return _CHOSEN.get()
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,6 +25,7 @@ from kglink.core.errors import OutputError
 HELD, RESIDENT = 0.3, 0.6
 _GLANCE = 0.01  # seconds between two looks at the memory
 _ALIGNMENT = 64
+_FOR_LARGE_FILES = Path("/var/tmp")
 _OPEN_FILES = 10_240  # each mapping holds one, and macOS allows no more
 
 
@@ -134,6 +136,11 @@ def place_of(data: memoryview) -> tuple[Mapping, int] | None:
         return next(((one, address - one.address) for one in holders), None)
 
 
+def usual_folder() -> Path | None:
+    """Many systems keep /tmp in memory, and mean /var/tmp for large files."""
+    return _FOR_LARGE_FILES if "TMPDIR" not in os.environ and os.access(_FOR_LARGE_FILES, os.W_OK) else None
+
+
 def machine_memory() -> int:
     """In a container, the container's."""
     limits = [psutil.virtual_memory().total]
@@ -148,7 +155,10 @@ def _address(data: Any) -> int:
 
 
 def _resident() -> int:
-    return int(psutil.Process().memory_info().rss)
+    return int(_process(os.getpid()).memory_info().rss)
+
+
+_process = cache(psutil.Process)
 
 
 def _remove(path: Path) -> None:

@@ -1,7 +1,7 @@
 """Reading: any input becomes a `Graph`."""
 
 from kglink.core.errors import InputError
-from kglink.core.execution import running
+from kglink.core.execution import current, running
 from kglink.core.graph import Graph
 from kglink.core.settings import ReadOptions
 from kglink.io.read.local import read_local
@@ -19,7 +19,7 @@ def read_graph(data: object, options: ReadOptions = ReadOptions(), progress: Pro
     if is_index(data):
         return read_index(data, options, progress)
     with running(options, progress):
-        return with_tag(_read(data, options, progress), data, options.sheet)
+        return current().kept(with_tag(_read(data, options, progress), data, options.sheet))
 
 
 def _read(data: object, options: ReadOptions, progress: Progress) -> Graph:

@@ -50,7 +50,7 @@ def _read_files(location: str, options: ReadOptions, progress: Progress) -> Grap
         if tables and parts:
             raise InputError(f"{name} holds both tables and RDF. Pick one kind with --{options.side}-format.")
     if tables:
-        return current().kept(table_graph(name, tables, options, progress))
+        return table_graph(name, tables, options, progress)
     if len(parts) > 1 and (label := torn_blank(parts)):
         advice = "A blank node belongs to its file, so if these are pieces of one file, join them first."
         progress.note(f"One file of {name} uses {label}, which only another describes. {advice}")

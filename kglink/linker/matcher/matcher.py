@@ -13,13 +13,13 @@ from kglink.core.arrays import Features, Flags, Floats, Ids
 from kglink.core.assignment import TIE, End, leaders
 from kglink.core.cache import recall
 from kglink.core.errors import SettingsError
-from kglink.core.execution import own_threads
+from kglink.core.execution import own_threads, running
 from kglink.core.graph import positions
 from kglink.core.guidance import Guidance
 from kglink.core.pairs import Pairs
 from kglink.core.records import Drafts
 from kglink.core.rules import BROKEN, breaking
-from kglink.core.settings import ReadOptions, Settings, Side
+from kglink.core.settings import EngineSettings, ReadOptions, Settings, Side
 from kglink.core.state import RunState
 from kglink.index.blocking import QueryBlocking
 from kglink.index.index import Index
@@ -68,11 +68,11 @@ class Matcher:
         if state.correspondences is None or state.premises is None:
             advice = "Link again with --fresh." if state.cardinality == "many-to-many" else "Link without --eager."
             raise SettingsError(f"This run kept no model with which to score other records. {advice}")
-        task = self._task = task or _task_of(state)
-        self.source, self.target = Entities(task.source, "source"), Entities(task.target, "target")
-        model = self._model = Model(replace(task, inputs=task.inputs.with_cache(state.cache)), shipped())
-        model.cardinality, self._turn = state.cardinality, Lock()
-        with own_threads():
+        with running(EngineSettings()), own_threads():
+            task = self._task = task or _task_of(state)
+            self.source, self.target = Entities(task.source, "source"), Entities(task.target, "target")
+            model = self._model = Model(replace(task, inputs=task.inputs.with_cache(state.cache)), shipped())
+            model.cardinality, self._turn = state.cardinality, Lock()
             model.fit(model.take_over(state.premises))
             self._calibrator, model.comparer.run_fitted, model.adaptation, contests = recall(self._scored, state)
         rewrite = rewriter(task.source, state.correspondences.transformations)
