@@ -1,10 +1,12 @@
 """EAGER's protocol and its ablation: F1 on the test links and as many random non-links.
 
-python -m benchmarks.eager DATA [SET ...] [--embedder NAME] [--whole]
+python -m benchmarks.eager DATA [SET ...] [--embedder NAME] [--draws N] [--whole]
 """
 
 import argparse
 import time
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,27 +26,23 @@ PUBLISHED = {
 ABLATION = {"embeddings": slice(3, None), "attributes": slice(3), "both": slice(None)}  # columns of the features
 
 
-def balanced(eager: Eager, links: Pairs, gold: Pairs) -> tuple[np.ndarray, np.ndarray]:
-    pairs = Pairs.union(links, random_non_links(links, np.random.default_rng(0)))
+def balanced(eager: Eager, links: Pairs, gold: Pairs, draw: int) -> tuple[np.ndarray, np.ndarray]:
+    pairs = Pairs.union(links, random_non_links(links, np.random.default_rng(draw)))
     return eager.features(pairs), pairs.within(gold)
 
 
-def ablation(task: Case, test: Pairs, embedder: str) -> dict[str, float]:
-    eager = Eager(task.source, task.target, task.constraints.links, embedder)
-    (taught, labels), (asked, truth) = (
-        balanced(eager, eager.examples, task.constraints.links),
-        balanced(eager, test, task.gold),
-    )
-    return {
-        f"{name} {part}": f1_score(
-            truth, new_classifier(name).fit(taught[:, columns], labels).predict(asked[:, columns])
-        )
-        for name in ("forest", "mlp")
-        for part, columns in ABLATION.items()
-    }
+def ablation(task: Case, test: Pairs, embedder: str | None, draws: int) -> dict[str, float]:
+    eager, found = Eager(task.source, task.target, task.constraints.links, embedder), defaultdict(float)
+    for draw in range(draws):
+        taught, labels = balanced(eager, eager.examples, task.constraints.links, draw)
+        asked, truth = balanced(eager, test, task.gold, draw)
+        for name, (part, columns) in product(("forest", "mlp"), ABLATION.items()):
+            answers = new_classifier(name).fit(taught[:, columns], labels).predict(asked[:, columns])
+            found[f"{name} {part}"] += f1_score(truth, answers) / draws
+    return found
 
 
-def whole_alignment(task: Case, embedder: str) -> dict[str, float]:
+def whole_alignment(task: Case, embedder: str | None) -> dict[str, float]:
     """The forest as a linker: the pairs above 0.5 that beat their rivals, against every gold link."""
     scored = eager_scores(task.source, task.target, task.constraints.links, "forest", embedder).above(0.5)
     links = scored.pairs[leaders(ends_of(scored.pairs, (True, True)), scored.probability) & task.counts(scored.pairs)]
@@ -56,7 +54,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("sets", nargs="*", default=list(PUBLISHED))
-    parser.add_argument("--embedder", default="multike")
+    parser.add_argument("--embedder")
+    parser.add_argument("--draws", type=int, default=1, help="take the mean over so many draws of the non-links")
     parser.add_argument("--whole", action="store_true", help="score the whole alignment, in place of balanced pairs")
     options = parser.parse_args()
     for name in options.sets:
@@ -65,9 +64,8 @@ def main() -> None:
         if options.whole:
             found = whole_alignment(task, options.embedder)
         else:
-            found = ablation(task, test_links(folder, task), options.embedder) | {
-                "published": PUBLISHED.get(name, np.nan)
-            }
+            found = ablation(task, test_links(folder, task), options.embedder, options.draws)
+            found["published"] = PUBLISHED.get(name, np.nan)
         figures = ", ".join(f"{label} {figure:.3f}" for label, figure in found.items())
         print(f"{name}: {figures}; {time.process_time() - start:.0f} CPU s", flush=True)
 

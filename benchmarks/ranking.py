@@ -1,6 +1,6 @@
-"""Hits@1 from structure alone on openea-dw, with the official seeds: each test entity against the test targets.
+"""Hits@1 of each embedder on openea-dw, with the official seeds: each test entity against the test targets.
 
-python -m benchmarks.ranking DATA [--valid] [--pykeen EPOCHS] [EMBEDDER ...]
+python -m benchmarks.ranking DATA [EMBEDDER ...] [--structure-only] [--valid] [--pykeen EPOCHS]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import os
 import tempfile
 import time
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from benchmarks.sets import Case, load
 from kglink.core.arrays import unit_rows
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
+from kglink.embeddings.choices import EMBEDDERS
 from kglink.embeddings.trained import train
 from kglink.embeddings.training import JointGraph
 from kglink.embeddings.translational import Translation
@@ -70,19 +72,19 @@ def stock_pipeline(graph: JointGraph, epochs: int) -> tuple[np.ndarray, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument(
-        "embedders", nargs="*", default=["bootgnn", "gnn", "bootea", "translational", "rdgcn", "multike"]
-    )
+    parser.add_argument("embedders", nargs="*", default=list(EMBEDDERS))
+    parser.add_argument("--structure-only", action="store_true", help="hide all names and values")
     parser.add_argument("--valid", action="store_true", help="rank the validation links, for tuning")
     parser.add_argument("--pykeen", type=int, metavar="EPOCHS", help="also run PyKEEN's stock pipeline")
     options = parser.parse_args()
     folder = options.data / "link" / "openea-dw"
     task = load_seeded(folder)
     links = task.pairs_in(folder / "valid.tsv") if options.valid else test_links(folder, task)
-    source, target = structure_only(task.source), structure_only(task.target)
+    source, target = (structure_only(side) if options.structure_only else side for side in (task.source, task.target))
     inputs = Inputs(Index(source), Index(target))
     print(f"{len(task.constraints.links):,} seeds, {len(links):,} links to rank")
     for name in options.embedders:
+        import_module(f"kglink.embeddings.{EMBEDDERS[name].model.partition(':')[0]}")  # before the clock starts
         start = time.process_time()
         vectors = train(name, inputs, task.constraints.links)
         seconds = time.process_time() - start

@@ -38,7 +38,8 @@ def test_jaccard_reads_long_texts_and_forgives_a_typing_error():
 
 def test_embeddings_come_with_their_closeness():
     vectors = Embeddings(np.array([[1.0, 0]]), np.array([[1.0, 0], [-1, 0]]))
-    assert embedding_features(vectors, Pairs.of([0, 0], [0, 1])).tolist() == [[1, 0, 1, 0, 1], [1, 0, -1, 0, 0]]
+    features = embedding_features(vectors, vectors, Pairs.of([0, 0], [0, 1]))
+    assert features.tolist() == [[1, 0, 1, 0, 1], [1, 0, -1, 0, 0]]
 
 
 def test_non_links_are_as_many_as_the_links_and_none_of_them():
@@ -50,7 +51,7 @@ def test_non_links_are_as_many_as_the_links_and_none_of_them():
 @pytest.mark.parametrize("classifier", ["forest", "mlp", LinearSVC()], ids=str)
 def test_any_classifier_finds_the_other_links(classifier, twins):
     seeds = twins.pairs(SEEDS)
-    scored = eager_scores(*twins.records, seeds, classifier, "gnn")
+    scored = eager_scores(*twins.records, seeds, classifier)
     assert scored.probability[scored.pairs.within(seeds)].tolist() == [1] * len(seeds)
     found = scored.above(0.5).pairs
     found = found[~found.within(seeds)]

@@ -26,7 +26,7 @@ class GraphNetwork(Model):
         roles, (own, theirs) = graph.roles, graph.alike
         adjacent = csr_matrix(((own * theirs) ** -0.25, graph.edges[:2]), shape=(graph.entities,) * 2)
         self._neighbours = Edges(unit_sparse_rows(adjacent))
-        self._traits = Edges(hstack([unit_sparse_rows(roles.log1p()) * 0.5, unit_sparse_rows(graph.terms)], "csr"))
+        self._traits = Edges(hstack([unit_sparse_rows(roles.log1p()) * 0.5, graph.terms], "csr"))
         self._own = self.table(graph.entities, WIDTH, 0.02)
         self._trait = self.table(roles.shape[1] + graph.terms.shape[1], WIDTH, 0.05)
         with torch.no_grad():

@@ -41,7 +41,7 @@ class RelationalNetwork(Model):
         self._link_of = np.full(graph.entities, anchors)  # the last link stands for none
         self._link_of[graph.anchors] = np.arange(anchors)[:, None]
 
-        terms, habits = unit_sparse_rows(graph.terms), _habits(graph)
+        terms, habits = graph.terms, _habits(graph)
         is_common = column_counts(terms) >= COMMON
         self._traits, rare = hstack([habits, terms[:, is_common]], "csr"), terms[:, ~is_common]
         rare = csr_matrix((rare.data, rare.indices % RARE_VECTORS, rare.indptr), (graph.entities, RARE_VECTORS))

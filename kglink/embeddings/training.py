@@ -12,7 +12,7 @@ from scipy.sparse import hstack, vstack
 from torch.nn import functional
 from torch.optim.adam import adam
 
-from kglink.core.arrays import Flags, Floats, Ids, Sparse, incidence, scale, unit_rows
+from kglink.core.arrays import Flags, Floats, Ids, Sparse, incidence, scale, unit_rows, unit_sparse_rows
 from kglink.core.execution import current
 from kglink.core.pairs import Pairs
 from kglink.core.records import Records
@@ -88,14 +88,14 @@ class JointGraph:
 
     @cached_property
     def terms(self) -> Sparse:
-        """Entity by weighted term that both sides use."""
+        """Entity by weighted term that both sides use. Words and values weigh alike, or prose would drown a date."""
         parts = [
             scale(vstack([view.source, view.target], "csr"), columns=np.sqrt(view.weights.weight))[
                 :, view.weights.is_shared
             ]
             for view in (text_view(self.inputs, "words"), text_view(self.inputs, "values"))
         ]
-        return hstack(parts, "csr")
+        return unit_sparse_rows(hstack([unit_sparse_rows(part) for part in parts], "csr"))
 
     @cached_property
     def names(self) -> Floats:

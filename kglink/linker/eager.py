@@ -8,13 +8,22 @@ from kglink.core.execution import CHUNK
 from kglink.core.pairs import Pairs, Scored
 from kglink.core.records import Records
 from kglink.embeddings.choices import slot
+from kglink.embeddings.hubs import balanced
 from kglink.index.index import Index, Inputs
 from kglink.index.search import propose
 from kglink.index.terms import text_view
 from kglink.progress import LOGGED, Progress
-from kglink.scoring.eager import Joined, attribute_features, embedding_features, new_classifier, random_non_links
+from kglink.scoring.eager import (
+    Joined,
+    attribute_features,
+    embedding_features,
+    new_classifier,
+    random_non_links,
+    shortened,
+)
 
 MIN_SEEDS = 20
+UNRELATED = 0.2  # the cosine at which an entity would as soon have no partner
 PROPOSALS = {"embeddings": 3, "name_grams": 2, "words": 3, "values": 1}  # for each entity
 
 
@@ -22,19 +31,25 @@ class Eager:
     """EAGER's features. A model flatters the links that it was trained on, so half of the seeds train the embedder
     and the other half, `examples`, are left to train a classifier."""
 
-    def __init__(self, source: Records, target: Records, seeds: Pairs, embedder: str) -> None:
+    def __init__(self, source: Records, target: Records, seeds: Pairs, embedder: str | None = None) -> None:
         from kglink.embeddings.trained import train  # only now, since it loads torch
 
         sources = np.random.default_rng(0).permutation(np.unique(seeds.source))
         is_anchor = np.isin(seeds.source, sources[::2])
         self.examples = seeds[~is_anchor]
         self.inputs = Inputs(Index(source), Index(target))
-        self.vectors = train(embedder, self.inputs, seeds[is_anchor])
+        vectors = train(embedder or default_embedder(source, target), self.inputs, seeds[is_anchor])
+        self.vectors, self._short = balanced(vectors, (source.linkable, target.linkable), UNRELATED), shortened(vectors)
         self._joined = Joined(source), Joined(target)
 
     def features(self, pairs: Pairs) -> Floats:
         """The three attribute similarities, then both embeddings and their closeness."""
-        return np.hstack([attribute_features(*self._joined, pairs), embedding_features(self.vectors, pairs)])
+        embedded = embedding_features(self.vectors, self._short, pairs)
+        return np.hstack([attribute_features(*self._joined, pairs), embedded])
+
+
+def default_embedder(source: Records, target: Records) -> str:
+    return "relational" if len(source.relations) and len(target.relations) else "multike"
 
 
 def eager_scores(
@@ -49,7 +64,7 @@ def eager_scores(
 
     `classifier` is "forest", "mlp" or a scikit-learn classifier, which is copied and so stays as it is.
     """
-    embedder = embedder or ("gnn" if len(source.relations) and len(target.relations) else "multike")
+    embedder = embedder or default_embedder(source, target)
     model, _ = new_classifier(classifier), slot(embedder)
     if (count := min(len(np.unique(seeds.source)), len(np.unique(seeds.target)))) < MIN_SEEDS:
         raise InputError(

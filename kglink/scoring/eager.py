@@ -15,10 +15,12 @@ from kglink.core.records import Records
 from kglink.core.text.normalize import MAX_TEXT_LENGTH
 from kglink.core.text.terms import grams
 from kglink.core.views import Embeddings
+from kglink.features.overlap import cosines
 from kglink.features.similarities import levenshtein, scores
 
 SAME_WORD = 0.88  # Jaro-Winkler similarity from which generalised Jaccard takes two words for one
 MAX_WORDS = 8
+COMPONENTS = 16
 
 
 class Words:
@@ -104,11 +106,16 @@ def _dice(source: Joined, target: Joined, pairs: Pairs) -> Floats:
     return ratio(2.0 * ours.multiply(theirs).getnnz(axis=1), 1.0 * ours.getnnz(axis=1) + theirs.getnnz(axis=1))
 
 
-def embedding_features(vectors: Embeddings, pairs: Pairs) -> Floats:
-    """Both vectors, and their distance as a similarity from 0 to 1. A missing vector counts as unrelated."""
-    ours, theirs = vectors.source[pairs.source], vectors.target[pairs.target]
-    distance = np.sqrt(np.maximum(2 - 2 * np.einsum("ij,ij->i", ours, theirs), 0))
-    return np.column_stack([ours, theirs, 1 - distance / 2])
+def shortened(vectors: Embeddings) -> Embeddings:
+    """Their principal components. Hundreds of columns would drown the four that compare the two entities."""
+    axes = np.linalg.eigh(np.cov(np.vstack([vectors.source, vectors.target]).T, dtype=np.float32))[1][:, -COMPONENTS:]
+    return Embeddings(vectors.source @ axes, vectors.target @ axes)
+
+
+def embedding_features(vectors: Embeddings, short: Embeddings, pairs: Pairs) -> Floats:
+    """Both `short` vectors, and the distance of the whole ones as a similarity. A missing one counts as unrelated."""
+    distance = np.sqrt(np.maximum(2 - 2 * cosines(vectors, pairs), 0))
+    return np.column_stack([short.source[pairs.source], short.target[pairs.target], 1 - distance / 2])
 
 
 def random_non_links(links: Pairs, random: np.random.Generator) -> Pairs:
@@ -127,7 +134,8 @@ def new_classifier(choice: object) -> Any:
     from sklearn.neural_network import MLPClassifier
 
     if choice == "forest":
-        return RandomForestClassifier(500, random_state=0, n_jobs=CORES)
+        # With the usual few features for a split, the three attribute similarities would outvote the distance.
+        return RandomForestClassifier(500, max_features=0.5, random_state=0, n_jobs=CORES)
     if choice == "mlp":
         return MLPClassifier((200, 20), alpha=1e-5, max_iter=500, random_state=0)
     if not isinstance(choice, type) and hasattr(choice, "fit"):

@@ -8,8 +8,10 @@ import torch
 
 from kglink.core.errors import InputError, SettingsError
 from kglink.core.pairs import NO_PAIRS
+from kglink.core.views import Embeddings
 from kglink.embeddings.bootstrap import confident_pairs
 from kglink.embeddings.choices import EMBEDDERS, NEED_NO_RELATIONS, slot
+from kglink.embeddings.hubs import balanced
 from kglink.embeddings.trained import train
 from kglink.index.index import Index, Inputs
 from tests.embed.samples import hits
@@ -62,8 +64,23 @@ def test_the_names_need_no_torch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_the_default_model_loads_no_other_library_of_models():
+    code = "import sys, kglink.embeddings.relational; sys.exit(bool({'pykeen', 'torch_geometric'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_self_training_takes_neither_ties_nor_distant_pairs():
     sources = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]
     targets = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0.6, 0.8]]
     found = confident_pairs(torch.tensor(sources + targets), (np.arange(3), np.arange(3, 7)), floor=0.7)
     assert found.tolist() == [[0, 3]]
+
+
+def test_a_target_near_to_everyone_goes_to_the_source_that_is_nearest():
+    sources = np.array([[1, 0, 0], [0.8, 0.6, 0], [0, 0, 1]], np.float32)
+    targets = np.array([[1, 0, 0], [0.2, 0.98, 0], [0, 0, 1]], np.float32)
+    assert (sources[1] @ targets.T).argmax() == 0
+    is_open = np.array([True, True, False])
+    view = balanced(Embeddings(sources, targets), (is_open, is_open), alone=0.2)
+    assert (view.source[:2] @ view.target.T).argmax(axis=1).tolist() == [0, 1]
+    assert not view.source[2].any() and not view.target[2].any()
