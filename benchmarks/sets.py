@@ -67,7 +67,7 @@ class Case:
             found = NOTHING_TO_ALIGN
         else:
             source, target = described(graphs, Settings())
-            found = find_correspondences(graphs, Guidance(), SILENT)
+            found = find_correspondences(graphs, source, Guidance(), SILENT)
         nodes = source.entities["node"], target.entities["node"]
         is_judged = tuple(np.ones(len(n), bool) if judged is None else n.is_in(judged).to_numpy() for n in nodes)
         constraints = find_constraints((graphs[0], graphs[-1]), source, target)

@@ -23,6 +23,9 @@ def run(
     ] = None,
     min_score: Annotated[float, typer.Option(min=0, help="Least mutual information of a rule.")] = 0.0,
     prune: Annotated[bool, typer.Option(help="Drop the rules that look like real differences.")] = True,
+    used: Annotated[
+        bool, typer.Option("--used", help="Link the inputs, and give the rules that the run uses.")
+    ] = False,
     *,
     settings: Settings,
 ) -> None:
@@ -43,11 +46,12 @@ def run(
             min_cosine=MIN_COSINE if min_cosine is None else min_cosine,
             min_score=min_score,
             prune=prune,
+            used=used,
             progress=progress,
             **settings.model_dump(include=set(InputSettings.model_fields)),
         )
     say(
         f"Transformations found: {len(rules):,}."
-        + ("" if len(rules) else " A lower --min-cosine compares more records.")
+        + ("" if len(rules) or used else " A lower --min-cosine compares more records.")
     )
     deliver(rules, output)

@@ -20,6 +20,7 @@ from kglink.explain.spellings import Spellings
 from kglink.linker.matcher import Matcher
 from kglink.linker.matcher.entities import Entities
 from kglink.linker.matcher.matcher import both_ways
+from kglink.linker.preparation import naming_predicates
 
 _OF_ONE_INPUT = "The two are of one input, and only entities of different inputs are compared."
 _NO_CANDIDATE = "It had no candidate: nothing was found in the other input that resembles it."
@@ -103,7 +104,7 @@ def _best_pair(matcher: Matcher, side: Side, node: str, reviews: Sequence[Decide
 
 def _examined(matcher: Matcher, inquiry: Inquiry, decision: Decision, search: Search, rounds: int) -> Explanation:
     record, pair, model, found = inquiry.record, inquiry.pair, inquiry.model, None
-    spellings = _spellings(matcher.state.correspondences)
+    spellings = _spellings(matcher.state.correspondences, naming_predicates(matcher.source.records))
     values = with_distance(value_findings(pair.values, spellings), inquiry.points)
     weighed = weighing([*values, *neighbour_findings(pair.neighbours)], record, model)
     if decision.reason not in SETTLED:
@@ -136,8 +137,8 @@ def _why_none(decision: Decision, inquiry: Inquiry) -> str:
 
 
 @lru_cache(1)
-def _spellings(found: Correspondences) -> Spellings:
-    return Spellings(found.transformations)
+def _spellings(found: Correspondences, naming: frozenset[str]) -> Spellings:
+    return Spellings(found.transformations, naming)
 
 
 def _labelled(matcher: Matcher, explanation: Explanation) -> Explanation:

@@ -5,19 +5,21 @@ from collections.abc import Iterator
 import polars as pl
 
 from kglink.core.records import PATH_STEP
+from kglink.prepare.transforms import NAMES
 from kglink.prepare.transforms.apply import Respeller
 
 
 class Spellings:
-    def __init__(self, rules: pl.DataFrame) -> None:
-        self._rules = rules
+    def __init__(self, rules: pl.DataFrame, naming: frozenset[str]) -> None:
+        """`naming` are the predicates that give the source's names."""
+        self._rules, self._naming = rules, naming
         self._finals: dict[str, tuple[dict[str, str], Respeller]] = {}
 
     def between(self, property: str, ours: str, theirs: str) -> Iterator[tuple[str, str]]:
         """A phrase that only our folded text has and one that only theirs has, which the rules make the same."""
         finals, _ = self._of(property)
         left, right = _phrases(ours, finals), _phrases(theirs, finals)
-        others = {finals[phrase]: phrase for phrase in right if phrase not in left}
+        others = {finals[phrase]: phrase for phrase in right if phrase not in left and finals[phrase]}
         return ((phrase, others[finals[phrase]]) for phrase in left if phrase not in right and finals[phrase] in others)
 
     def unified(self, property: str, text: str) -> str:
@@ -28,7 +30,9 @@ class Spellings:
         """The spelling that each phrase ends up in."""
         name = property.rpartition(PATH_STEP)[2]
         if name not in self._finals:
-            rules = self._rules.filter(pl.col("property").is_null() | (pl.col("property") == name))
+            rules = self._rules.filter(
+                pl.col("property").fill_null(name).is_in([name, NAMES if name in self._naming else name])
+            )
             phrases = pl.concat([rules["from"], rules["to"]]).unique().sort()
             respell = Respeller(rules)
             self._finals[name] = dict(zip(phrases, respell(phrases), strict=True)), respell

@@ -7,7 +7,7 @@ from kglink.core.assignment import TIE, among_best, ends_of, leaders
 from kglink.core.execution import current, own_threads
 from kglink.core.pairs import NO_PAIRS, NOTHING_SCORED, Pairs, Scored
 from kglink.core.rules import check_rules
-from kglink.core.settings import MatchSettings
+from kglink.core.settings import Cardinality, MatchSettings
 from kglink.core.state import RunState
 from kglink.features.comparison import ANCHOR, FEW_LINKS, PLAUSIBLE, SETTLED, SURE, TYPICAL
 from kglink.index.blocking import Blocking
@@ -31,7 +31,9 @@ INFERRING_ROUND = 2  # the first in which conflicts are weighed, so that relativ
 
 
 class Rounds:
-    def __init__(self, model: Model, progress: Progress = SILENT) -> None:
+    def __init__(self, model: Model, progress: Progress = SILENT, inferred: Cardinality | None = None) -> None:
+        """A cardinality that an earlier pass has `inferred` takes the place of this one's own inference."""
+        self._inferred = inferred
         self.model, self.task, self.progress = model, model.task, progress
         self.count, self.scored = 0, NOTHING_SCORED.with_certain(self.task.for_scoring.links)
         self.scores: Scores | None = None
@@ -41,10 +43,19 @@ class Rounds:
         self._first = NO_PAIRS  # the first round's contenders
 
     def run(self, settings: MatchSettings) -> Scored:
+        self.settle(settings)
+        return self.finish(settings)
+
+    def settle(self, settings: MatchSettings) -> Scored:
+        """The rounds before any embeddings are trained. It gives their winners."""
         task, model = self.task, self.model
         if vectors := meanings(*task.inputs.records, settings, self.progress):
             model.vectors["meaning"] = vectors
         self._until_calm(MAX_ROUNDS_WITHIN if task.inputs.are_one else MAX_ROUNDS)
+        return self._winners(self.scored)
+
+    def finish(self, settings: MatchSettings) -> Scored:
+        task, model = self.task, self.model
         if not (settings.fast or task.inputs.are_one):
             anchors = self._winners(self.scored).above(TYPICAL).with_certain(task.identities).pairs
             trained = trained_views(task.inputs, anchors, task.open, settings.embedder, model.vectors, self.progress)
@@ -129,7 +140,7 @@ class Rounds:
             del proposed, candidates, allowed
             self.scores, self.count = model.score(pairs), self.count + 1
             if self._is_inferring and self.count == INFERRING_ROUND:
-                model.cardinality = infer_cardinality(self.scores)
+                model.cardinality = self._inferred or infer_cardinality(self.scores)
                 if not all(model.exclusive):
                     self.scores = score(model.classifier, self.scores.candidates, model.exclusive)
             self.scored = self.scores.scored

@@ -22,9 +22,11 @@ from kglink.linker.fit import Rounds
 from kglink.linker.model import Model, by_id, by_name
 from kglink.linker.preparation import NOTHING_TO_ALIGN, described, find_correspondences
 from kglink.linker.rerun import changed_entities
+from kglink.linker.respelling import learnt_synonyms
 from kglink.linker.result import LinkResult
 from kglink.linker.summary import report_of
 from kglink.linker.task import Task, open_ended
+from kglink.prepare.transforms import NAMES
 from kglink.progress import SILENT, Progress
 from kglink.resolve.constraints import find_constraints
 from kglink.resolve.resolution import Earlier, Problem, resolve
@@ -62,7 +64,6 @@ def link_graphs(
             problem, run = _in_rounds(
                 graphs, records, constraints, settings, guidance, classifier or shipped(), progress
             )
-            problem = with_terms(problem, graphs, records)
         else:
             problem, run = _as_eager(records, constraints, settings, guidance, progress)
     resolution, (cardinality, rounds, correspondences, premises) = resolve(problem, settings), run
@@ -116,31 +117,53 @@ def _in_rounds(
     classifier: Classifier,
     progress: Progress,
 ) -> tuple[Problem, _Run]:
-    is_within, previous, earlier = records[0] is records[1], guidance.previous, None
+    is_within, previous = records[0] is records[1], guidance.previous
     found, target = NOTHING_TO_ALIGN, Index(open_ended(records[1]))
     if not is_within:
         is_large = is_authority(records[1], records[0])
         compared = graphs[0], excerpt(graphs[1], target, records[0]) if is_large else graphs[1]
-        found = find_correspondences(compared, guidance, progress, settings, one_way=is_large)
-    progress.step("Indexing")
-    task = Task.of(
-        records[0],
-        records[0] if is_within else target.records,
-        found,
-        constraints,
-        settings.cardinality,
-        indexed=target,
-    )
-    rounds = Rounds(Model(task, classifier), progress)
-    if previous and previous.premises:
-        edited = [changed_entities(previous.graphs[n], graphs[n], records[n].entities["node"]) for n in (0, 1)]
-        if max(side.mean() for side in edited) <= MAX_CHANGED:
-            rounds.resume(previous, (edited[0], edited[1]))
-            earlier = _earlier(previous, records, edited, constraints)
-    scored, model = task.with_repeats(rounds.run(settings)), rounds.model
-    linkable = records[0].linkable, records[1].linkable
+        found = find_correspondences(compared, records[0], guidance, progress, settings, one_way=is_large)
+
+    def start(found: Correspondences, inferred: Cardinality | None = None) -> Rounds:
+        progress.step("Indexing")
+        theirs = records[0] if is_within else target.records
+        task = Task.of(records[0], theirs, found, constraints, settings.cardinality, indexed=target)
+        return Rounds(Model(task, classifier), progress, inferred)
+
+    is_mining, earlier = not is_within and guidance.transforms is None, None
+    if previous and (edited := _slightly_edited(previous, graphs, records)):
+        if is_mining and previous.correspondences:  # to mine them anew each week would make the links drift
+            found = _with_rules(found, previous.correspondences.transformations.filter(property=NAMES))
+        rounds, earlier = start(found), _earlier(previous, records, edited, constraints)
+        rounds.resume(previous, (edited[0], edited[1]))
+    else:
+        rounds = start(found)
+    winners = rounds.settle(settings)
+    if is_mining and not earlier:
+        synonyms = learnt_synonyms(rounds.task.inputs.records, rounds.scored, winners, one_way=found.is_one_way)
+        if len(synonyms):
+            found, inferred = _with_rules(found, synonyms), rounds.model.cardinality
+            del rounds  # with its features, before the next ones are made
+            target = target if found.is_one_way else Index(target.records)
+            rounds = start(found, inferred)
+            rounds.settle(settings)
+    task, model = rounds.task, rounds.model
+    scored, linkable = task.with_repeats(rounds.finish(settings)), (records[0].linkable, records[1].linkable)
     problem = Problem(scored, constraints, linkable, model.exclusive, task.original, is_within, earlier)
+    problem = with_terms(problem, graphs, (task.source, task.target))
     return problem, (model.cardinality, rounds.count, found, model.premises())
+
+
+def _with_rules(found: Correspondences, rules: pl.DataFrame) -> Correspondences:
+    return replace(found, transformations=pl.concat([found.transformations, rules]))
+
+
+def _slightly_edited(previous: RunState, graphs: Graphs, records: Sides) -> list[np.ndarray] | None:
+    """Each side's entities that have changed since the last run, if this run can start from that one."""
+    if not previous.premises:
+        return None
+    edited = [changed_entities(previous.graphs[n], graphs[n], records[n].entities["node"]) for n in (0, 1)]
+    return edited if max(side.mean() for side in edited) <= MAX_CHANGED else None
 
 
 def _earlier(previous: RunState, records: Sides, edited: list[np.ndarray], constraints: Constraints) -> Earlier:

@@ -19,7 +19,7 @@ from kglink.prepare.describe.identifiers import with_own_iris
 from kglink.prepare.describe.name_guesses import better_guesses
 from kglink.prepare.edited import MATCH, read_properties, read_transformations
 from kglink.prepare.schema import PROPERTY_COLUMNS, align_properties
-from kglink.prepare.transforms import RULE_COLUMNS, mine_transformations
+from kglink.prepare.transforms import NAMES, RULE_COLUMNS, mine_transformations
 from kglink.prepare.transforms.records import Rewriter
 from kglink.progress import SILENT, Progress
 
@@ -78,13 +78,17 @@ def described_as(graph: Graph, settings: Settings, side: Side, name_guess: str |
 
 def find_correspondences(
     graphs: tuple[Graph, Graph],
+    records: Records,
     guidance: Guidance,
     progress: Progress,
     settings: Settings = Settings(),
     *,
     one_way: bool = False,
 ) -> Correspondences:
-    """The user's tables of properties and of transformations take the place of those that would be found."""
+    """The user's tables of properties and of transformations take the place of those that would be found.
+
+    The properties that name the source's `records` get no rules yet. Those are learnt from the links.
+    """
     progress.step("Matching the properties")
     source, target = (without_ignored(graph, settings.reading_at(n)) for n, graph in enumerate(graphs))
     if guidance.properties is None:
@@ -93,14 +97,18 @@ def find_correspondences(
         properties = read_properties(guidance.properties, *graphs)
     progress.step("Mining transformations")
     if guidance.transforms is None:
-        # A rule that one pair alone shows would only vouch for that pair.
-        rules = mine_transformations(source, target, properties, one_way=one_way).filter(pl.col("support") > 1)
+        rules = mine_transformations(source, target, properties, mutual=True, apart_from=naming_predicates(records))
+        rules = rules.filter(pl.col("support") > 1)  # or it would only vouch for the one pair that shows it
     else:
         rules = read_transformations(guidance.transforms, graphs[0])
     return Correspondences(properties, rules, guidance.properties is not None, one_way and guidance.transforms is None)
 
 
 NOTHING_TO_ALIGN = Correspondences(PROPERTY_COLUMNS.to_frame(), RULE_COLUMNS.to_frame())  # within one input
+
+
+def naming_predicates(records: Records) -> frozenset[str]:
+    return frozenset(_last_steps(records)["name"].gather(records.name_roles["property"]))
 
 
 def rewriter(records: Records, rules: pl.DataFrame) -> Rewriter:
@@ -115,7 +123,7 @@ def _respelled(records: Records, rules: pl.DataFrame) -> Records:
 def _target_rules(found: Correspondences) -> pl.DataFrame:
     rules = found.transformations.clear() if found.is_one_way else found.transformations
     theirs = rules.join(found.properties, left_on="property", right_on="source").with_columns(property="target")
-    return pl.concat([theirs.select(rules.columns), rules.filter(pl.col("property").is_null())])
+    return pl.concat([theirs.select(rules.columns), rules.filter(pl.col("property").fill_null(NAMES) == NAMES)])
 
 
 def prepared(source: Records, target: Records, found: Correspondences) -> tuple[Records, Records, Alignment]:

@@ -9,7 +9,7 @@ from kglink.core.graph import Graph
 from kglink.core.text.normalize import fold
 from kglink.io.read.plain_tables import edited_numbers, read_edited, refuse_rows
 from kglink.prepare.schema import PROPERTY_COLUMNS
-from kglink.prepare.transforms import RULE_COLUMNS
+from kglink.prepare.transforms import NAMES, RULE_COLUMNS
 
 MATCH = 0.5  # the probability from which two properties correspond
 _YES, _NO = ("true", "yes", "1", "x"), ("false", "no", "0")
@@ -46,17 +46,21 @@ def read_transformations(data: object, source: Graph) -> pl.DataFrame:
     """A user's table or frame of rules, as `mine_transformations` gives them, with the phrases folded.
 
     A null `property` stands for every property. A rule with no score has 1, and so comes before most mined ones.
+    A rule for `NAMES` may have no `to`, and then leaves the phrase out.
     """
-    name, rows = read_edited(data, ["from", "to"], ["property", "score", "support"])
+    name, rows = read_edited(data, ["from", "to"], ["property", "score", "support"], may_be_empty="to")
+    is_omission = pl.col("property").eq_missing(NAMES) & (pl.col("to").fill_null("") == "")
+    rows = rows.with_columns(is_omission=is_omission)
+    refuse_rows(name, rows.filter(pl.col("to").is_null(), ~is_omission), "has no 'to'. Fill it in or remove the row")
     rows = rows.with_columns(
         fold(rows["from"]),
-        fold(rows["to"]),
+        fold(rows["to"].fill_null("")),
         edited_numbers(name, rows, "score").fill_null(1.0),
         edited_numbers(name, rows, "support").fill_null(0).cast(pl.Int64, strict=False),
     )
-    wordless = rows.filter(pl.any_horizontal(pl.col("from", "to") == ""))
+    wordless = rows.filter((pl.col("from") == "") | (pl.col("to") == "") & ~pl.col("is_omission"))
     refuse_rows(
         name, wordless, "has a phrase with no letter or digit. Punctuation is always ignored, so remove the row"
     )
-    check_property_names(name, rows, "property", source.name, source.predicates.to_list())
+    check_property_names(name, rows, "property", source.name, [*source.predicates, NAMES])
     return rows.select(*RULE_COLUMNS).unique(["property", "from", "to"], keep="first", maintain_order=True)

@@ -115,8 +115,8 @@ def test_the_command_writes_rules_that_can_be_read_back(run, tmp_path):
 
 
 def test_a_file_with_only_a_header_turns_the_rules_off(run, tmp_path):
-    names = [(f"Robert Smith{n}", f"Bobby Smith{n}") for n in range(4)]
-    source, target = tables([*names, *FILLER])
+    owners = [(f"Robert Smith{n}", f"Bobby Smith{n}") for n in range(4)]
+    source, target = (table.rename({"text": "owner", "street": "name"}) for table in tables([*owners, *FILLER]))
     source.write_csv(tmp_path / "a.csv")
     target.write_csv(tmp_path / "b.csv")
     (tmp_path / "none.tsv").write_text("from\tto\n")

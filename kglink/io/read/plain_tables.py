@@ -65,7 +65,9 @@ def numbered_graph(table: Cells, progress: Progress = SILENT, options: ReadOptio
     return table_graph(table.name, [numbered], options, progress)
 
 
-def read_edited(data: object, required: Sequence[str], optional: Sequence[str]) -> tuple[str, pl.DataFrame]:
+def read_edited(
+    data: object, required: Sequence[str], optional: Sequence[str], may_be_empty: str = ""
+) -> tuple[str, pl.DataFrame]:
     """The name of a table that a user may have edited, and its `row` numbers and the wanted columns as text."""
     table = only_table(data, column=required[0])
     table.check_width()
@@ -76,7 +78,7 @@ def read_edited(data: object, required: Sequence[str], optional: Sequence[str]) 
     nothing = pl.repeat(None, len(table), dtype=pl.String, eager=True)
     frame = pl.DataFrame({name: found.get(name, nothing) for name in (*required, *optional)})
     frame = frame.select(pl.all().str.replace_all(DEFUSED, "$1$2"), row=table.row_numbers)
-    for name in required:
+    for name in (name for name in required if name != may_be_empty):
         refuse_rows(table.name, frame.filter(pl.col(name).is_null()), f"has no '{name}'. Fill it in or remove the row")
     return table.name, frame
 

@@ -9,28 +9,33 @@ class Respeller:
     """Rewrites whole words and phrases of folded texts. Apply the same rules to BOTH inputs.
 
     `from` becomes `to`, unless `from` has more partners, as `asian` has in `chinese` and `thai`: then they become it.
+    Phrases whose `to` is empty are left out first.
     The column `property` is not read, so filter the rules first to keep them to one property.
     """
 
     def __init__(self, rules: pl.DataFrame) -> None:
-        rewrites = _rewrites(rules)
-        # Longest first, and a final spelling maps to itself, so that `new york city` does not gain a second `city`.
-        phrases = sorted(rewrites, key=lambda phrase: (-len(phrase), phrase))
-        self._phrases, self._results = (
-            bracketed(pl.Series(texts, dtype=pl.String)).to_list()
-            for texts in (phrases, [rewrites[phrase] for phrase in phrases])
-        )
+        steps = dict.fromkeys(rules.filter(to="")["from"], ""), _rewrites(rules.filter(pl.col("to") != ""))
+        self._steps = [_replacements(rewrites) for rewrites in steps if rewrites]
 
     def __call__(self, texts: pl.Series) -> pl.Series:
-        if not (self._phrases and len(texts)):
+        if not (self._steps and len(texts)):
             return texts
-        rewritten = bracketed(texts).str.replace_many(self._phrases, self._results, leftmost=True)
+        rewritten = bracketed(texts)
+        for phrases, results in self._steps:
+            rewritten = rewritten.str.replace_many(phrases, results, leftmost=True)
         return rewritten.str.replace_all("><", " ", literal=True).str.strip_chars("<>").rename(texts.name)
 
 
 def bracketed(texts: pl.Series) -> pl.Series:
     """`<new><york>`: in this form a plain search for a phrase finds whole words only."""
     return "<" + texts.str.replace_all(" ", "><", literal=True) + ">"
+
+
+def _replacements(rewrites: dict[str, str]) -> tuple[list[str], list[str]]:
+    # Longest first, and a final spelling maps to itself, so that `new york city` does not gain a second `city`.
+    phrases = sorted(rewrites, key=lambda phrase: (-len(phrase), phrase))
+    results = bracketed(pl.Series([rewrites[phrase] for phrase in phrases])).replace("<>", "")
+    return bracketed(pl.Series(phrases)).to_list(), results.to_list()
 
 
 def _rewrites(rules: pl.DataFrame) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Step 2: the phrases that replace each other in close records, scored by mutual information."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 from kglink.core.graph import Graph, positions
@@ -12,6 +14,7 @@ from kglink.prepare.transforms.prune import is_errant, is_evident
 RULE_COLUMNS = pl.Schema(
     {"property": pl.String, "from": pl.String, "to": pl.String, "score": pl.Float64, "support": pl.Int64}
 )
+NAMES = "[names]"  # the `property` of the rules that give each name a second spelling
 MIN_COSINE = 0.4
 MIN_BITS = 4.0  # score x compared values; a fixed score would find nothing rare in a large input
 
@@ -29,19 +32,24 @@ def mine_transformations(
     min_cosine: float = MIN_COSINE,
     min_score: float = 0.0,
     prune: bool = True,
-    one_way: bool = False,
+    mutual: bool = False,
+    apart_from: Collection[str] = (),
 ) -> pl.DataFrame:
     """Rules as `RULE_COLUMNS`: under the source's `property`, it writes `from` where the target writes `to`.
 
     `properties` are as `align_properties` gives them. Inverses and those below probability 0.5 are passed over.
-    Rules that are `one_way` can be applied to the source alone: where it writes `from`, the target mostly has `to`.
+    A rule is `mutual` if each phrase mostly stands opposite the other, so that it erases no distinction.
+    The source's properties that it is `apart_from` help to find the close records, but get no rules.
     """
     aligned = properties.filter(pl.col("probability") >= 0.5, ~pl.col("inverse")).select(
         property=positions("source", source.predicates), partner=positions("target", target.predicates)
     )
     aligned = aligned.drop_nulls().unique()
+    mined = aligned.filter(~pl.lit(source.predicates.is_in(list(apart_from))).gather("property"))
+    if mined.is_empty():
+        return RULE_COLUMNS.to_frame()
     left, right = _values(source, aligned["property"]), _values(target, aligned["partner"])
-    cases = _cases(close_pairs(left, right, min_cosine), aligned, left, right)
+    cases = _cases(close_pairs(left, right, min_cosine), mined, left, right)
     found = differences(cases).join(cases.select("case", "property"), on="case")
     support = pl.col("case").n_unique().over(_RULE).cast(pl.Int64)
     found = found.with_columns(support=support).filter((pl.col("support") > 1) | is_evident())
@@ -52,8 +60,8 @@ def mine_transformations(
     rules = _without_fragments(rules, found.drop("support"))
     if prune:
         rules = rules.filter(~is_errant())
-    if one_way:
-        rules = rules.filter(2 * pl.col("support") > pl.col("from_uses"))
+    if mutual:
+        rules = rules.filter(2 * pl.col("support") > pl.max_horizontal("from_uses", "to_uses"))
     named = rules.with_columns(pl.col("score").round(6), property=pl.lit(source.predicates).gather("property"))
     return named.select(*RULE_COLUMNS).sort("property", "score", "from", "to", descending=[False, True, False, False])
 

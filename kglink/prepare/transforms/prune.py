@@ -24,8 +24,6 @@ def is_errant() -> pl.Expr:
     confidences = [pl.col("support") / pl.col(uses) for uses in ("from_uses", "to_uses")]
     # `black` and `white` replace each other in sibling products, but each mostly stays itself.
     is_contrast = pl.max_horizontal(confidences) < _MIN_CONFIDENCE
-    digits = [pl.col(phrase).str.replace_all(r"\D", "") for phrase in ("from", "to")]
-    changes_number = (digits[0] != "") & (digits[1] != "") & (digits[0] != digits[1])
     # An initial stands for many words, and a rule would make them all one.
     has_initial = pl.any_horizontal(pl.col("from", "to").str.len_bytes() == 1)
     mutual = pl.min_horizontal(confidences)
@@ -34,6 +32,13 @@ def is_errant() -> pl.Expr:
     has_phrase = pl.any_horizontal(pl.col("from", "to").str.contains(" ", literal=True))
     is_chance = look_unrelated & ((mutual < _MIN_UNRELATED_CONFIDENCE) | has_phrase & (pl.col("support") < 3))
     is_ambiguous = has_initial & (mutual < _MIN_INITIAL_CONFIDENCE)
+    return changes_meaning() | is_contrast | is_ambiguous | is_chance & ~is_evident()
+
+
+def changes_meaning() -> pl.Expr:
+    """True for a rule that changes a number, a negation or a word such as `left`."""
+    digits = [pl.col(phrase).str.replace_all(r"\D", "") for phrase in ("from", "to")]
+    changes_number = (digits[0] != "") & (digits[1] != "") & (digits[0] != digits[1])
     # Whole series of things differ in just `plus` and `minus`, or `left` and `right`.
     marks = [
         pl.col(phrase).str.extract_all(MARKS).list.filter(pl.element().str.contains("[a-z]{2}"))
@@ -46,7 +51,7 @@ def is_errant() -> pl.Expr:
     ]
     stems = [pl.col(phrase).str.replace(CONTRASTING_PREFIX, "$1") for phrase in ("from", "to")]
     is_opposite = (negations[0] != negations[1]) | (stems[0] == stems[1])
-    return is_opposite | is_contrast | changes_mark | changes_number | is_ambiguous | is_chance & ~is_evident()
+    return is_opposite | changes_mark | changes_number
 
 
 def is_evident() -> pl.Expr:
