@@ -83,6 +83,8 @@ def main() -> None:
     source, target = (structure_only(side) if options.structure_only else side for side in (task.source, task.target))
     inputs = Inputs(Index(source), Index(target))
     print(f"{len(task.constraints.links):,} seeds, {len(links):,} links to rank")
+    untrained = unit_rows(Translation(JointGraph(inputs, task.constraints.links)).vectors().numpy(force=True))
+    print(f"The start of the models of triples: {hits(untrained[: len(source)], untrained[len(source) :], links)}")
     for name in options.embedders:
         import_module(f"kglink.embeddings.{EMBEDDERS[name].model.partition(':')[0]}")  # before the clock starts
         start = time.process_time()

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from kglink.core.arrays import Ids, binary, incidence, scale, unit_rows
+from kglink.core.arrays import Ids
 from kglink.embeddings.training import JointGraph, Rates, rows_of
 from kglink.embeddings.triples import TripleModel
 
@@ -17,7 +17,6 @@ SWAPPED = 0.5  # the chance that a linked entity gives its place in a triple to 
 EPOCHS = 10  # in each round
 RATE = 0.01
 START = 0.02  # the size of the numbers that a vector starts with
-HOPS = 3
 
 
 class BootEA(TripleModel):
@@ -26,26 +25,10 @@ class BootEA(TripleModel):
 
     def __init__(self, graph: JointGraph) -> None:
         super().__init__(graph)
-        self._entity = self.table(graph.entities, WIDTH, START)
+        self._entity = self.entity_table(WIDTH, START)
         self._relation = self.table(graph.properties, WIDTH, WIDTH**-0.5)
-        self._smooth()
         self._groups = min(GROUPS, 1 + len(graph.triples) // (2 * GROUP))
         self.steps = int(np.clip(EPOCHS * len(graph.triples) / (2 * GROUP * GROUPS), 20, 300))
-
-    @torch.no_grad()
-    def _smooth(self) -> None:
-        """Entities start near the anchors around them, which saves the epochs that it would take to get there."""
-        size, anchors = self.graph.entities, self.graph.anchors[:, 0]
-        heads, tails = self.row[self.graph.triples[:, ::2].T]
-        adjacent = binary(incidence(heads, tails, (size, size)))
-        adjacent = adjacent + adjacent.T
-        adjacent = scale(adjacent, columns=np.maximum(np.diff(adjacent.indptr), 1) ** -0.5)
-        start = unit_rows(self._entity.numpy(force=True))
-        vectors = np.zeros_like(start)
-        for _ in range(HOPS):
-            vectors[anchors] = start[anchors]
-            vectors = unit_rows(adjacent @ vectors + vectors)
-        self._entity.copy_(torch.as_tensor(unit_rows(vectors + 0.01 * start) * START * WIDTH**0.5))
 
     def rates(self) -> Rates:
         return [(RATE, [self._entity, self._relation])]

@@ -17,8 +17,9 @@ WIDTH = 64
 MATRIX_WIDTH = 32  # for functions that multiply by a matrix
 GROUP, GROUPS = 16, 128  # triples that are each other's negatives, and such groups a side in a batch
 SHARPNESS = 2.0
-EPOCHS = 15
+EPOCHS = 6
 RATE = 0.01
+START = 0.3
 
 
 class Interaction(TripleModel):
@@ -35,8 +36,10 @@ class Interaction(TripleModel):
             [[sizes[letter] for letter in shape] for shape in shapes]
             for shapes in (self._score.entity_shape, self._score.relation_shape)
         )
-        self._entities = [self._shaped_table(graph.entities, shape, 0.02) for shape in entity_shapes]
-        self._relations = [self._shaped_table(graph.properties, shape, 0.05) for shape in relation_shapes]
+        self._entities = [_shaped(self.entity_table(math.prod(shape), START), shape) for shape in entity_shapes]
+        self._relations = [
+            _shaped(self.table(graph.properties, math.prod(shape), 0.05), shape) for shape in relation_shapes
+        ]
         for table in self._relations:
             if table.shape[1:] == (width, width):  # from random matrices, the two graphs never find one space
                 table.data += torch.eye(width)
@@ -70,5 +73,6 @@ class Interaction(TripleModel):
             parts.append(torch.view_as_complex(part.view(*ids.shape, -1, 2)) if self._score.is_complex else part)
         return parts[0] if len(parts) == 1 else tuple(parts)
 
-    def _shaped_table(self, rows: int, shape: list[int], scale: float) -> torch.nn.Parameter:
-        return torch.nn.Parameter(self.table(rows, math.prod(shape), scale).detach().view(rows, *shape))
+
+def _shaped(table: torch.Tensor, shape: list[int]) -> torch.nn.Parameter:
+    return torch.nn.Parameter(table.detach().view(len(table), *shape))

@@ -14,13 +14,14 @@ NEGATIVES = 128
 SHARPNESS = 4.0
 EPOCHS = 10
 RATE = 0.007
+START = 0.05
 
 
 class Translation(TripleModel):
     def __init__(self, graph: JointGraph, width: int = WIDTH, batch: int = BATCH) -> None:
         super().__init__(graph)
         self._batch = batch
-        self.entity = self.table(graph.entities, width, 0.01)
+        self.entity = self.entity_table(width, START)
         self.relation = self.table(graph.properties, width, 0.01)
         self._interaction, self._loss = TransEInteraction(p=2, power_norm=True), CrossEntropyLoss()
         self.steps = int(np.clip(EPOCHS * len(graph.triples) / (2 * BATCH), 60, 300))

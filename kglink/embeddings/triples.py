@@ -3,9 +3,12 @@
 from functools import cached_property
 
 import numpy as np
+import torch
 
-from kglink.core.arrays import Ids
+from kglink.core.arrays import Ids, binary, incidence, scale, unit_rows
 from kglink.embeddings.training import Model
+
+HOPS = 3
 
 
 class TripleModel(Model):
@@ -15,6 +18,23 @@ class TripleModel(Model):
         row = np.arange(self.graph.entities)
         row[self.graph.anchors[:, 1]] = self.graph.anchors[:, 0]
         return row
+
+    def entity_table(self, width: int, size: float) -> torch.nn.Parameter:
+        """Entities start near the anchors around them. From random vectors, the two graphs take ages to meet.
+
+        `size` is that of the numbers in a vector.
+        """
+        entities, anchors = self.graph.entities, self.graph.anchors[:, 0]
+        heads, tails = self.row[self.graph.triples[:, ::2].T]
+        adjacent = binary(incidence(heads, tails, (entities, entities)))
+        adjacent = adjacent + adjacent.T
+        adjacent = scale(adjacent, columns=np.maximum(np.diff(adjacent.indptr), 1) ** -0.5)
+        start = unit_rows(self.random.standard_normal((entities, width), np.float32))
+        vectors = np.zeros_like(start)
+        for _ in range(HOPS):
+            vectors[anchors] = start[anchors]
+            vectors = unit_rows(adjacent @ vectors + vectors)
+        return torch.nn.Parameter(torch.as_tensor(unit_rows(vectors + 0.01 * start) * np.float32(size * width**0.5)))
 
     @cached_property
     def _sides(self) -> list[Ids]:
