@@ -60,7 +60,9 @@ class Rounds:
             anchors = self._winners(self.scored).above(TYPICAL).with_certain(task.identities).pairs
             trained = trained_views(task.inputs, anchors, task.open, settings.embedder, model.vectors, self.progress)
             model.vectors |= current().kept(trained)
-            self._until_calm(ROUNDS_AFTER_TRAINING if trained else 0)
+            if trained:  # the first round may withdraw as many links as it adds, which only looks calm
+                self._until_calm(1)
+                self._until_calm(ROUNDS_AFTER_TRAINING - 1, CALM / 4)
         return Scored(self.scored.pairs, model.adapted(self.scores)) if self.scores else self.scored
 
     def resume(self, previous: RunState, changed: Sides) -> None:
@@ -91,7 +93,7 @@ class Rounds:
         leads = leaders(ends_of(scored.pairs, self.model.exclusive), scored.probability, by=TIE)
         return scored[leads | scored.pairs.within(self.task.for_scoring.links)].above(PLAUSIBLE)
 
-    def _until_calm(self, most: int) -> None:
+    def _until_calm(self, most: int, calm: float = CALM) -> None:
         can_spread = all(len(side.relations) for side in self.task.inputs.records) or self.task.inputs.are_one
         for _ in range(most):
             before = self._winners(self.scored).above(ANCHOR).probability.sum()
@@ -99,7 +101,7 @@ class Rounds:
             with own_threads():
                 self._round()
             links = self._winners(self.scored).above(ANCHOR)
-            is_calm = abs(links.probability.sum() - before) <= CALM * (
+            is_calm = abs(links.probability.sum() - before) <= calm * (
                 links.probability.sum() - len(self.task.for_scoring.links)
             )
             may_be_chance = self.scores is not None and self.scores.calibrator.among_coincidences
