@@ -125,8 +125,15 @@ def _status(ours: str, theirs: str, is_text: bool) -> Status:
         return "agrees"
     if is_text:
         is_code = " " not in ours + theirs and any(map(str.isdigit, ours))  # one that is nearly right is wrong
-        return "similar" if not is_code and fuzz.token_set_ratio(ours, theirs) >= SIMILAR else "conflicts"
+        is_alike = fuzz.token_set_ratio(ours, theirs) >= SIMILAR or _shortens(ours, theirs) or _shortens(theirs, ours)
+        return "similar" if is_alike and not is_code else "conflicts"
     return "similar" if ours.startswith(theirs + "-") or theirs.startswith(ours + "-") else "conflicts"  # as a year
+
+
+def _shortens(short: str, long: str) -> bool:
+    """As "alex webb" does "alexander dwight webb": each word begins one of the other's, and one is whole."""
+    words, others = set(short.split()), set(long.split())
+    return bool(words & others) and all(any(other.startswith(word) for other in others) for word in words)
 
 
 def _holds(text: str, part: str) -> bool:

@@ -25,9 +25,9 @@ def as_html(explanation: "Explanation") -> str:
         rows = (f'<tr><th scope="row">{escape(name)}</th><td>{_marked(diff)}</td></tr>' for name, diff in diffs)
         parts += [f"<p>{heading}</p>", _table("counterfactual", rows, rest)]
     if explanation.evidence:
-        lines, rest = phrases.evidence_lines(explanation)
+        lines, *remarks = phrases.evidence_lines(explanation)
         head = _row("th", map(str.capitalize, phrases.Line._fields))
-        parts.append(_table("evidence", [head, *(_row("td", line) for line in lines)], rest))
+        parts.append(_table("evidence", [head, *(_row("td", line) for line in lines)], *remarks))
     return f'<div class="explanation">{"".join(parts)}</div>'
 
 
@@ -39,5 +39,5 @@ def _row(tag: str, cells: Iterable[str]) -> str:
     return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
 
-def _table(name: str, rows: Iterable[str], rest: str) -> str:
-    return f'<table class="{name}">{"".join(rows)}</table>' + (f"<p>{rest}</p>" if rest else "")
+def _table(name: str, rows: Iterable[str], *remarks: str) -> str:
+    return f'<table class="{name}">{"".join(rows)}</table>' + "".join(f"<p>{text}</p>" for text in remarks if text)

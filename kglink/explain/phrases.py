@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 ROWS = 8  # of evidence, and of edits
 _LENGTH = 70
 _CONTEXT = 4  # unchanged words beside a change
+_BETTER_WITHOUT = "* This agrees, so it is no reason for doubt. kglink just scores the other facts higher without it."
 
 Mark = Literal["same", "del", "ins"]
 Diff = list[tuple[Mark, str]]
@@ -51,10 +52,11 @@ def entities(explanation: "Explanation") -> list[tuple[str, str]]:
     return [(side, entity(node, explanation.labels[side].get(node))) for side, node in ends.items() if node is not None]
 
 
-def evidence_lines(explanation: "Explanation") -> tuple[list[Line], str]:
-    """The weightiest evidence, and a remark on the rest."""
+def evidence_lines(explanation: "Explanation") -> tuple[list[Line], str, str]:
+    """The weightiest evidence, a remark on the rest, and a footnote."""
+    lines = [_line(item, explanation) for item in explanation.evidence[:ROWS]]
     rest = max(len(explanation.evidence) - ROWS, 0) + explanation.omitted
-    return [_line(item, explanation) for item in explanation.evidence[:ROWS]], f"and {rest:,} more" if rest else ""
+    return lines, f"and {rest:,} more" if rest else "", _BETTER_WITHOUT * any("*" in line.weight for line in lines)
 
 
 def change(explanation: "Explanation") -> tuple[str, list[tuple[str, Diff]], str]:
@@ -96,6 +98,7 @@ def _line(item: "Evidence", explanation: "Explanation") -> Line:
         status = {"agrees": "linked", "conflicts": "not linked"}.get(status, status)
         texts = _name(item.source, "source", explanation), _name(item.target, "target", explanation)
     weight = "" if item.weight is None else f"{round(item.weight, 1) + 0.0:+.1f}"
+    weight += "*" * (item.status == "agrees" and weight.startswith("-"))
     return Line(weight, "respelt" if item.kind == "transformation" else status, " ~ ".join(names), *texts)
 
 

@@ -25,14 +25,14 @@ def show(explanation: Explanation, console: Console) -> None:
         for name, diff in diffs:
             marked = (_text(_MARKS[mark][0].format(text), _MARKS[mark][1]) for mark, text in diff)
             table.add_row(_text(name), Text(" ").join(marked))
-        _print(table, rest, console)
+        _print(table, console, rest)
     if explanation.evidence:
-        lines, rest = phrases.evidence_lines(explanation)
+        lines, *remarks = phrases.evidence_lines(explanation)
         console.print()
         table = _table(*phrases.Line._fields, show_header=True)
         for weight, status, *texts in lines:
             table.add_row(Text(weight, justify="right"), Text(status, _COLOURS.get(status, "")), *map(_text, texts))
-        _print(table, rest, console)
+        _print(table, console, *remarks)
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -47,7 +47,7 @@ def _table(*columns: str, show_header: bool) -> Table:
     return table
 
 
-def _print(table: Table, rest: str, console: Console) -> None:
+def _print(table: Table, console: Console, *remarks: str) -> None:
     console.print(Padding.indent(table, 2))
-    if rest:
-        console.print(Text("  " + rest, "dim"))
+    for remark in filter(None, remarks):
+        console.print(Padding.indent(Text(remark, "dim"), 2))
