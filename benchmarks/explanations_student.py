@@ -1,29 +1,33 @@
 """Minun's teacher-student test: kglink's counterfactuals against LIME, SHAP and random edits.
 
     python -m benchmarks.explanations_student DATA --cache WORK
-    python -m benchmarks.explanations_student DATA --student distilbert --sets amazon-google --seeds 1 --test 600
+    python -m benchmarks.explanations_student DATA --cache WORK --student unmarked
 
-It needs the packages `lime` and `shap`. The teacher is a `--fast` run. The set's official test pairs are shuffled: the
-first `--train` teach the student and the next `--test` examine it. Their gold labels are not read.
+It needs the packages `transformers`, `lime` and `shap`. The teacher is a `--fast` run. The set's official test pairs
+are shuffled: the first `--train` teach the student and the next `--test` examine it. Their gold labels are not read.
 Every rival method makes as many edits as kglink's counterfactual has, and none where kglink finds none.
 """
 
 import random
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from benchmarks.explanations import TABLES, cached, matcher_of, parser_for, show
-from kglink.explain import apply_edits, explain
-from kglink.explain.functions import as_record
+from kglink.explain import apply_edits
 from kglink.explain.inquiry import Inquiry
+from kglink.explain.search import ROUNDS, counterfactual
 from kglink.explain.space import Space
 from kglink.explain.steps import removals
-from kglink.explain.students import STUDENTS, Pair, distilbert
+from kglink.explain.students import STUDENTS, Pair, transformer
 from kglink.explain.teaching import student_gains
 
-SAMPLES = 150  # that LIME and SHAP each draw for a pair, about the most that kglink scores
+SAMPLES = 80  # that LIME and SHAP each draw for a pair, about as many as kglink scores
+SURE = 0.97  # surer flips than this are mostly copies of the target, which teach less
 METHODS = ["kglink", "lime", "shap", "random"]
+CHOICES = STUDENTS | {"unmarked": partial(transformer, marks=False, epochs=5)}
 
 
 def as_row(record):
@@ -62,83 +66,96 @@ def by_attribution(weigh, inquiry, is_linked, size):
     return space.applied(set(np.argsort(-weights, kind="stable")[:size]))
 
 
-def edited_sources(matcher, pair):
-    """The source of one pair as each method edits it."""
-    explanation, inquiry = explain(matcher, *pair.key), Inquiry(matcher, *pair.key)
-    if not (found := explanation.counterfactual):
+def lessons(inquiry, key, is_linked):
+    """The source of one pair as each method edits it, and whether the matcher would link that."""
+    space = inquiry.space(is_linked)  # with no steps that take a rival away, since a student sees no rivals
+    if not (found := counterfactual(space, inquiry.model, is_linked, "greedy", ROUNDS, SURE)):
         return {}
-    space, chance = inquiry.space(explanation.linked), random.Random(str(pair.key))
-    shuffled = space.compatible(chance.sample(range(len(space.steps)), len(space.steps)))
-    records = {
-        "kglink": apply_edits(inquiry.record, found.edits),
-        "lime": by_attribution(by_lime, inquiry, explanation.linked, found.size),
-        "shap": by_attribution(by_shap, inquiry, explanation.linked, found.size),
-        "random": space.applied(frozenset(shuffled[: found.size])),  # of the steps that kglink chooses from
-    }
-    return {method: as_row(record) for method, record in records.items()}
+    shuffled = space.compatible(random.Random(str(key)).sample(range(len(space.steps)), len(space.steps)))
+    records = [
+        apply_edits(inquiry.record, found.edits),
+        by_attribution(by_lime, inquiry, is_linked, found.size),
+        by_attribution(by_shap, inquiry, is_linked, found.size),
+        space.applied(frozenset(shuffled[: found.size])),
+    ]
+    outcomes = zip(METHODS, records, inquiry.model(records), strict=True)
+    return {method: (as_row(record), outcome.linked) for method, record, outcome in outcomes}
 
 
-def teacher_of(matcher):
-    links = set(matcher.state.pairs.filter(outcome="linked").select("source", "target").rows())
-
-    def teacher(pairs):
-        """The run's decision on pairs as they are, and the matcher's on the edits of one pair."""
-        if len({pair.key for pair in pairs}) > 1:
-            return [pair.key in links for pair in pairs]
-        return matcher.score(*pairs[0].key, [as_record(pair.source) for pair in pairs]).linked
-
-    return teacher
-
-
-def split(matcher, name, options):
-    path = options.data / "link" / name / f"pairs-{options.fold}.tsv"
+def official(matcher, name, fold, options):
+    path = options.data / "link" / name / f"pairs-{fold}.tsv"
     keys = pl.read_csv(path, separator="\t", has_header=False, infer_schema=False)[:, :2].unique(maintain_order=True)
     keys = keys.sample(fraction=1, shuffle=True, seed=0).head(options.train + options.test).rows()
-    pairs = [Pair(as_row(matcher.source.record(a)), as_row(matcher.target.record(b)), (a, b)) for a, b in keys]
-    return pairs[: options.train], pairs[options.train :]
+    return [Pair(as_row(matcher.source.record(a)), as_row(matcher.target.record(b)), (a, b)) for a, b in keys]
 
 
-def short_distilbert(pairs, labels, seed):
-    """What one core can train in minutes."""
+def in_half_precision(student):
+    """Twice as quick, on a processor that has bfloat16."""
     import torch
 
-    in_half_precision = torch.autocast("cpu", torch.bfloat16, cache_enabled=False)
-    predict = in_half_precision(distilbert)(pairs, labels, seed, epochs=3, batch=16, length=64, rate=5e-5)
-    return in_half_precision(predict)
+    halved = torch.autocast("cpu", torch.bfloat16, cache_enabled=False)
+    return lambda *examples: halved(halved(student)(*examples))
 
 
 def gains(name, options):
     matcher = matcher_of(name, options)
-    train, test = split(matcher, name, options)
-    edits = cached(
+    train = official(matcher, name, "test", options)[: options.train]
+    test = official(matcher, name, options.fold, options)[options.train :]
+    links = set(matcher.state.pairs.filter(outcome="linked").select("source", "target").rows())
+    taught = cached(
         options.cache,
-        f"{name}-{options.fold}-{options.train}-edits",
-        lambda: {pair.key: edited_sources(matcher, pair) for pair in train},
+        f"{name}-{options.train}-lessons",
+        lambda: {key: lessons(Inquiry(matcher, *key), key, key in links) for _, _, key in train},
     )
-    explainers = {method: lambda pair, method=method: edits[pair.key].get(method) for method in METHODS}
-    student = short_distilbert if options.student == "distilbert" else options.student
-    found = student_gains(teacher_of(matcher), explainers, train, test, student, range(options.seeds))
+
+    def decision(source, key):
+        return next((linked for row, linked in taught.get(key, {}).values() if row is source), key in links)
+
+    def edited(method, pair):
+        return taught[pair.key][method][0] if taught[pair.key] else None
+
+    found = student_gains(
+        lambda pairs: [decision(pair.source, pair.key) for pair in pairs],
+        {method: partial(edited, method) for method in METHODS},
+        train,
+        test,
+        in_half_precision(CHOICES[options.student]),
+        options.seeds,
+    )
     return found.with_columns(set=pl.lit(name))
 
 
 def summary(found):
-    gain = pl.format("{} ± {}", pl.col("gain").mean().round(1), pl.col("gain").std().round(1).fill_null(0))
-    plain = (pl.col("f1") - pl.col("gain")).mean().round(1).cast(pl.String)
-    means = found.group_by("explainer", "seed", maintain_order=True).agg(pl.col("f1", "gain").mean())
-    found = pl.concat([found, means.with_columns(set=pl.lit("mean"))])
-    table = found.group_by("set", "explainer", maintain_order=True).agg(gain.alias("gain"), plain.alias("F1 without"))
-    return table.pivot("explainer", index=["set", "F1 without"], values="gain")
+    """Means, with their standard errors over the seeds. A lead is kglink's over that method with the same seed."""
+    f1, gain, value = pl.col("f1"), pl.col("gain"), pl.col("value")
+    ours = f1.filter(explainer="kglink").first().over("set", "seed")
+    runs = pl.concat(
+        [
+            found.filter(explainer="kglink").select("set", figure=pl.lit("F1 unaided"), value=f1 - gain),
+            found.select("set", figure="explainer", value=gain),
+            found.select("set", figure="lead over " + pl.col("explainer"), value=ours - f1),
+        ]
+    ).filter(pl.col("figure") != "lead over kglink")
+    sets = runs.group_by("set", "figure", maintain_order=True).agg(value.mean(), variance=value.var() / pl.len())
+    means = sets.group_by("figure", maintain_order=True).agg(value.mean(), pl.col("variance").mean() / pl.len())
+    table = pl.concat([sets, means.with_columns(set=pl.lit("mean"))], how="diagonal")
+    cell = pl.format("{} ± {}", value.round(1), pl.col("variance").sqrt().round(1).fill_null(float("nan")))
+    return table.with_columns(cell=cell).pivot("figure", index="set", values="cell")
 
 
 def main():
     parser = parser_for(__doc__, TABLES)
-    parser.add_argument("--student", choices=STUDENTS, default="light")
-    parser.add_argument("--fold", choices=["test", "valid"], default="test", help="try ideas on `valid`")
+    parser.add_argument("--student", choices=CHOICES, default="bert")
+    parser.add_argument("--fold", choices=["test", "valid"], default="test", help="to examine on; try ideas on `valid`")
     parser.add_argument("--train", type=int, default=200)
     parser.add_argument("--test", type=int, default=1500)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--cases", type=Path, help="a CSV file for each student's figures")
     options = parser.parse_args()
-    show(summary(pl.concat(gains(name, options) for name in options.sets)))
+    found = pl.concat(gains(name, options) for name in options.sets)
+    if options.cases:
+        found.write_csv(options.cases)
+    show(summary(found))
 
 
 if __name__ == "__main__":

@@ -33,13 +33,15 @@ def explain_pair(
     properties: Mapping[str, str] | None = None,
     search: Search = "greedy",
     rounds: int = ROUNDS,
+    sure: float = 0,
 ) -> Explanation:
     """Why `score` takes two records to match or not, and the smallest edit of `source` found that would turn that.
 
     `score` takes a list of pairs of mappings, and gives each pair's probability. `properties` maps the source's keys to
     the target's where they differ. A text that loses all its words is passed as "", and any other value as None.
+    `search`, `rounds` and `sure` are as in `explain_link`.
     """
-    check_search(search, rounds)
+    check_search(search, rounds, sure)
     if not 0 < threshold <= 1:
         raise SettingsError(f"The threshold is {threshold}. Give a probability above 0.")
     ours, theirs = as_record(source), as_record(target)
@@ -55,7 +57,7 @@ def explain_pair(
     evidence = weighing(list(value_findings(pairs)), ours, model)()
     ((probability, linked, _),) = model([ours])
     found = counterfactual(
-        Space(ours, (removals if linked else towards)(Comparison(pairs))), model, linked, search, rounds
+        Space(ours, (removals if linked else towards)(Comparison(pairs))), model, linked, search, rounds, sure
     )
     summary = f"It {'reaches' if linked else 'is below'} the threshold of {threshold:.2f}."
     decision = Decision(linked, "threshold" if linked else "below_threshold", summary)

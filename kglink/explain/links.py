@@ -35,14 +35,16 @@ def explain(
     links: pl.DataFrame | None = None,
     search: Search = "greedy",
     rounds: int = ROUNDS,
+    sure: float = 0,
 ) -> Explanation:
     """Why the run linked two entities or did not, and the smallest edit found that would turn that.
 
     With one id, it explains that entity's link, or else its best pair. A lone `source` that only the target has is
     taken as the target's. In a project, `decided` is the table of the reviewers' standing decisions, and `links` that
-    of the links that stand now. More `rounds` can find a smaller edit.
+    of the links that stand now. More `rounds` can find a smaller edit. With `sure`, the edit is the smallest
+    one tried that gives the other decision that probability, or else the surest.
     """
-    check_search(search, rounds)
+    check_search(search, rounds, sure)
     if source is None and target is None:
         raise InputError("There is nothing to explain. Name a source entity, a target entity or both.")
     if (whole := matcher.state).parts:
@@ -65,7 +67,7 @@ def explain(
         source, target = pair
     case = Case(matcher, source, target, _reviews(matcher, decided, source, target), links)
     decision = case.decide(partial(in_clusters, whole, source, target) if whole.parts else lambda same: same)
-    explanation = _examined(matcher, Inquiry(matcher, source, target), decision, search, rounds)
+    explanation = _examined(matcher, Inquiry(matcher, source, target), decision, search, rounds, sure)
     probability = explanation.probability if case.probability is None else round(case.probability, 4)
     return _labelled(matcher, replace(explanation, source=source, target=target, probability=probability))
 
@@ -102,7 +104,9 @@ def _best_pair(matcher: Matcher, side: Side, node: str, reviews: Sequence[Decide
     return found[0] if found else None
 
 
-def _examined(matcher: Matcher, inquiry: Inquiry, decision: Decision, search: Search, rounds: int) -> Explanation:
+def _examined(
+    matcher: Matcher, inquiry: Inquiry, decision: Decision, search: Search, rounds: int, sure: float
+) -> Explanation:
     record, pair, model, found = inquiry.record, inquiry.pair, inquiry.model, None
     spellings = _spellings(matcher.state.correspondences, naming_predicates(matcher.source.records))
     values = with_distance(value_findings(pair.values, spellings), inquiry.points)
@@ -111,7 +115,7 @@ def _examined(matcher: Matcher, inquiry: Inquiry, decision: Decision, search: Se
         space = inquiry.space(decision.linked)
         if not decision.linked and not counterfactual(space, model, False, search, rounds=1):  # not even as a copy
             space = inquiry.space_with_rivals()
-        found = counterfactual(space, model, decision.linked, search, rounds)
+        found = counterfactual(space, model, decision.linked, search, rounds, sure)
         if not found:
             decision = replace(decision, summary=f"{decision.summary} {_why_none(decision, inquiry)}")
     evidence, (now,) = weighed(), model([record])

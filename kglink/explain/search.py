@@ -24,27 +24,31 @@ _MOVES = 24  # steps that it tries to add to one of them, or to take out
 _SWAP_DOUBT = 0.3  # log-odds. A swap rests on two estimates, so it waits for the surer tries.
 
 
-def counterfactual(space: Space, model: Model, is_linked: bool, search: Search, rounds: int) -> Counterfactual | None:
+def counterfactual(
+    space: Space, model: Model, is_linked: bool, search: Search, rounds: int, sure: float = 0
+) -> Counterfactual | None:
     """None if nothing flips the decision, or if the model disagrees with `is_linked` before any edit."""
     trials = Trials(space, model, is_linked)
     trials.run(_opening(space, model.width))
     if trials.flips(frozenset()):
         return None
     for _ in range(rounds - 1):
-        if not (limit := len(best) - 1 if (best := trials.best) else len(space.steps)):
+        if not (limit := len(best) - 1 if (best := trials.best()) else len(space.steps)):
             break
         proposed = (choice for choice in SEARCHES[search](trials, limit) if len(choice) <= limit)
         trials.run(islice(trials.untried(proposed), model.width))
-    if not (best := trials.best):
+    if not (best := trials.best(sure)):
         return None
     return Counterfactual(space.edits(best), round(trials.outcomes[best].probability, 4), len(best))
 
 
-def check_search(search: str, rounds: int) -> None:
+def check_search(search: str, rounds: int, sure: float) -> None:
     if search not in SEARCHES:
         raise SettingsError(f"There is no search '{search}'. Choose {' or '.join(SEARCHES)}.")
     if rounds < 1:
         raise SettingsError(f"A search cannot take {rounds} rounds. Give 1 or more.")
+    if not 0 <= sure <= 1:
+        raise SettingsError(f"`sure` is {sure}. Give a probability from 0 to 1.")
 
 
 def _opening(space: Space, width: int) -> Iterator[Choice]:
@@ -70,7 +74,7 @@ def _greedy(trials: Trials, limit: int) -> Iterator[Choice]:
         ladder = _splits(space, order, 2, limit, 12)
         return chain(islice(singles, 8), _in_turn(ladder, pairs, pairs, near(3), singles))
     just_below = near(limit)
-    trimmed = _splits(space, _ranked(trials.best or (), gains), limit // 2, limit, 6)
+    trimmed = _splits(space, _ranked(trials.best() or (), gains), limit // 2, limit, 6)
     ladder = _splits(space, order, limit // 2, limit, 8)
     return _in_turn(just_below, just_below, just_below, near(limit - 1), ladder, trimmed)
 
@@ -110,7 +114,7 @@ def _binary(trials: Trials, limit: int) -> Iterator[Choice]:
         too_few = max(len(tried) for tried in begins if not trials.flips(tried))
         return _splits(space, order, too_few + 1, len(order), count)
 
-    chains = [splits(range(len(gains)), 12), splits(trials.best or (), 8), *(splits(own, 4) for own in of_facts)]
+    chains = [splits(range(len(gains)), 12), splits(trials.best() or (), 8), *(splits(own, 4) for own in of_facts)]
     return _in_turn(*chains)
 
 

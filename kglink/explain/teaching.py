@@ -27,12 +27,12 @@ def student_gains(
     """`explainer`, `seed`, `f1` and `gain`: how well a student agrees with the teacher on `test`, in points of F1.
 
     The student learns from `train` and one edited pair for each, all labelled by the teacher. The gain is over the same
-    student without the edited pairs.
+    student with a second copy of each pair in the place of its edit, so that both train for equally many steps.
     """
     from sklearn.metrics import f1_score
 
     if isinstance(student, str) and student not in STUDENTS:
-        raise SettingsError(f"There is no student '{student}'. Choose {' or '.join(STUDENTS)}, or give a function.")
+        raise SettingsError(f"There is no student '{student}'. Choose {', '.join(STUDENTS)}, or give a function.")
     learn = STUDENTS[student] if isinstance(student, str) else student
     labels, truth = np.asarray(teacher(train), bool), np.asarray(teacher(test), bool)
     if not (2 <= labels.sum() <= len(train) - 2 and truth.any()):
@@ -49,9 +49,10 @@ def student_gains(
         kinds = (random.permutation(np.flatnonzero(labels == answer)) for answer in (False, True))
         drawn = sorted(place for kind in kinds for place in kind[: round(SHARE * len(kind))])
         plain = [(train[place], labels[place]) for place in drawn]
-        base = f1(plain, seed)
+        base = f1(plain * 2, seed)
         for name in explainers:
-            taught = f1(plain + [lessons[place][name] for place in drawn if name in lessons[place]], seed)
+            edited = [lessons[place].get(name, example) for place, example in zip(drawn, plain, strict=True)]
+            taught = f1(plain + edited, seed)
             rows.append((name, seed, taught, taught - base))
     return pl.DataFrame(rows, ["explainer", "seed", "f1", "gain"], orient="row")
 

@@ -97,9 +97,15 @@ class Trials:
         gains: Floats = prior + spread.T @ np.linalg.solve(spread @ held.T + doubt, progress - held @ prior)
         return gains
 
-    @property
-    def best(self) -> Choice | None:
-        """The smallest choice that flips the decision. Of several, the one that does so most surely."""
-        sign = 1 if self._is_linked else -1
-        flipping = filter(self.flips, self.outcomes)
-        return min(flipping, key=lambda choice: (len(choice), sign * self.outcomes[choice].probability), default=None)
+    def best(self, sure: float = 0) -> Choice | None:
+        """The smallest choice that gives the other decision this probability, or else the surest flip.
+
+        Of several of one size, it is the surest.
+        """
+
+        def merit(choice: Choice) -> tuple[float, int, float]:
+            probability = self.outcomes[choice].probability
+            sureness = 1 - probability if self._is_linked else probability
+            return min(sureness, sure), -len(choice), sureness
+
+        return max(filter(self.flips, self.outcomes), key=merit, default=None)

@@ -34,6 +34,16 @@ def test_a_script_leads_to_the_other_value_and_any_part_of_it_applies():
         assert len((edited(ours, some) or "").split()) == len(ours) + growth
 
 
+def test_a_surer_flip_takes_more_edits():
+    source, target = {"title": "oak"}, {"title": "oak side table by acme"}
+    found = [kglink.explain_pair(overlap, source, target, sure=sure).counterfactual for sure in (0, 0.75, 1)]
+    assert [(one.size, one.probability) for one in found] == [(2, 0.6), (3, 0.8), (4, 1.0)]
+    short_of_it = kglink.explain_pair(lambda pairs: [0.9 * p for p in overlap(pairs)], source, target, sure=0.95)
+    assert short_of_it.counterfactual.probability == 0.9
+    with pytest.raises(kglink.KglinkError, match="from 0 to 1"):
+        kglink.explain_pair(overlap, source, target, sure=97)
+
+
 @SEARCHES
 def test_a_match_loses_the_fewest_words(search):
     source, target = {"title": "red oak side table", "maker": "acme ltd"}, {"title": "oak side table", "maker": "acme"}
@@ -142,3 +152,21 @@ def test_a_function_that_cannot_be_moved_has_no_counterfactual(search, source, a
 def test_a_mistake_is_named(score, options, message):
     with pytest.raises(kglink.KglinkError, match=message):
         kglink.explain_pair(score, {"name": "a"}, {"name": "b"}, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("Alex Webb", "similar"), ("Alan Webb", "conflicts"), ("A D", "conflicts")]
+)
+def test_a_short_form_of_a_name_is_no_conflict(name, status):
+    (item,) = kglink.explain_pair(overlap, {"name": "Alexander Dwight Webb"}, {"name": name}).evidence
+    assert item.status == status
+
+
+def test_an_agreeing_fact_with_a_negative_weight_gets_a_note():
+    def likes_short_records(pairs):
+        return [0.6 if source["born"] else 0.9 for source, _ in pairs]
+
+    row = {"name": "Ada Lovelace", "born": "1815"}
+    page = kglink.explain_pair(likes_short_records, row, row).to_html()
+    assert "<td>-1.8*</td><td>agrees</td>" in page and "* This agrees" in page
+    assert "*" not in kglink.explain_pair(likes_short_records, row, row | {"born": "1915"}).to_html()
