@@ -49,7 +49,8 @@ class Graph(Cacheable):
             name=name,
             nodes=nodes.rename("node"),
             predicates=predicates.rename("predicate"),
-            literals=ordered.filter(is_new).select(literal_key),
+            # The texts are copied, or each would keep alive the whole block of lines that it was cut from.
+            literals=ordered.filter(is_new).select(pl.concat_str(name, pl.lit("")) for name in literal_key),
             relations=distinct_ids(relations),
             attributes=distinct_ids(ordered.select("subject", "predicate", literal=is_new.cum_sum() - 1)),
             is_table=rows is not None,
