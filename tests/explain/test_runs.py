@@ -167,3 +167,13 @@ def test_the_work_for_a_hub_with_a_huge_literal_is_bounded(tmp_path):
 
     found = explain(kglink.Matcher(link(tmp_path, hub("a"), hub("b")).state), A + "1", B + "1")
     assert found.calls < 30 and found.omitted > 2800 and len(found.to_html()) < 5000
+
+
+def test_an_edit_scores_the_same_alone_and_among_others(tmp_path):
+    """A rival's date must count even where no record of the batch has one."""
+    source = SOURCE + 'a:9 rdfs:label "Ingrid Vasquez Mora" ; p:born "1931-05-06"^^xsd:date .'
+    matcher = kglink.Matcher(link(tmp_path, source, TARGET).state)
+    whole = matcher.source.record(A + "8")
+    undated = replace(whole, values=tuple(value for value in whole.values if value.property == LABEL))
+    alone, among = (matcher.score(A + "8", B + "8", batch).log_odds[0] for batch in ([undated], [undated, whole]))
+    assert alone == pytest.approx(among, abs=1e-4)

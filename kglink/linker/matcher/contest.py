@@ -33,9 +33,10 @@ class Contest:
         """One such contest for each draft. `features` are those of each draft with each of `targets`."""
         own, size = len(self.targets), len(self.settled)
 
-        def joined(name: str, column: Floats) -> Floats:
+        def joined(name: str) -> Floats:
             table = np.empty((drafts, size), np.float32)
-            table[:, :own], table[:, own:] = column.reshape(drafts, own), self.rivals.get(name, 0)
+            table[:, :own] = features[name].reshape(drafts, own) if name in features else 0
+            table[:, own:] = self.rivals.get(name, 0)
             return table.ravel()
 
         rows, apart = np.tile(np.arange(size), drafts), np.repeat(np.arange(drafts) * size, size)
@@ -43,7 +44,7 @@ class Contest:
             replace(end, entities=end.entities[rows] + apart, beyond={n: best[rows] for n, best in end.beyond.items()})
             for end in self.ends
         ]
-        return ends, {name: joined(name, column) for name, column in features.items()}, self.settled[rows]
+        return ends, {name: joined(name) for name in features | self.rivals}, self.settled[rows]
 
 
 class Contests:
