@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -144,15 +145,15 @@ class _Adam:
     """torch's own class would load its compiler, which takes as long as the default model's training."""
 
     def __init__(self, rate: float, parameters: Sequence[torch.Tensor]) -> None:
-        self._settings = {"lr": rate, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
+        self._settings: dict[str, Any] = {"lr": rate, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
+        self._settings |= {"fused": True, "amsgrad": False, "maximize": False}
         self._states = [(one, torch.zeros_like(one), torch.zeros_like(one), torch.zeros(())) for one in parameters]
 
     @torch.no_grad()
     def step(self) -> None:
         for parameter, mean, square, steps in self._states:
             if parameter.grad is not None:
-                state = [parameter], [parameter.grad], [mean], [square], [], [steps]
-                adam(*state, fused=True, amsgrad=False, maximize=False, **self._settings)  # type: ignore[arg-type]
+                adam([parameter], [parameter.grad], [mean], [square], [], [steps], **self._settings)
                 parameter.grad = None
 
 
