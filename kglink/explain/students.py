@@ -99,7 +99,7 @@ def transformer(
 
     examples, answers = encoded(pairs), torch.tensor(labels, dtype=torch.float, device=device)
     loss = torch.nn.BCEWithLogitsLoss(pos_weight=1 / answers.mean() - 1)
-    batches = [rows.tolist() for _ in range(epochs) for rows in torch.randperm(len(pairs)).split(batch)]
+    batches = [rows.tolist() for _ in range(epochs) for rows in torch.split(torch.randperm(len(pairs)), batch)]
     optimizer = torch.optim.AdamW(network.parameters(), rate, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
     for rows in batches:
