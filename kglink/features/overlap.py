@@ -23,8 +23,8 @@ class TermOverlap(Comparison[Terms]):
             return {}
         weights = placed.weights
         shared, rarity = shared_sums(placed.source, placed.target, pairs, weights.worth)
-        left, right = placed.mass[0][pairs.source], placed.mass[1][pairs.target]
-        # A query may bring terms that no source entity has, so neither side's findable part is less than the shared.
+        left, right = placed.mass[0][pairs.source], np.maximum(placed.mass[1][pairs.target], shared)
+        # A query may bring terms that no source entity has, so no side's part is less than the shared.
         findable = np.maximum([placed.findable[0][pairs.source], placed.findable[1][pairs.target]], shared)
         least, most = findable.min(axis=0), findable.max(axis=0)
         return {

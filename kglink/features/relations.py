@@ -1,5 +1,7 @@
 """Views made from the links of an entity's neighbours."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -69,7 +71,12 @@ class LinkedNeighbours(TermOverlap):
         links, held = _neighbours_links(batch.records, self.anchors)
         counts = _degrees_beside(source, batch.records, links.pairs.source), target.part(degrees)[links.pairs.target]
         weights = Weights(counts, (len(source), len(target)), links.probability)
-        return current().kept(Terms.of(held, _beside(target.records, links.pairs.target), weights))
+        view = current().kept(Terms.of(held, _beside(target.records, links.pairs.target), weights))
+        if not isinstance(batch.records, Drafts):
+            self._of_target = view.mass[1], view.findable[1]
+            return view
+        # A target has its other linked neighbours too, of which the batch knows nothing.
+        return replace(view, mass=(view.mass[0], self._of_target[0]), findable=(view.findable[0], self._of_target[1]))
 
 
 class NeighbourFacts(FactOverlap):

@@ -1,5 +1,7 @@
 """The ways that large inputs take, tried on small ones by lowering the sizes at which they begin."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -110,3 +112,12 @@ def test_a_rerun_links_what_has_become_linkable(tmp_path):
 
     first = run("")
     assert (len(first), len(run(" p:Poet rdfs:subClassOf p:Person .", first.state))) == (40, 41)
+
+
+def test_a_record_scores_the_same_whatever_neighbours_its_batch_has(first):
+    matcher = kglink.Matcher(first.state)
+    for source, target in first.to_polars().select(PAIR).head(3).rows():
+        whole = matcher.source.record(source)
+        lonely = replace(whole, values=(), relations=whole.relations[::2])
+        alone, among = (matcher.score(source, target, batch).log_odds[0] for batch in ([lonely], [lonely, whole]))
+        assert alone == pytest.approx(among, abs=1e-3)
