@@ -34,7 +34,7 @@ class Cacheable:
 
 def recall(build: Callable[..., Part], owner: Cacheable, *arguments: object) -> Part:
     if owner.cache:
-        return current().kept(owner.cache.recall(build, owner, *arguments), owner)
+        return current().for_workers(owner.cache.recall(build, owner, *arguments), owner)
     return current().run(build, owner, *arguments)
 
 

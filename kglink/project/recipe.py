@@ -83,7 +83,10 @@ def given_in(settings: Settings) -> dict[str, Any]:
 
 
 def paths_in(stored: dict[str, Any], project: Path) -> list[str]:
-    places = [*stored.get("inputs", ()), *(value for name, value in stored.items() if name != "publish")]
+    places = [
+        *stored.get("inputs", ()),
+        *(value for name, value in stored.items() if name not in ("publish", "scratch")),
+    ]
     return [str(project / place["path"]) for place in places if isinstance(place, dict) and "path" in place]
 
 

@@ -2,6 +2,7 @@
 
 import mmap
 import time
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -82,6 +83,22 @@ def test_an_index_in_partitions_finds_what_a_whole_one_does(monkeypatch):
 def test_a_wrong_budget_or_folder_is_refused_before_any_work(options, message):
     with pytest.raises(kglink.KglinkError, match=message):
         kglink.link("absent.ttl", "absent.ttl", **options)
+
+
+def test_the_shared_folder_of_a_killed_job_is_removed_and_that_of_a_running_one_stays(tmp_path):
+    (left := tmp_path / "kglink-scratch-killed").mkdir()
+    (left / "kglink-running.lock").touch()
+    (other := tmp_path / "kglink-scratch-notes").mkdir()
+    place = scratch.Scratch(10**9, tmp_path)
+    with place.shared() as first, place.shared() as second:
+        assert set(tmp_path.iterdir()) == {first.folder, second.folder, other}
+    assert list(tmp_path.iterdir()) == [other]
+
+
+def test_a_project_does_not_take_its_scratch_folder_for_an_input(run, tmp_path):
+    inputs = (Path(kglink.__file__).with_name("demo") / name for name in ("authors.csv", "encyclopedia.ttl"))
+    assert run("link", *inputs, "--project", tmp_path / "work", "--scratch", tmp_path)[0] == 0
+    assert run("link", "--project", tmp_path / "work", "-o", tmp_path / "links.csv")[0] == 0
 
 
 def test_a_full_disk_is_a_clear_error(world, tmp_path, monkeypatch):

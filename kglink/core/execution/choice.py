@@ -21,7 +21,9 @@ def running(settings: EngineSettings, progress: Progress = SILENT) -> Iterator[N
     if (settings.engine == "dask") != bool(settings.scheduler):
         raise SettingsError("Give both --engine dask and --scheduler ADDRESS, or neither.")
     if settings.scratch and not settings.scratch.is_dir():
-        raise SettingsError(f"--scratch {settings.scratch} is no folder. Create it first.")
+        raise SettingsError(
+            f"--scratch {settings.scratch} is no folder. Create it, or in a project give --forget scratch."
+        )
     with ExitStack() as stack:
         if current() is LOCAL:
             scratch = Scratch(_budget(settings.memory), settings.scratch or usual_folder())

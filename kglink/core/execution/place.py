@@ -44,6 +44,10 @@ class Engine:
         copy: Result = Parcel.of(value, scratch, known).unpacked(known)
         return copy
 
+    def for_workers(self, value: Result, *known: object) -> Result:
+        """For what is mapped from files of its own already, which only this machine may see."""
+        return self.kept(value, *known) if self.scratch and self.scratch.is_shared else value
+
     def keep_faiss(self, build: Callable[..., Result], *parts: object) -> Result:
         """Something that loads FAISS. Its methods may be called only from the work of a `stream`."""
         return keep_apart(build, *parts)

@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import shutil
 import sys
 import tempfile
 import threading
@@ -25,6 +26,7 @@ from kglink.core.errors import OutputError
 HELD, RESIDENT = 0.3, 0.6
 _GLANCE = 0.01  # seconds between two looks at the memory
 _ALIGNMENT = 64
+_JOB, _LOCK = "kglink-scratch-", "kglink-running.lock"
 _FOR_LARGE_FILES = Path("/var/tmp")
 _OPEN_FILES = 10_240  # each mapping holds one, and macOS allows no more
 
@@ -60,9 +62,14 @@ class Scratch:
     @contextmanager
     def shared(self) -> Iterator["Scratch"]:
         """A private folder for one job. What is mapped stays readable after it is gone."""
+        from filelock import FileLock
+
+        for lock in Path(self.folder or tempfile.gettempdir()).glob(f"{_JOB}*/{_LOCK}"):
+            with suppress(OSError), FileLock(lock, blocking=False):  # a job that was killed no longer holds it
+                shutil.rmtree(lock.parent)
         with _reporting(self.folder):
-            place = tempfile.TemporaryDirectory(prefix="kglink-", dir=self.folder, ignore_cleanup_errors=True)
-        with place as folder:
+            place = tempfile.TemporaryDirectory(prefix=_JOB, dir=self.folder, ignore_cleanup_errors=True)
+        with place as folder, FileLock(Path(folder, _LOCK)):
             yield replace(self, folder=Path(folder).absolute(), is_shared=True)
 
     def opened(self, name: str) -> Mapping:
@@ -182,7 +189,7 @@ def _watch() -> None:
                 _watched_budget = 0
                 return
         resident = _resident()
-        undroppable = min(undroppable, resident)
+        undroppable = min(undroppable, resident) - _watched_budget // 1000  # it may count pages that came right back
         if resident > max(RESIDENT * _watched_budget, undroppable + _watched_budget / 10):
             _drop_pages()
             undroppable = _resident()
