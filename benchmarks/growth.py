@@ -29,13 +29,13 @@ def a_week_later(path: Path) -> None:
 
 def report(label: str, folder: Path, *flags) -> float:
     links, cost = link(folder, *flags)
-    print(f"{label}: {cost}, F1 {f1(*judged(folder, links, seeded=False)):.4f}", flush=True)
+    print(f"{label}: {cost}, {cost.processor:.0f} CPU s, F1 {f1(*judged(folder, links, seeded=False)):.4f}", flush=True)
     return cost.seconds
 
 
 def beside_a_cluster(folder: Path, worker_memory: str, client_memory: str, *flags) -> None:
     links, local = link(folder, *flags)
-    print(f"local: {local}, F1 {f1(*judged(folder, links, seeded=False)):.4f}", flush=True)
+    print(f"local: {local}, {local.processor:.0f} CPU s, F1 {f1(*judged(folder, links, seeded=False)):.4f}", flush=True)
     with tempfile.TemporaryDirectory() as scratch, dask_cluster(Path(scratch), worker_memory) as (address, _, client):
         spread, cost = link(folder, *flags, "--engine", "dask", "--scheduler", address, "--memory", client_memory)
         peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20).values()

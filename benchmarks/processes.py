@@ -20,6 +20,7 @@ KGLINK = Path(sys.executable).with_name("kglink")
 class Cost(NamedTuple):
     seconds: float
     gigabytes: float
+    processor: float = 0  # seconds
 
     def __str__(self):
         return f"{self.seconds:.1f} s, {self.gigabytes:.1f} GB"
@@ -30,7 +31,7 @@ def timed(*command, folder=None) -> Cost:
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
-        cost = Cost(time.perf_counter() - start, usage.ru_maxrss / 2**20)
+        cost = Cost(time.perf_counter() - start, usage.ru_maxrss / 2**20, usage.ru_utime + usage.ru_stime)
         if status:
             log.seek(0)
             sys.exit(f"{command[0]} failed: {log.read().decode(errors='replace')[-2000:]}")
