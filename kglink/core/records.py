@@ -49,8 +49,8 @@ class Records(Cacheable):
 
     @property
     def step_size(self) -> int:
-        """About how many bytes it takes to make one part of their index."""
-        return BYTES_PER_FACT * (len(self.values) + len(self.relations))
+        """About how many bytes it takes to make one part of their index. A stored one need not load its values."""
+        return BYTES_PER_FACT * (int(self.property_uses["count"].sum()) + len(self.relations))
 
     @property
     def unread(self) -> int:

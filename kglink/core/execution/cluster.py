@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from importlib import import_module
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -167,6 +168,7 @@ def _can_use(folder: Path) -> bool:
 
 def _keep_blas_to_one_thread() -> None:
     """As Dask's nanny does. More threads round differently, and over the rounds that would change some links."""
+    import_module("scipy.linalg")  # it brings a BLAS of its own, and only one that is loaded can be limited
     own_threads()
 
 
