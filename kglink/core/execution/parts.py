@@ -64,12 +64,12 @@ def in_chunks(work: Callable[[slice], NDArray[Any]], rows: int, chunk: int = CHU
     return pile.whole()
 
 
-def in_batches(work: Callable[[slice], Features], rows: int, batch: int | None = None) -> Features:
+def in_batches(work: Callable[[slice], Features], rows: int) -> Features:
     """The same for several columns, which may not be changed afterwards. Those that are constant take no memory."""
-    if rows <= (batch := batch or BATCH):
+    if rows <= BATCH:
         return work(slice(0, rows))
     columns: dict[str, _Column] = {}
-    for part in current().stream(work, slices(rows, batch)):
+    for part in current().stream(work, slices(rows, BATCH)):
         for name, values in part.items():
             columns.setdefault(name, _Column(rows)).add(values)
     return {name: column.whole() for name, column in columns.items()}
